@@ -1,0 +1,11 @@
+//! Bounds on input, far above real use. `docs/guarantees.md` states them.
+
+pub const MIB: usize = 1 << 20;
+
+pub const TEST_BYTES: usize = 64 * MIB;
+/// For each of a command's stdout and stderr.
+pub const OUTPUT_BYTES: usize = 128 * MIB;
+/// A RUN line after substitution.
+pub const RUN_LINE_BYTES: usize = MIB;
+/// Substitutions within substitutions, `%if` within `%if`, and brackets in a condition.
+pub const NESTING: usize = 64;

@@ -1,0 +1,75 @@
+//! The boolean expressions of `%if`, `REQUIRES:` and `UNSUPPORTED:`.
+
+use std::collections::BTreeSet;
+use std::iter::Peekable;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::limits;
+use crate::pattern::regex;
+
+/// The lit features that hold. All others are false.
+#[derive(Clone, Debug, Default)]
+pub struct Features(pub BTreeSet<String>);
+
+struct Parser<'a> {
+    tokens: Peekable<std::vec::IntoIter<&'a str>>,
+    features: &'a Features,
+}
+
+impl Features {
+    pub fn evaluate(&self, condition: &str) -> Result<bool> {
+        let token = regex!(r"&&|\|\||(?:[-+=._a-zA-Z0-9]|\{\{.+?\}\})+|\S");
+        let tokens: Vec<_> = token.find_iter(condition).map(|token| token.as_str()).collect();
+        let mut parser = Parser { tokens: tokens.into_iter().peekable(), features: self };
+        parser.any(0).filter(|_| parser.tokens.next().is_none()).ok_or_else(|| {
+            Diagnostic::error(format!("cannot read the condition `{}`", condition.trim())).help(format!(
+                "join feature names with `&&`, `||`, `!` and at most {} levels of brackets",
+                limits::NESTING
+            ))
+        })
+    }
+
+    /// Whether a feature has this name, in which `{{...}}` is a regex.
+    fn has(&self, name: &str) -> Option<bool> {
+        if !name.contains("{{") {
+            let is_name = name.starts_with(|c: char| c.is_ascii_alphanumeric() || "-+=._".contains(c));
+            return is_name.then(|| name == "true" || self.0.contains(name));
+        }
+        let pattern = regex!(r"\{\{(.+?)\}\}|.").replace_all(name, |part: &regex::Captures| match part.get(1) {
+            Some(inner) => format!("(?:{})", inner.as_str()),
+            None => regex::escape(&part[0]),
+        });
+        let pattern = fancy_regex::Regex::new(&format!("^(?:{pattern})$")).ok()?;
+        Some(self.0.iter().any(|feature| pattern.is_match(feature).unwrap_or(false)))
+    }
+}
+
+impl Parser<'_> {
+    fn accept(&mut self, token: &str) -> bool {
+        self.tokens.next_if_eq(&token).is_some()
+    }
+
+    fn any(&mut self, depth: usize) -> Option<bool> {
+        let mut value = self.all(depth)?;
+        while self.accept("||") {
+            value |= self.all(depth)?;
+        }
+        Some(value)
+    }
+
+    fn all(&mut self, depth: usize) -> Option<bool> {
+        let mut value = self.term(depth)?;
+        while self.accept("&&") {
+            value &= self.term(depth)?;
+        }
+        Some(value)
+    }
+
+    fn term(&mut self, depth: usize) -> Option<bool> {
+        match self.tokens.next().filter(|_| depth < limits::NESTING)? {
+            "!" => self.term(depth + 1).map(|value| !value),
+            "(" => self.any(depth + 1).filter(|_| self.accept(")")),
+            name => self.features.has(name),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! One FileCheck directive, such as `; GFX9-NEXT: s_endpgm`.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Directive {
+    Plain,
+    Next,
+    Same,
+    Empty,
+    Label,
+    Not,
+    Dag,
+    Count,
+}
+
+impl Directive {
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Directive::Plain => "",
+            Directive::Next => "-NEXT",
+            Directive::Same => "-SAME",
+            Directive::Empty => "-EMPTY",
+            Directive::Label => "-LABEL",
+            Directive::Not => "-NOT",
+            Directive::Dag => "-DAG",
+            Directive::Count => "-COUNT",
+        }
+    }
+
+    /// Splits `GFX9-NEXT` into its prefix and directive.
+    pub fn split(word: &str) -> (&str, Directive) {
+        let Some((prefix, last)) = word.rsplit_once('-') else { return (word, Directive::Plain) };
+        let directive = match last {
+            "NEXT" => Directive::Next,
+            "SAME" => Directive::Same,
+            "EMPTY" => Directive::Empty,
+            "LABEL" => Directive::Label,
+            "NOT" => Directive::Not,
+            "DAG" => Directive::Dag,
+            _ => {
+                return match prefix.strip_suffix("-COUNT") {
+                    Some(prefix) if last.parse::<u32>().is_ok() => (prefix, Directive::Count),
+                    _ => (word, Directive::Plain),
+                };
+            }
+        };
+        (prefix, directive)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CheckLine<'a> {
+    pub prefix: &'a str,
+    pub directive: Directive,
+    pub is_literal: bool,
+    /// All that follows the colon, padding included.
+    pub pattern: &'a str,
+    /// Where the prefix starts in the line.
+    pub column: usize,
+}
+
+pub fn is_prefix_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
+}
+
+/// The text of a whole-line comment.
+pub fn comment_text(line: &str) -> Option<&str> {
+    let line = line.trim_ascii_start();
+    line.strip_prefix([';', '#']).or_else(|| line.strip_prefix("//")).map(str::trim_ascii_start)
+}
+
+/// The lone `;` that stands between blocks.
+pub fn is_separator(line: &str) -> bool {
+    line.trim_ascii_start() == ";"
+}
+
+impl<'a> CheckLine<'a> {
+    /// Reads a comment that starts with a directive. Only these are ever generated or replaced.
+    pub fn parse(line: &'a str) -> Option<Self> {
+        Self::parse_at(line, line.len() - comment_text(line)?.len())
+    }
+
+    fn parse_at(line: &'a str, column: usize) -> Option<Self> {
+        let text = &line[column..];
+        let (word, rest) = text.split_at(text.bytes().position(|byte| !is_prefix_byte(byte))?);
+        let literal = rest.strip_prefix("{LITERAL}");
+        let pattern = literal.unwrap_or(rest).strip_prefix(':')?;
+        let (prefix, directive) = Directive::split(word);
+        (!prefix.is_empty()).then_some(CheckLine { prefix, directive, is_literal: literal.is_some(), pattern, column })
+    }
+
+    /// Finds a directive as FileCheck does: anywhere in the line, unless `RUN:` or `COM:` comes first.
+    pub fn find(line: &'a str, is_prefix: impl Fn(&str) -> bool) -> Option<Self> {
+        let bytes = line.as_bytes();
+        let starts_word = |&at: &usize| is_prefix_byte(bytes[at]) && (at == 0 || !is_prefix_byte(bytes[at - 1]));
+        let is_comment = |check: &Self| matches!(check.prefix, "RUN" | "COM") && check.directive == Directive::Plain;
+        (0..memchr::memrchr(b':', bytes)?)
+            .filter(starts_word)
+            .filter_map(|at| Self::parse_at(line, at))
+            .find(|check| is_comment(check) || is_prefix(check.prefix))
+            .filter(|check| !is_comment(check))
+    }
+
+    /// Whether this is `PREFIX: {{.*}}`, as in the list of unused prefixes.
+    pub fn is_stub(&self) -> bool {
+        self.directive == Directive::Plain && self.pattern.trim_ascii() == "{{.*}}"
+    }
+}
