@@ -1,14 +1,15 @@
 //! `.update-llc-checks.toml`: what a downstream fork adds without changing our code.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use serde::Deserialize;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::scrubber::registers::RegisterModel;
 use crate::scrubber::target::{Catalog, Target};
+use crate::sync::Memo;
 
 pub const FILE_NAME: &str = ".update-llc-checks.toml";
 
@@ -75,23 +76,17 @@ impl Config {
 
 /// Finds the nearest config above each folder, and reads each file once.
 #[derive(Default)]
-pub struct Configs {
-    by_folder: Mutex<HashMap<PathBuf, Result<Arc<Config>>>>,
-}
+pub struct Configs(Memo<PathBuf, Result<Arc<Config>>>);
 
 impl Configs {
     pub fn for_folder(&self, folder: &Path) -> Result<Arc<Config>> {
-        let known = || self.by_folder.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(config) = known().get(folder) {
-            return config.clone();
-        }
-        let file = folder.join(FILE_NAME);
-        let config = match folder.parent() {
-            _ if file.exists() => Config::load(&file).map(Arc::new),
-            Some(parent) => self.for_folder(parent),
-            None => Ok(Arc::default()),
-        };
-        known().insert(folder.to_owned(), config.clone());
-        config
+        self.0.get(folder, || {
+            let file = folder.join(FILE_NAME);
+            match folder.parent() {
+                _ if file.exists() => Config::load(&file).map(Arc::new),
+                Some(parent) => self.for_folder(parent),
+                None => Ok(Arc::default()),
+            }
+        })
     }
 }

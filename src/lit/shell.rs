@@ -55,7 +55,7 @@ pub struct Command {
 }
 
 /// When a pipeline runs, by the operator before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum When {
     Always,
     AfterSuccess,

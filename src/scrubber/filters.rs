@@ -47,10 +47,6 @@ impl Filters {
         filters.iter().map(compile).collect::<Result<_>>().map(Filters)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// Whether lines can go missing from the middle of a body.
     pub fn leaves_gaps(&self) -> bool {
         self.0.iter().any(|(kind, _)| *kind != FilterKind::DropAfter)

@@ -134,6 +134,11 @@ fn function_end_label() -> LineStart {
 }
 
 impl Target {
+    /// Whether this is the entry for triples that no other one fits.
+    pub fn is_fallback(&self) -> bool {
+        self.triples.iter().any(String::is_empty)
+    }
+
     fn validate(&self) -> Result<(), Invalid> {
         let bounds = [&self.header, &self.start_at, &self.start_after, &self.skip];
         let bounds = bounds.into_iter().chain([&self.end_after, &self.trim_end, &self.drop_first]).flatten();

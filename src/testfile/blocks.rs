@@ -1,8 +1,9 @@
 //! The check blocks that a test already holds.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use super::check_line::{CheckLine, Directive, is_separator};
+use super::check_line::{CheckLine, Directive};
 use super::note;
 use super::options::Options;
 use super::outline::{Function, Outline};
@@ -10,8 +11,8 @@ use super::source::Source;
 
 /// A `-LABEL` line and the checks of the same prefix that directly follow it.
 #[derive(Clone, Debug)]
-pub struct Block<'a> {
-    pub prefix: &'a str,
+pub struct Block {
+    pub prefix: String,
     pub function: String,
     pub lines: Range<usize>,
     pub is_mir: bool,
@@ -44,13 +45,11 @@ fn has_generated_layout(checks: &[CheckLine], is_mir: bool, options: &Options) -
         Directive::Plain => (filtered && padded(check, 2)) || (is_mir && check.pattern.starts_with(" bb.")),
         _ => false,
     };
-    // MIR has no padding to tell by, and a label with one loose line is how people write by hand.
-    let is_whole = !is_mir || filtered || !rest.is_empty();
-    starts_well && is_whole && rest.iter().all(continues_well) && !checks.iter().any(|check| check.is_literal)
+    starts_well && rest.iter().all(continues_well) && !checks.iter().any(|check| check.is_literal)
 }
 
 /// Every block of the file, in order.
-pub fn find<'a>(source: &'a Source, outline: &Outline, options: &Options) -> Vec<Block<'a>> {
+pub fn find(source: &Source, outline: &Outline, options: &Options) -> Vec<Block> {
     let mut blocks = Vec::new();
     let mut index = 0;
     while index < source.len() {
@@ -64,7 +63,7 @@ pub fn find<'a>(source: &'a Source, outline: &Outline, options: &Options) -> Vec
         let is_mir = label.pattern.trim_ascii_start().trim_start_matches("{{^}}").starts_with("name:");
         let is_in_place = owner.is_some() != options.include_generated_funcs;
         blocks.push(Block {
-            prefix: label.prefix,
+            prefix: label.prefix.to_owned(),
             function: owner.map_or_else(|| function_named(label.pattern), |function| function.name.clone()),
             lines: index..index + 1 + checks.len(),
             is_mir,
@@ -72,7 +71,21 @@ pub fn find<'a>(source: &'a Source, outline: &Outline, options: &Options) -> Vec
         });
         index += 1 + checks.len();
     }
+    if options.filters.is_empty() {
+        doubt_short_mir_blocks(&mut blocks, source.lines.first().is_some_and(|line| note::is_note(line)));
+    }
     blocks
+}
+
+/// MIR has no padding to tell by, and a label with one loose line is also how people write by hand.
+/// Such a block counts as generated beside longer ones of its prefix, or if nothing else explains the note.
+fn doubt_short_mir_blocks(blocks: &mut [Block], has_note: bool) {
+    let is_short = |block: &Block| block.is_mir && block.lines.len() <= 2;
+    let certain = blocks.iter().filter(|block| block.is_generated && !is_short(block));
+    let certain: HashSet<String> = certain.map(|block| block.prefix.clone()).collect();
+    for block in blocks.iter_mut().filter(|block| is_short(block)) {
+        block.is_generated &= certain.contains(&block.prefix) || (has_note && certain.is_empty());
+    }
 }
 
 /// Each list of unused prefixes: its header and the stubs below it.
@@ -82,21 +95,4 @@ pub fn unused_lists(source: &Source) -> Vec<Range<usize>> {
     headers
         .map(|start| start..(start + 1..source.len()).find(|&index| !is_stub(index)).unwrap_or(source.len()))
         .collect()
-}
-
-/// For each line, whether an updater wrote it: those of the generated blocks whose prefix is
-/// wanted, the separators after them, and the unused lists.
-pub fn generated_lines(source: &Source, blocks: &[Block], is_wanted: impl Fn(&str) -> bool) -> Vec<bool> {
-    let mut generated = vec![false; source.len()];
-    for block in blocks.iter().filter(|block| block.is_generated && is_wanted(block.prefix)) {
-        let separators = source.lines[block.lines.end..].iter().take_while(|line| is_separator(line)).count();
-        generated[block.lines.start..block.lines.end + separators].fill(true);
-    }
-    for list in unused_lists(source) {
-        for index in list.clone().skip(1) {
-            generated[index] = source.check(index).is_some_and(|stub| is_wanted(stub.prefix));
-        }
-        generated[list.start] = generated[list.start + 1..list.end].iter().all(|&is| is);
-    }
-    generated
 }

@@ -9,8 +9,6 @@ use crate::diagnostic::{Diagnostic, Result};
 /// A check inside a conflict. The update has to replace it, or the conflict is a true one.
 pub struct Disputed {
     pub prefix: String,
-    /// Its line in the conflicted file, from 1.
-    pub line: usize,
     /// Its place in the resolved text, as a line index.
     pub index: usize,
     pub is_stub: bool,
@@ -72,7 +70,7 @@ pub fn resolve(bytes: &[u8]) -> Result<Option<Resolved>> {
                     if ["RUN", "DEFINE", "REDEFINE", "NOTE"].contains(&check.prefix) {
                         return Err(true_conflict(number));
                     }
-                    resolved.disputed.push(Disputed { prefix, line: number, index, is_stub: check.is_stub() });
+                    resolved.disputed.push(Disputed { prefix, index, is_stub: check.is_stub() });
                 }
                 _ => return Err(true_conflict(number)),
             }

@@ -76,7 +76,9 @@ impl Ownership {
     }
 
     pub fn of_bytes(bytes: &[u8]) -> Self {
-        Self::of(bstr::ByteSlice::lines(bytes).map(String::from_utf8_lossy))
+        // A conflict may start on the very first line.
+        let lines = bstr::ByteSlice::lines(bytes).skip_while(|line| line.starts_with(b"<<<<<<<"));
+        Self::of(lines.map(String::from_utf8_lossy))
     }
 
     pub fn style(&self) -> Option<Style> {

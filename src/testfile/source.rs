@@ -105,14 +105,4 @@ impl<'a> Source<'a> {
         }
         parts
     }
-
-    /// Joins lines with this file's line end.
-    pub fn join<L: AsRef<[u8]>>(&self, lines: impl IntoIterator<Item = L>) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        for line in lines {
-            bytes.extend_from_slice(line.as_ref());
-            bytes.extend_from_slice(self.newline.as_bytes());
-        }
-        bytes
-    }
 }

@@ -45,7 +45,8 @@ pub fn outline(source: &Source) -> Outline {
     let (mut index, mut outside_since) = (0, 0);
     while index < source.len() {
         let line = &source.lines[index];
-        if !starts_document(line) && !(line.starts_with("name:") && name_in(line).is_some()) {
+        let names_function = line.starts_with("name:") && name_in(line).is_some();
+        if !starts_document(line) && !names_function {
             index += 1;
             continue;
         }

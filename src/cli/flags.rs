@@ -1,0 +1,210 @@
+//! The command line. One definition gives the parser, `--help`, the man page and the completions.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ColorChoice, Parser};
+
+use crate::report::Format;
+use crate::select::shard::Shard;
+use crate::testfile::Style;
+use crate::testfile::options::OptionFlags;
+
+pub const NAME: &str = env!("CARGO_PKG_NAME");
+
+const EXAMPLES: &str = "\
+Examples:
+  update-llc-checks AMDGPU/add.ll AMDGPU/sub.mir      Update two tests
+  update-llc-checks llvm/test/CodeGen/RISCV           Update each generated test in a folder
+  update-llc-checks --lit-failed results.json         Update the tests that lit reports as failed
+  update-llc-checks --check --changed=origin/main     Name the stale tests of a branch
+  update-llc-checks --fix-prefixes X86/add.ll         Mend prefixes that conflict
+  update-llc-checks --since HEAD~ --html review.html  Review a committed regeneration
+
+Exit codes:
+  0  All is well
+  1  A test is stale (--check, --diff), or fails FileCheck although updated
+  2  An error";
+
+/// Regenerates the FileCheck blocks of LLVM's llc tests
+#[derive(Parser)]
+#[command(
+    name = NAME,
+    version,
+    after_help = EXAMPLES,
+    disable_version_flag = true,
+    infer_long_args = true,
+    args_override_self = true,
+    max_term_width = 120
+)]
+pub struct Flags {
+    /// Tests, folders, globs, or @FILE with one of these a line
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Print this tool's version
+    #[arg(short = 'V')]
+    pub tool_version: bool,
+    #[command(flatten)]
+    pub choosing: Choosing,
+    #[command(flatten)]
+    pub action: Action,
+    #[command(flatten)]
+    pub prefixes: Prefixes,
+    #[command(flatten)]
+    pub options: OptionFlags,
+    #[command(flatten)]
+    pub running: Running,
+    #[command(flatten)]
+    pub output: Output,
+    #[command(flatten)]
+    pub set_up: SetUp,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Choosing tests")]
+pub struct Choosing {
+    /// Generated tests that differ from a git revision [default: HEAD]
+    #[arg(long, value_name = "REV", num_args = 0..=1, require_equals = true, default_missing_value = "HEAD")]
+    pub changed: Option<String>,
+    /// Generated tests that are staged in git; --check and --diff judge the staged bytes
+    #[arg(long, conflicts_with = "changed")]
+    pub staged: bool,
+    /// The failures in lit's JSON report, its log or .lit_test_times.txt (- is standard input)
+    #[arg(long, value_name = "PATH")]
+    pub lit_failed: Option<PathBuf>,
+    /// The folder that lit's test names are relative to [default: the checkout's llvm/test]
+    #[arg(long, value_name = "DIR", requires = "lit_failed")]
+    pub test_root: Option<PathBuf>,
+    /// Only part K of N parts of about equal cost, counted from 1
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
+    /// Skip tests that have no note yet
+    #[arg(short, long)]
+    pub update_only: bool,
+    /// Update a named test even if its note names another script
+    #[arg(long)]
+    pub force_update: bool,
+    /// Hand other scripts' tests to those scripts, in the checkout's llvm/utils
+    #[arg(long)]
+    pub delegate: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Updating and checking")]
+pub struct Action {
+    /// Write nothing; name the stale tests and exit 1 if there are any
+    #[arg(long)]
+    pub check: bool,
+    /// As --check, but print a patch for `git apply`
+    #[arg(long, conflicts_with = "format")]
+    pub diff: bool,
+    /// The kind of checks to write [default: from the note, else from the RUN lines]
+    #[arg(long)]
+    pub style: Option<Style>,
+    /// Write what this LLVM release's scripts write [default: llc's release]
+    #[arg(long, value_name = "N")]
+    pub llvm_release: Option<u32>,
+    /// Go ahead even if a function loses its checks under a RUN line
+    #[arg(long)]
+    pub allow_lost_checks: bool,
+    /// Make warnings errors
+    #[arg(long)]
+    pub strict: bool,
+    /// Do not run FileCheck on the result
+    #[arg(long)]
+    pub no_verify: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Editing RUN lines")]
+pub struct Prefixes {
+    /// Add the prefixes that give every function a block under every RUN line
+    #[arg(long)]
+    pub fix_prefixes: bool,
+    /// Also give RUN lines that often agree a shared prefix, and drop unused prefixes
+    #[arg(long)]
+    pub merge_prefixes: bool,
+    /// The most prefixes that --merge-prefixes adds to a test
+    #[arg(long, value_name = "N", default_value_t = 3, requires = "merge_prefixes")]
+    pub max_new_prefixes: usize,
+    /// Turn a hand-written test into a generated one
+    #[arg(long, conflicts_with = "function")]
+    pub convert: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running llc")]
+pub struct Running {
+    /// The llc to run [default: $LLC, the config file's, the checkout's build*/bin/llc, then PATH]
+    #[arg(long, value_name = "PATH")]
+    pub llc_binary: Option<OsString>,
+    /// How many commands run at once [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// The time that one command may take
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = seconds)]
+    pub timeout: Duration,
+    /// Neither read nor write the cache of llc's results
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Where the cache is [default: update-llc-checks in the user's cache folder]
+    #[arg(long, value_name = "DIR")]
+    pub cache_dir: Option<PathBuf>,
+    /// Empty the cache first
+    #[arg(long)]
+    pub clear_cache: bool,
+    /// Start each llc afresh instead of forking one that is already loaded
+    #[arg(long)]
+    pub no_fork_server: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// Class each changed block, and print totals
+    #[arg(long)]
+    pub summary: bool,
+    /// Write a page for reviewing the changed blocks
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Review the tests against a git revision; without --check or --diff, llc does not run
+    #[arg(long, value_name = "REV")]
+    pub since: Option<String>,
+    /// The format of the results
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    /// Print only stale tests, warnings and errors
+    #[arg(short, long, overrides_with = "verbose")]
+    pub quiet: bool,
+    /// Also print the commands
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// When to use colour; `auto` honours NO_COLOR
+    #[arg(long, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
+    pub color: ColorChoice,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Git and set-up")]
+#[group(multiple = false, conflicts_with_all = ["paths", "check", "diff"])]
+pub struct SetUp {
+    /// Act as git's merge driver: pass %O %A %B %P
+    #[arg(long, num_args = 4, value_names = ["BASE", "OURS", "THEIRS", "PATH"], allow_hyphen_values = true)]
+    pub merge_driver: Option<Vec<PathBuf>>,
+    /// Write a git pre-commit hook that checks the staged tests
+    #[arg(long)]
+    pub install_hook: bool,
+    /// Print completions for a shell
+    #[arg(long, value_name = "SHELL")]
+    pub completions: Option<clap_complete::Shell>,
+    /// Print the man page
+    #[arg(long)]
+    pub man: bool,
+}

@@ -1,0 +1,75 @@
+//! Explains a command that did not end as its RUN line expects.
+
+use bstr::ByteSlice;
+
+use super::execute::Executor;
+use super::plan::Run;
+use super::process::{Exit, Finished};
+use crate::diagnostic::Diagnostic;
+use crate::limits;
+use crate::lit::shell::Command;
+use crate::lit::substitute;
+use crate::pattern::regex;
+
+const TAIL_LINES: usize = 12;
+const LINE_CHARS: usize = 300;
+
+pub struct Failure {
+    program: String,
+    exit: Exit,
+    tail: Vec<String>,
+}
+
+/// A line of a tool's output, cut to a length that a message can hold.
+pub fn excerpt(line: &[u8]) -> String {
+    let mut chars = line.trim_ascii_end().chars();
+    let shown: String = chars.by_ref().take(LINE_CHARS).collect();
+    if chars.next().is_some() { shown + "..." } else { shown }
+}
+
+/// The last lines, without the stack trace that would push a crash's cause out of them.
+pub fn tail(stderr: &[u8]) -> Vec<String> {
+    let noise = regex!(r"^ *#?[0-9]+ +(\S+ +)?0x[0-9a-f]+|^PLEASE submit|^Stack dump without symbol names|^$");
+    let useful = || stderr.lines().rev().map(excerpt).filter(|line| !noise.is_match(line));
+    let mut lines: Vec<String> = useful().take(TAIL_LINES).collect();
+    let is_cause = |line: &String| line.contains("error:") || line.contains("ERROR:");
+    if !lines.iter().any(is_cause) {
+        lines.extend(useful().take(10_000).find(is_cause));
+    }
+    lines.reverse();
+    lines
+}
+
+/// How a program ended, as the rest of a sentence about it.
+pub fn describe(exit: Exit, timeout: std::time::Duration) -> String {
+    match exit {
+        Exit::Code(0) => "succeeded, but `not` expects it to fail".to_owned(),
+        Exit::Code(code) => format!("failed with exit code {code}"),
+        Exit::Crashed(status) => format!("crashed with {status}"),
+        Exit::TimedOut => format!("timed out after {} s (see --timeout)", timeout.as_secs_f64()),
+        Exit::TooMuchOutput => {
+            format!("printed more output than the limit of {} MiB", limits::OUTPUT_BYTES / limits::MIB)
+        }
+    }
+}
+
+impl Failure {
+    pub fn new(command: &Command, finished: &Finished) -> Self {
+        let messages = if command.stderr == command.stdout { &finished.stdout } else { &finished.stderr };
+        Failure { program: substitute::display(&command.program), exit: finished.exit, tail: tail(messages) }
+    }
+
+    pub fn hit_limit(&self) -> bool {
+        matches!(self.exit, Exit::TimedOut | Exit::TooMuchOutput)
+    }
+
+    pub fn explain(self, executor: &Executor, run: &Run) -> Diagnostic {
+        let mut message = format!("{} {}", self.program, describe(self.exit, executor.driver.timeout));
+        let rejects_debug_flag =
+            |line: &String| line.contains("Unknown command line argument") && line.contains("-debug");
+        if self.tail.iter().any(rejects_debug_flag) && !executor.toolchain.has_assertions {
+            message.push_str(": -debug-only needs an llc built with assertions (LLVM_ENABLE_ASSERTIONS=ON)");
+        }
+        Diagnostic::error(message).details(self.tail).help(format!("to reproduce it: {}", executor.spell(run)))
+    }
+}

@@ -1,0 +1,114 @@
+// Preloaded into an unmodified LLVM tool, this stops it just before `main`, once the loader and
+// the static constructors have run. Each request then runs `main` in a fresh fork, so nothing
+// passes from one run to the next. This is the project's only code that Rust does not check.
+//
+// The protocol, on the packet socket that is our standard input:
+//   we send      int32 0                       ready
+//   we receive   folder\0argv0\0argv1\0...     with the child's stdin, stdout and stderr attached
+//   we send      int32 pid, then int32 status  as from waitpid
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { CONTROL = 0, STREAMS = 3, REQUEST_BYTES = 1 << 16 }; // mod.rs has the same limit.
+
+typedef int Main(int, char **, char **);
+typedef int Start(Main *, int, char **, void *, void *, void *, void *);
+
+static Main *real_main;
+static char request[REQUEST_BYTES];
+// An argument takes at least one byte of the request.
+static char *arguments[REQUEST_BYTES + 1];
+
+static void reply(int32_t value) {
+  if (send(CONTROL, &value, sizeof value, MSG_NOSIGNAL) != sizeof value)
+    _exit(0);
+}
+
+// A fork copies only the calling thread, and a sanitiser's runtime does not expect to be forked here.
+static int can_fork(void) {
+  struct stat tasks;
+  return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3 &&
+         !dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path");
+}
+
+// Waits for a request and returns its length. Exits once the other end has closed.
+static size_t receive(int streams[STREAMS]) {
+  union {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(STREAMS * sizeof(int))];
+  } control;
+  struct iovec data = {request, sizeof request};
+  struct msghdr message = {
+      .msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+  ssize_t length = TEMP_FAILURE_RETRY(recvmsg(CONTROL, &message, 0));
+  if (length <= 0 || request[length - 1] || message.msg_flags & (MSG_TRUNC | MSG_CTRUNC) ||
+      !CMSG_FIRSTHDR(&message) || control.header.cmsg_len != CMSG_LEN(STREAMS * sizeof(int)))
+    _exit(0);
+  memcpy(streams, CMSG_DATA(&control.header), STREAMS * sizeof(int));
+  return (size_t)length;
+}
+
+// Exit handlers run newest first. Those of the run itself, which flush LLVM's streams, come before
+// this one. Those after it would only free thousands of static options, page by copied page.
+static void skip_static_destructors(int status, void *unused) {
+  (void)unused;
+  fflush(NULL);
+  _exit(status);
+}
+
+static int run(size_t length, const int streams[STREAMS]) {
+  if (setpgid(0, 0) || prctl(PR_SET_PDEATHSIG, SIGKILL) || chdir(request))
+    _exit(127);
+  for (int stream = 0; stream < STREAMS; stream++)
+    if (dup2(streams[stream], stream) < 0 || close(streams[stream]))
+      _exit(127);
+  int count = 0;
+  for (char *word = request + strlen(request) + 1; word < request + length; word += strlen(word) + 1)
+    arguments[count++] = word;
+  on_exit(skip_static_destructors, NULL);
+  errno = 0;
+  return real_main(count, arguments, environ);
+}
+
+static int serve(int argc, char **argv, char **envp) {
+  (void)argc, (void)argv, (void)envp;
+  if (!can_fork())
+    _exit(0);
+  unsetenv("LD_PRELOAD");
+  reply(0);
+  for (;;) {
+    int streams[STREAMS], status;
+    size_t length = receive(streams);
+    pid_t child = fork();
+    if (child == 0)
+      return run(length, streams);
+    if (child < 0)
+      _exit(0);
+    // The child does this too; the group must exist before its id is reported.
+    setpgid(child, child);
+    for (int stream = 0; stream < STREAMS; stream++)
+      close(streams[stream]);
+    reply(child);
+    if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+      _exit(0);
+    reply(status);
+  }
+}
+
+// Every program's entry code calls this with its `main`.
+int __libc_start_main(Main *main, int argc, char **argv, void *init, void *fini, void *loader_fini, void *stack) {
+  Start *start = (Start *)dlsym(RTLD_NEXT, "__libc_start_main");
+  real_main = main;
+  return start(serve, argc, argv, init, fini, loader_fini, stack);
+}

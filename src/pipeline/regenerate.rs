@@ -1,0 +1,203 @@
+//! The middle of the pipeline: parse, run, scrub, rewrite, verify.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::outcome::Outcome;
+use super::{Session, Site, outputs};
+use crate::diagnostic::{Diagnostic, Result, Severity};
+use crate::driver::cache::Input;
+use crate::driver::execute::Executor;
+use crate::driver::tools::Toolchain;
+use crate::driver::verify::Checker;
+use crate::parsed::{Requested, Test};
+use crate::rewriter::edit::Edit;
+use crate::rewriter::losses::Earlier;
+use crate::rewriter::table::{Output, Table};
+use crate::scrubber::Kind;
+use crate::testfile::conflicts::{self, Disputed};
+use crate::{prefixes, review, rewriter};
+
+/// A test's content.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub bytes: &'a [u8],
+    pub is_on_disk: bool,
+    /// Prefixes that a merge took off the RUN lines, and whose blocks are to go.
+    pub retired: &'a [String],
+}
+
+fn nothing_to_manage(test: &Test) -> Diagnostic {
+    let Some(first) = test.script.runs.first() else {
+        return Diagnostic::error("the test has no RUN line")
+            .at(1)
+            .help("add one such as `; RUN: llc -mtriple=x86_64 < %s | FileCheck %s`");
+    };
+    if let Some(hidden) = test.script.warnings.first() {
+        return Diagnostic { severity: Severity::Error, ..hidden.clone() };
+    }
+    match test.plan.hand_written_at {
+        Some(line) => {
+            Diagnostic::error("every RUN line that reads llc's output has hand-written checks, such as this one")
+                .at(line)
+                .help("--convert replaces them with generated ones")
+        }
+        None => Diagnostic::error("no RUN line has FileCheck read this test's checks against llc's assembly or MIR")
+            .at(first.number())
+            .help("check the RUN lines and --style; --tool NAME makes another command count as llc"),
+    }
+}
+
+/// What can be refused, or warned of, before any command runs.
+fn inspect(test: &Test, toolchain: &Toolchain, is_alone: bool, disputed: &[Disputed]) -> Result<Vec<Diagnostic>> {
+    let is_replaced = |check: &Disputed| {
+        let index = check.index.min(test.source.len().saturating_sub(1));
+        // The other side's lines stand before this index, which may be the first after a function.
+        let is_inside = test.regenerates(index) || test.regenerates(index.saturating_sub(1));
+        check.is_stub || (test.manages(&check.prefix, index) && is_inside)
+    };
+    if let Some(check) = disputed.iter().find(|check| !is_replaced(check)) {
+        return Err(conflicts::true_conflict(check.index + 1));
+    }
+    if test.plan.runs.is_empty() {
+        let hides_target = test.script.all_text.contains("-registered-target") && test.script.warnings.is_empty();
+        return Err(match &toolchain.llc {
+            Err(missing) if !test.script.runs.is_empty() => missing.clone().at(test.script.runs[0].number()),
+            _ if hides_target && test.plan.hand_written_at.is_none() => {
+                let reason =
+                    Diagnostic::note("`%if` hides every FileCheck, since this llc was built without their targets");
+                Diagnostic { severity: if is_alone { Severity::Error } else { Severity::Note }, ..reason }
+            }
+            _ => nothing_to_manage(test),
+        });
+    }
+    if let Some(name) = &test.only_function {
+        if test.appends_blocks() {
+            return Err(Diagnostic::error(
+                "--function cannot update one block of a test with --include-generated-funcs",
+            )
+            .help("leave it out"));
+        }
+        if !test.outline.functions.iter().any(|function| function.name == *name) {
+            return Err(Diagnostic::error(format!("the test has no function `{name}`"))
+                .help("check the name given to --function"));
+        }
+    }
+    let mut warnings = [test.script.warnings.clone(), test.plan.warnings.clone()].concat();
+    if let Some(run) = test.plan.runs.iter().find(|run| run.triple.is_none() && run.kind == Kind::Asm) {
+        let default = toolchain.default_triple.as_deref().unwrap_or("its default");
+        let message =
+            format!("this RUN line names no triple, so llc uses {default} and the checks depend on the machine");
+        warnings.push(Diagnostic::warning(message).at(run.reader.number).help("add -mtriple to the line"));
+    }
+    Ok(warnings)
+}
+
+impl Session {
+    /// The test's fresh text. Messages go to `outcome`, with the line numbers of the given text.
+    pub fn regenerate(&self, site: &Site, text: Text, outcome: &mut Outcome) -> Result<Vec<u8>> {
+        let Some(resolved) = conflicts::resolve(text.bytes)? else {
+            return self.regenerate_resolved(site, text, &[], outcome);
+        };
+        let text = Text { bytes: &resolved.bytes, is_on_disk: false, ..text };
+        let mut result = self.regenerate_resolved(site, text, &resolved.disputed, outcome);
+        let warnings = outcome.messages.iter_mut().filter(|message| message.severity != Severity::Error);
+        for message in warnings.chain(result.as_mut().err()) {
+            message.line = message.line.map(|line| resolved.line_numbers.get(line - 1).copied().unwrap_or(line));
+        }
+        result
+    }
+
+    fn regenerate_resolved(
+        &self,
+        site: &Site,
+        text: Text,
+        disputed: &[Disputed],
+        outcome: &mut Outcome,
+    ) -> Result<Vec<u8>> {
+        let (settings, toolchain) = (&self.settings, self.toolchain(site));
+        outcome.toolchain = Some(toolchain.clone());
+        outcome.shared_warnings.extend(toolchain.mismatch.clone());
+        let release = settings.release.unwrap_or(toolchain.release());
+        let features = toolchain.features(&site.config);
+        let mut test = Test::parse(&site.path, text.bytes, &settings.requested, &site.config, &features)?;
+        test.options.version.get_or_insert(release.format_version());
+        text.retired.iter().for_each(|prefix| test.retire(prefix));
+        outcome.messages = inspect(&test, &toolchain, settings.is_alone, disputed)?;
+
+        let executor = Executor {
+            driver: &self.driver,
+            toolchain: &toolchain,
+            path: &site.path,
+            bytes: &Input::new(text.bytes),
+            is_on_disk: text.is_on_disk,
+            is_llc: &|program| test.llc_names.iter().any(|name| name == program),
+        };
+        let outputs = outputs::produce(self, site, &test, &executor, release, outcome)?;
+        let table = Table::new(&test, outputs.by_run());
+        outputs::ensure_functions(&test, &table.outputs, &executor)?;
+
+        let mut edit = Edit::new(&test.source);
+        let lists = prefixes::revise(&settings.prefixes, &test, &table, &executor, &mut edit, outcome)?;
+        let hidden_checks = disputed.iter().map(|check| (check.index, check.prefix.clone())).collect();
+        let earlier = Earlier { hidden_checks, allows_loss: settings.allows_loss };
+        let rewritten = rewriter::rewrite(&test, &table, &lists, edit, &earlier)?;
+        outcome.messages.extend(rewritten.warnings);
+
+        if rewritten.bytes != text.bytes || !disputed.is_empty() {
+            let requested = Requested { converts: true, style: Some(test.style), ..settings.requested.clone() };
+            let new = Test::parse(&site.path, &rewritten.bytes, &requested, &site.config, &features)?;
+            review::compare(&test, &new, &site.config, settings.detail, outcome);
+            if settings.verifies && !test.script.expects_failure {
+                let by_position = test.plan.runs.iter().map(|run| run.reader.position).zip(table.outputs).collect();
+                self.verify(&new, &rewritten.bytes, &by_position, &executor, outcome)?;
+            }
+        }
+        self.enforce_strictness(outcome)?;
+        Ok(rewritten.bytes)
+    }
+
+    /// Reads the RUN lines back from the new text, so that edits to them are put to the test too.
+    fn verify(
+        &self,
+        new: &Test,
+        bytes: &[u8],
+        outputs: &HashMap<(usize, usize), &Output>,
+        executor: &Executor,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        let Some(checker) = Checker::new(executor, bytes)? else {
+            let warning = Diagnostic::warning("cannot find FileCheck, so the new checks are not verified");
+            outcome.shared_warnings.push(warning.help("build FileCheck beside llc, or pass --no-verify"));
+            return Ok(());
+        };
+        let verify = |run: &crate::driver::plan::Run| match outputs.get(&run.reader.position) {
+            Some(output) => checker.verify(run, output.text.as_bytes(), &outcome.path),
+            None => Ok(None),
+        };
+        let verdicts: Vec<_> = new.plan.runs.par_iter().with_max_len(1).map(verify).collect();
+        let Some(complaint) = verdicts.into_iter().find_map(Result::transpose).transpose()? else { return Ok(()) };
+        let scrubs = new.options.scrub_labels || new.options.scrub_registers;
+        let was_asked = self.settings.requested.scrub_choices.contains(&Some(true));
+        if self.settings.prefixes.converts || (scrubs && was_asked) {
+            let message = format!("{}; the file is left as it was", complaint.message);
+            let help = "the line numbers above are those of the new text, which `--diff --no-verify` shows";
+            return Err(Diagnostic { message, line: None, ..complaint }.help(help));
+        }
+        outcome.fails_verification = true;
+        outcome.messages.push(complaint);
+        Ok(())
+    }
+
+    pub fn enforce_strictness(&self, outcome: &mut Outcome) -> Result<()> {
+        if !self.settings.is_strict || !outcome.all_messages().any(|message| message.severity == Severity::Warning) {
+            return Ok(());
+        }
+        outcome.messages.append(&mut outcome.shared_warnings);
+        for message in outcome.messages.iter_mut().filter(|message| message.severity == Severity::Warning) {
+            message.severity = Severity::Error;
+        }
+        Err(Diagnostic::error("--strict makes warnings errors, so the file is left as it was"))
+    }
+}

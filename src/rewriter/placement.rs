@@ -1,0 +1,90 @@
+//! Drops the old checks inside each function and puts the new blocks there.
+
+use std::ops::Range;
+
+use super::edit::Edit;
+use super::layout::Layout;
+use super::merge::Choice;
+use super::table::Table;
+use crate::parsed::Test;
+use crate::pattern::regex;
+use crate::testfile::check_line::is_separator;
+use crate::testfile::outline::{Form, Function};
+use crate::testfile::{Style, yaml};
+
+/// Drops the managed checks and separators among these lines.
+pub fn drop_checks(test: &Test, lines: Range<usize>, edit: &mut Edit) {
+    for index in lines.filter(|&index| test.enabled[index]) {
+        let line = &test.source.lines[index];
+        let ends_globals = test.style == Style::Asm && line.trim_ascii_start() == ";.";
+        if is_separator(line) || ends_globals || test.managed_check(index).is_some() {
+            edit.drop(index);
+        }
+    }
+}
+
+fn is_comment(line: &str) -> bool {
+    line.trim_ascii_start().starts_with(';')
+}
+
+/// The first line after the header that is enabled and that `is_leading` does not take.
+fn after_leading(test: &Test, function: &Function, is_leading: impl Fn(usize) -> bool) -> Option<usize> {
+    let end = function.lines.end;
+    let found = (function.header + 1..end).find(|&index| test.enabled[index] && !is_leading(index));
+    found.or(test.enabled[end - 1].then_some(end))
+}
+
+/// Assembly style keeps leading comments, lone `;` included, and drops leading blank lines.
+fn clear_assembly(test: &Test, function: &Function, has_blocks: bool, edit: &mut Edit) -> Option<usize> {
+    let lines = &test.source.lines;
+    let is_text = |index: usize| lines[index].is_empty() || is_comment(&lines[index]);
+    let place = after_leading(test, function, |index| is_text(index) && test.managed_check(index).is_none())?;
+    // With no block to end them, the leading lines of the next update would reach further.
+    let leading_end = if has_blocks { place } else { after_leading(test, function, is_text)? };
+    for index in (function.header + 1..leading_end).filter(|&index| test.enabled[index] && lines[index].is_empty()) {
+        edit.drop(index);
+    }
+    drop_checks(test, function.lines.start..function.header, edit);
+    drop_checks(test, place..function.lines.end, edit);
+    Some(place)
+}
+
+fn clear_mir(test: &Test, function: &Function, edit: &mut Edit) -> Option<usize> {
+    drop_checks(test, function.lines.clone(), edit);
+    after_leading(test, function, |index| {
+        let line = &test.source.lines[index];
+        let is_property = || regex!(r"^ +[a-z]+:( |$)").is_match(line);
+        match function.form {
+            Form::Yaml { single_block: false } => false,
+            _ if line.is_empty() || is_comment(line) => true,
+            Form::Yaml { .. } => yaml::is_block_label(line) || is_property(),
+            _ => false,
+        }
+    })
+}
+
+pub fn place(test: &Test, table: &Table, choices: &[Choice], layout: &mut Layout, edit: &mut Edit) {
+    if test.only_function.is_none() && test.options.function.is_none() {
+        test.outline.other_documents.iter().for_each(|document| drop_checks(test, document.clone(), edit));
+    }
+    for (row_index, (row, choice)) in table.rows.iter().zip(choices).enumerate() {
+        let Some(function) = row.function else { continue };
+        let place = match test.style {
+            Style::Asm => clear_assembly(test, function, !choice.blocks.is_empty(), edit),
+            _ => clear_mir(test, function, edit),
+        };
+        let Some(place) = place else { continue };
+        let mut lines = String::new();
+        let mut previous = None;
+        for &block in &choice.blocks {
+            let (lead, is_mir) =
+                (" ".repeat(layout.indent(row_index, block)) + ";", test.plan.runs[block.run].kind.is_mir_like());
+            if let Some((previous_lead, _)) = previous.filter(|(_, was_mir): &(String, bool)| *was_mir == is_mir) {
+                lines.extend([&previous_lead, "\n"]);
+            }
+            layout.write(row_index, block, &lead, &mut lines);
+            previous = Some((lead, is_mir));
+        }
+        edit.insert_first(place, lines);
+    }
+}
