@@ -190,3 +190,46 @@ impl<'a> Test<'a> {
         self.enabled.get(index) != Some(&false) && (in_selected || self.appends_blocks())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::testfile::conflicts;
+
+    const SAMPLES: [(&str, &str); 5] = [
+        ("a.ll", include_str!("../testdata/generated/lit-language.ll")),
+        ("a.ll", include_str!("../testdata/generated/split-file.ll")),
+        ("a.ll", include_str!("../testdata/generated/filters.ll")),
+        ("a.ll", include_str!("../testdata/generated/disabled-region.ll")),
+        ("a.mir", include_str!("../testdata/generated/generic.mir")),
+    ];
+    /// What the RUN lexer, the note parser and the test parser react to, between `~`.
+    const TOKENS: &str = "\"~'~\\~\\\n~\n~\r~|~||~&&~&~;~<~>~2>&~>>~%~%{~%}~%if ~%else~%(line-~%t~(~)~!~{{~}~{~@~é~\u{e000}~ \
+        ~RUN:~DEFINE:~END.~UTC_ARGS:~--filter~--version~---~...~name:~body: |~define ~not ~env ~cd ~-o~\n<<<<<<< a\n~\n=======\n";
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_mutated_test_is_parsed_or_refused_with_its_line(
+            (name, text) in select(&SAMPLES[..]),
+            edits in prop::collection::vec((any::<Index>(), 0..12usize, select(TOKENS.split('~').collect::<Vec<_>>())), 1..6),
+        ) {
+            let mut bytes = text.as_bytes().to_vec();
+            for (at, removed, token) in edits {
+                let at = at.index(bytes.len().min(900));
+                bytes.splice(at..bytes.len().min(at + removed), token.bytes());
+            }
+            let lines = 1..=bytes.split(|&byte| byte == b'\n').count();
+            let parse = || Test::parse(Path::new(name), &bytes, &Requested::default(), &Config::default(), &Features::default());
+            match conflicts::resolve(&bytes).and_then(|_| parse()) {
+                Ok(test) => prop_assert!(test.outline.functions.iter().all(|function| function.lines.contains(&function.header))),
+                Err(error) => prop_assert!(error.line.is_some_and(|line| lines.contains(&line)), "{error:?}"),
+            }
+        }
+    }
+}

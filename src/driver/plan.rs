@@ -98,13 +98,15 @@ impl Planner<'_> {
     }
 
     /// How to read the output in this file's style.
-    fn kind(&self, reader: &Reader) -> Option<Kind> {
+    fn kind(&self, reader: &Reader, any_prints_mir: bool) -> Option<Kind> {
         match (self.style, reader.prints) {
             (Style::Asm, Some(kind @ (Kind::Asm | Kind::Isel | Kind::Mir)))
             | (Style::Mir, Some(kind @ Kind::Mir))
             | (Style::KnownBits, Some(kind @ Kind::KnownBits)) => Some(kind),
             // LLVM's script counts the prefixes of such a line as unused ones.
             (Style::Asm, _) if reader.has_plain_shape => Some(Kind::Asm),
+            // A printer pass can write MIR to stderr. Then nothing else explains the note.
+            (Style::Mir, None) if reader.has_plain_shape && !any_prints_mir => Some(Kind::Mir),
             _ => None,
         }
     }
@@ -159,8 +161,10 @@ impl Planner<'_> {
             uses.filter_map(|lines| lines.iter().find(|&&index| reader.sees(index))).min().map(|index| index + 1)
         };
         let (mut plan, mut triples) = (Plan::default(), HashMap::new());
+        let any_prints_mir = readers.iter().any(|reader| reader.prints == Some(Kind::Mir));
         for reader in readers {
-            let (Some(kind), Some(llc), Some(_)) = (self.kind(&reader), reader.llc, &reader.check_file) else {
+            let (Some(kind), Some(llc), Some(_)) = (self.kind(&reader, any_prints_mir), reader.llc, &reader.check_file)
+            else {
                 plan.others.push(reader);
                 continue;
             };

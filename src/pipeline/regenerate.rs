@@ -173,6 +173,8 @@ impl Session {
             return Ok(());
         };
         let verify = |run: &crate::driver::plan::Run| match outputs.get(&run.reader.position) {
+            // Such a line checks messages, as of an llc with assertions, and gets no block.
+            Some(output) if output.functions.is_empty() && new.script.ruled_out_by.is_some() => Ok(None),
             Some(output) => checker.verify(run, output.text.as_bytes(), &outcome.path),
             None => Ok(None),
         };

@@ -90,3 +90,6 @@ pub fn revise(
     run_line::rewrite(test, changed.filter_map(|((options, list), _)| Some((options.as_ref()?, &list[..]))), edit);
     Ok(lists)
 }
+
+#[cfg(test)]
+mod tests;

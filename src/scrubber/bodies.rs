@@ -153,8 +153,9 @@ impl<'a> Finder<'a> {
         let is_own_symbol = |&at: &usize| {
             self.symbol(at).is_some_and(|symbol| undecorated(&self.lines[at].text[symbol]).any(|stem| stem == name))
         };
-        let header = commented.map(|(at, _)| at).filter(|&at| self.symbol(at).is_some());
-        let header = header.or_else(|| opening().find(is_own_symbol));
+        // The comment can land on a helper's label, such as PowerPC's `.L0$poff:`.
+        let commented = commented.map(|(at, _)| at).filter(|&at| self.symbol(at).is_some());
+        let header = commented.filter(is_own_symbol).or_else(|| opening().find(is_own_symbol)).or(commented);
         let header =
             header.or_else(|| self.target.header.as_ref().and(opening().find(|&at| self.symbol(at).is_some())));
         let body = self.body(header.unwrap_or(lines.start), lines.end, true);

@@ -15,6 +15,9 @@ pub fn scrub(output: &str, context: &Context) -> Result<Functions> {
         let Some((_, body)) = dag[header + 1..].split_last().filter(|(last, _)| last.text.starts_with(END)) else {
             continue;
         };
+        // Releases differ in how many blank lines follow a DAG.
+        let body =
+            &body[..body.iter().rposition(|line| !line.text.is_empty()).map_or(0, |last| body.len().min(last + 2))];
         let raw_label = format!("{name}:");
         let at = dag[header].at;
         let emitted = Emitted {

@@ -1,0 +1,115 @@
+//! The bytes that we write. Each file in `testdata/generated` is up to date and shows one behaviour.
+
+use std::collections::BTreeMap;
+
+use crate::support::*;
+
+/// A project with those files, less their checks, and the files as they should be.
+fn stripped() -> (Project, BTreeMap<String, String>) {
+    let (project, mut expected) = (Project::new(), BTreeMap::new());
+    for entry in in_repository("testdata/generated").read_dir().unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        let text = testdata(&format!("generated/{name}"));
+        let is_generated = |line: &&str| {
+            let is_check = replace(line, r"^ *;( [-A-Z0-9]+:.*)?\n|^;; NOTE.*\n", "").is_empty();
+            is_check && !["; RUN:", "; DEFINE:", "; REDEFINE:", "; NOTE:"].iter().any(|start| line.starts_with(start))
+        };
+        let bare: String = text.split_inclusive('\n').filter(|line| !is_generated(line)).collect();
+        assert_ne!(bare, text);
+        project.write(&name, bare);
+        expected.insert(name, text);
+    }
+    (project, expected)
+}
+
+fn regenerates(flags: &str, project: &Project, expected: &BTreeMap<String, String>) {
+    project.run(&format!("{flags} --strict .")).exits(0).prints(&format!("{0} tests: {0} updated", expected.len()));
+    for (name, text) in expected {
+        assert_eq!(&project.read(name), text, "{name}");
+    }
+}
+
+#[test]
+fn one_command_regenerates_every_style_and_lit_passes() {
+    let (project, expected) = stripped();
+    regenerates("", &project, &expected);
+    project.lit(".").exits(0);
+    project.run("--check .").exits(0);
+}
+
+#[test]
+fn the_plain_path_on_one_thread_gives_the_same_bytes() {
+    let (project, expected) = stripped();
+    regenerates("-j1 --no-cache --no-fork-server", &project, &expected);
+}
+
+#[test]
+fn a_warm_cache_on_many_threads_gives_the_same_bytes() {
+    let (project, expected) = stripped();
+    let patch = project.run("--diff -j1 .").exits(1).stdout;
+    assert_eq!(project.run("--diff -j9 .").stdout, patch);
+    regenerates("-j9", &project, &expected);
+}
+
+#[test]
+fn every_target_gets_a_block() {
+    let text = Project::with(testdata("many-targets.ll")).update("--strict");
+    assert_eq!(text.matches("-LABEL: nothing").count(), text.matches("RUN:").count());
+    for check in [
+        "; WASM-NEXT:    # fallthrough-return\n",
+        "; PTX-LABEL: nothing(\n",
+        "; Z-NEXT:    br %r14\n",
+        "; AIX-NEXT:    blr\n",
+    ] {
+        assert_has(&text, check);
+    }
+}
+
+#[test]
+fn a_new_file_gets_the_note_of_its_style_and_release() {
+    for (name, script) in
+        [("mir-from-ir.ll", "mir"), ("mir-beside-assembly.ll", "llc"), ("known-bits.mir", "givaluetracking")]
+    {
+        let project = Project::new();
+        project.write(name, testdata(&format!("generated/{name}")).split_once('\n').unwrap().1);
+        project.run(&format!("--llvm-release 22 {name}")).exits(0);
+        assert_has(&project.read(name), &format!(" by utils/update_{script}_test_checks.py UTC_ARGS: --version 6\n"));
+    }
+}
+
+const SELECTION_RUN: &str = "; RUN: llc -mtriple=riscv64 -debug-only=isel -o /dev/null < %s 2>&1 | FileCheck %s\n";
+
+#[test]
+fn instruction_selection_is_read_from_debug_output() {
+    let project = Project::with(format!("{SELECTION_RUN}{}", adder("inc", 1)));
+    project.fake_llc(&format!("cat '{}' >&2", in_repository("testdata/isel-output.txt").display()));
+    let block = "; CHECK-LABEL: inc:\n; CHECK:       SelectionDAG has 4 nodes:\n; CHECK-NEXT:    t0: ch,glue = EntryToken\n\
+                 ; CHECK-NEXT:    t2: i32,ch = CopyFromReg t0, Register:i32 %0\n\
+                 ; CHECK-NEXT:    t4: i32 = ADDIW t2, TargetConstant:i32<1>\n; CHECK-EMPTY:\n  %r";
+    assert_has(&project.update(""), block);
+}
+
+#[test]
+fn an_llc_without_assertions_is_named_as_the_cause() {
+    let project = Project::with(format!("{SELECTION_RUN}{}", adder("inc", 1)));
+    project.script("../bin/llc", "echo \"llc: Unknown command line argument '$2'.\" >&2; exit 1");
+    project.refuses("").says("needs an llc built with assertions");
+}
+
+#[test]
+fn a_label_is_the_functions_own_even_if_its_comment_lands_on_another() {
+    let code = "@g = global i32 0\ndefine ptr @f() nounwind {\n  ret ptr @g\n}\n";
+    let project = Project::with(RUN.replace("riscv64", "powerpc -relocation-model=pic") + code);
+    assert_has(&project.update(""), "; CHECK-LABEL: f:\n");
+}
+
+#[test]
+fn mir_that_a_printer_pass_writes_to_stderr_is_checked() {
+    let run = "# RUN: llc -mtriple=amdgcn -filetype=null -run-pass=amdgpu-print-rp %s 2>&1 | FileCheck %s\n";
+    let project = Project::new();
+    project
+        .write("a.mir", format!("{run}---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...\n"));
+    project.run("--style mir a.mir").exits(0);
+    assert_has(&project.read("a.mir"), "SGPR  VGPR\n");
+    project.lit("a.mir").exits(0);
+}

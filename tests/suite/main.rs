@@ -1,0 +1,22 @@
+//! Runs the real binary in scratch projects, with the real llc, FileCheck, lit and git. One module a feature.
+#![cfg(unix)]
+
+mod cache;
+mod choosing;
+mod config;
+mod convert;
+mod errors;
+mod fork_server;
+mod generated;
+mod git;
+mod interrupts;
+mod losses;
+mod options;
+mod page;
+mod prefixes;
+mod properties;
+mod reports;
+mod review;
+mod scrubbing;
+mod support;
+mod writes;
