@@ -48,8 +48,9 @@ def floor(commands: list[str], jobs: int, folder: Path) -> Measurement:
 
 
 def make_stale(tests: list[Path]) -> None:
+    """A trailing blank has each test rewritten and verified, and cannot damage a hand-written check."""
     for test in tests:
-        test.write_bytes(re.sub(rb"(?m)(-NEXT: +\S.*)$", rb"\1 stale", test.read_bytes()))
+        test.write_bytes(test.read_bytes().replace(b"\n", b" \n", 1))
 
 
 def report(results: dict[str, list[Measurement]]) -> None:

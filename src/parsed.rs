@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use crate::config::Config;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, comma_list};
 use crate::driver::plan::{self, Plan, Planner};
 use crate::driver::producer::Flow;
 use crate::driver::reader::{self, Parts};
@@ -123,6 +123,7 @@ impl<'a> Test<'a> {
             script: &script,
             flow: &flow,
             parts: &parts,
+            outline: &outline,
             blocks: &blocks,
             options: &options,
             style,
@@ -175,6 +176,12 @@ impl<'a> Test<'a> {
 
     pub fn managed_check(&self, index: usize) -> Option<CheckLine<'_>> {
         self.source.check(index).filter(|check| self.manages(check.prefix, index))
+    }
+
+    /// A line for an error that leaves the whole test without blocks.
+    pub fn functions_left(&self) -> Option<String> {
+        let names = comma_list(self.outline.functions.iter().map(|function| format!("`{}`", function.name)));
+        (!names.is_empty()).then(|| format!("so there is no block for {names}"))
     }
 
     /// Whether all blocks stand at the end of the file.

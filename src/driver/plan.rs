@@ -13,6 +13,7 @@ use crate::scrubber::Kind;
 use crate::testfile::blocks::Block;
 use crate::testfile::check_line::CheckLine;
 use crate::testfile::options::Options;
+use crate::testfile::outline::Outline;
 use crate::testfile::source::Source;
 use crate::testfile::{Style, ir};
 
@@ -67,6 +68,7 @@ pub struct Planner<'a> {
     pub script: &'a Script,
     pub flow: &'a Flow,
     pub parts: &'a Parts,
+    pub outline: &'a Outline,
     pub blocks: &'a [Block],
     pub options: &'a Options,
     pub style: Style,
@@ -157,8 +159,13 @@ impl Planner<'_> {
         let may_adopt = |reader: &Reader| reader.prints.is_some() && !self.is_managed_by_llvm(reader);
         let hand_written = if readers.iter().any(may_adopt) { self.hand_written(&readers) } else { HashMap::new() };
         let first_hand_written = |reader: &Reader| {
+            // Beside blocks, checks outside the functions are those that --convert keeps and no update touches.
+            let has_blocks =
+                !hand_written.is_empty() && self.has_blocks(reader) && !self.options.include_generated_funcs;
+            let counts =
+                |&&index: &&usize| reader.sees(index) && (!has_blocks || self.outline.function_at(index).is_some());
             let uses = reader.prefixes.iter().filter_map(|prefix| hand_written.get(prefix));
-            uses.filter_map(|lines| lines.iter().find(|&&index| reader.sees(index))).min().map(|index| index + 1)
+            uses.filter_map(|lines| lines.iter().find(counts)).min().map(|index| index + 1)
         };
         let (mut plan, mut triples) = (Plan::default(), HashMap::new());
         let any_prints_mir = readers.iter().any(|reader| reader.prints == Some(Kind::Mir));
@@ -180,14 +187,16 @@ impl Planner<'_> {
         plan
     }
 
+    fn has_blocks(&self, reader: &Reader) -> bool {
+        self.blocks.iter().any(|block| block.is_generated && reader.lists(&block.prefix))
+    }
+
     /// Warns if one hand-written line keeps generated blocks from being updated.
     fn frozen_blocks(&self, reader: &Reader, line: usize) -> Option<Diagnostic> {
-        self.blocks.iter().find(|block| block.is_generated && reader.lists(&block.prefix))?;
         let message = format!("this check is hand-written, so the RUN line at line {} is left alone", reader.number);
-        Some(
-            Diagnostic::warning(message)
-                .at(line)
-                .help("give the check a prefix and RUN line of its own, or use --convert"),
-        )
+        let warning = Diagnostic::warning(message)
+            .at(line)
+            .help("give the check a prefix and RUN line of its own, or use --convert");
+        self.has_blocks(reader).then_some(warning)
     }
 }

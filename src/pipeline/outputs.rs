@@ -139,5 +139,6 @@ pub fn ensure_functions(test: &Test, outputs: &[&Output], executor: &Executor) -
     let error = Diagnostic::error(format!("no function's {wanted} can be found in the output of this RUN line"));
     Err(error
         .at(run.reader.number)
+        .details(test.functions_left())
         .help(format!("check the line and --style; to see the output: {}", executor.spell(run))))
 }

@@ -69,7 +69,7 @@ fn inspect(test: &Test, toolchain: &Toolchain, is_alone: bool, disputed: &[Dispu
                     Diagnostic::note("`%if` hides every FileCheck, since this llc was built without their targets");
                 Diagnostic { severity: if is_alone { Severity::Error } else { Severity::Note }, ..reason }
             }
-            _ => nothing_to_manage(test),
+            _ => nothing_to_manage(test).details(test.functions_left()),
         });
     }
     if let Some(name) = &test.only_function {

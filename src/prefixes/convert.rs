@@ -60,14 +60,16 @@ impl<'a> Landmarks<'a> {
     }
 
     /// The fate of a check that applies to this span of the output.
-    fn fate(&self, span: &Range<usize>, directive: Directive) -> Fate {
+    fn fate(&self, span: &Range<usize>, check: &CheckLine) -> Fate {
+        let directive = check.directive;
         let next = self.functions.partition_point(|(emitted, _)| emitted.place.label <= span.start);
         let (before, after) = (self.functions[..next].last(), self.functions.get(next));
         let is_own_label = |(emitted, _): &(&Emitted, _)| {
-            let name = emitted.raw_label.trim_end_matches([':', '(']);
-            directive == Directive::Label
-                && emitted.place.start <= span.start
-                && self.output[span.clone()].contains(name)
+            // A bare name already matches in the directives above the label.
+            let literal = regex!(r"\{\{.*?\}\}").replace_all(check.pattern, "");
+            let name = literal.trim_matches(|c: char| !c.is_ascii_alphanumeric());
+            let names_function = !name.is_empty() && emitted.raw_label.contains(name);
+            directive != Directive::Not && emitted.place.start <= span.start && names_function
         };
         let is_inside = |place: &Place| span.start < place.body.end;
         let reaches_next = after.is_some_and(|(emitted, _)| span.end > emitted.place.label);
@@ -145,12 +147,12 @@ fn record(
                 let start = earlier.last().map_or(0, |(_, span)| span.end);
                 landmarks.fate(
                     &(start..later.first().map_or(landmarks.output.len(), |(_, span)| span.start).max(start)),
-                    directive,
+                    &finding.check,
                 )
             }
             Some(found) => {
                 finding.values.extend(found.values.iter().cloned());
-                match landmarks.fate(&found.span, directive) {
+                match landmarks.fate(&found.span, &finding.check) {
                     Fate::Kept(_) if test.appends_blocks() => {
                         Fate::Lost("--include-generated-funcs keeps no other checks")
                     }

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::listing::{Dialect, Listing};
+use super::x86;
 use crate::pattern::regex;
 use crate::scrubber::Kind;
 use crate::scrubber::labels::Numbering;
@@ -60,7 +61,9 @@ fn rename_registers(code: &[String], dialect: &Dialect) -> Vec<String> {
     match dialect.registers.filter(|_| !has_variables) {
         Some(model) => {
             let (comment, triple, signature) = (dialect.comment.unwrap_or("#"), dialect.triple, dialect.signature);
-            registers::canonical(&Code { model, comment, triple, signature }, code)
+            let respelled: Option<Vec<String>> =
+                (dialect.target == "x86").then(|| code.iter().map(|line| x86::respell(line)).collect());
+            registers::canonical(&Code { model, comment, triple, signature }, respelled.as_deref().unwrap_or(code))
         }
         None => rename_variables(code, dialect.kind),
     }

@@ -1,5 +1,6 @@
 //! Reads a block's checks back as code.
 
+use super::x86;
 use crate::config::Config;
 use crate::driver::plan::Run;
 use crate::pattern::regex;
@@ -34,7 +35,11 @@ impl<'a> Dialect<'a> {
             triple,
             kind,
             comment: target.comment.as_deref().filter(|_| kind == Kind::Asm),
-            registers: config.catalog().registers(triple).filter(|_| kind == Kind::Asm && !is_filtered),
+            registers: config
+                .catalog()
+                .registers(triple)
+                .or((target.name == "x86").then(|| &*x86::MODEL))
+                .filter(|_| kind == Kind::Asm && !is_filtered),
             signature: function.map(|function| function.signature.as_str()),
         }
     }

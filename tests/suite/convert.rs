@@ -48,3 +48,13 @@ fn a_result_that_would_fail_is_not_written() {
     ));
     project.refuses("--convert").says("the file is left as it was");
 }
+
+#[test]
+fn a_line_that_llvms_script_skips_stays_ours_beside_the_checks_that_it_keeps() {
+    let run = "; RUN: llc -mtriple=riscv64 %s -o %t\n; RUN: FileCheck %s < %t\n";
+    let checks = "; CHECK: inc\n; CHECK-LABEL: .type inc,@function\n; CHECK: addiw\n";
+    let project = Project::with(format!("{run}{checks}{}", adder("inc", 1)));
+    assert_has(&project.update("--convert"), "< %t\n; CHECK-LABEL: .type inc,@function\n\ndefine");
+    project.edit("a.ll", "%x, 1", "%x, 2");
+    assert_has(&project.update("--strict"), "addiw a0, a0, 2");
+}

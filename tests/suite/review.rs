@@ -86,3 +86,16 @@ fn the_summary_of_a_check_gives_totals_and_growth() {
     }]);
     assert_eq!(project.run("--summary --format json a.ll").exits(0).json()["files"][0]["changes"], wanted);
 }
+
+#[test]
+fn x86_temporaries_are_told_from_arguments_results_and_widths() {
+    let body = "movl %edi, %ecx|xorl %r8d, %r8d|addl %ecx, %r8d|movb %cl, (%rsi)|leal 1(%r8,%rcx), %eax|retq";
+    let edits = [
+        ("%r8", "%r11", "registers"),
+        ("%edi", "%edx", "operands"),
+        ("%rsi", "%rdx", "operands"),
+        ("%eax", "%edx", "operands"),
+        ("%cl", "%ch", "operands"),
+    ];
+    assert_kinds("x86_64", "#", body, &edits);
+}
