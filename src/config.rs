@@ -19,6 +19,8 @@ pub struct Config {
     /// The folder of the file, which its paths are relative to.
     #[serde(skip)]
     pub folder: PathBuf,
+    #[serde(skip)]
+    pub text: String,
     pub llc: Option<PathBuf>,
     /// More command names that count as llc.
     pub tools: Vec<String>,
@@ -59,7 +61,7 @@ impl Config {
         if config.substitutions.contains_key("") {
             return Err(invalid(String::new(), "a substitution has an empty name"));
         }
-        Ok(Config { folder: file.parent().unwrap_or(file).to_owned(), ..config })
+        Ok(Config { folder: file.parent().unwrap_or(file).to_owned(), text, ..config })
     }
 
     /// Whether `exclude` matches the test, an absolute path, or a folder above it.

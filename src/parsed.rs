@@ -1,6 +1,6 @@
 //! A test with everything that can be known before a command runs.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
@@ -21,7 +21,7 @@ use crate::testfile::outline::Outline;
 use crate::testfile::source::Source;
 
 /// What the command line says about reading a test.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Requested {
     pub options: Options,
     /// `--scrub-labels` and `--scrub-registers`, or their negations, which overrule the file.
@@ -49,7 +49,7 @@ pub struct Test<'a> {
     /// The command names that count as llc.
     pub llc_names: Vec<String>,
     /// For each prefix whose checks we replace, the lines where that holds.
-    managed: HashMap<String, HashSet<Range<usize>>>,
+    managed: BTreeMap<String, Vec<Range<usize>>>,
 }
 
 /// Drops the options that have no effect in this style, since LLVM's script for it would reject them.
@@ -72,10 +72,10 @@ fn restrict(options: Options, style: Style) -> Options {
 /// Follows the `UTC_ARGS:` lines below the note. Returns the enabled lines and the selected functions.
 fn follow_switches(source: &Source, outline: &Outline, mut options: Options) -> Result<(Vec<bool>, Vec<bool>)> {
     let (mut enabled, mut selected) = (Vec::with_capacity(source.len()), Vec::new());
-    let marker = memchr::memmem::Finder::new(note::UTC_ARGS);
+    let mut switches = source.lines_at(memchr::memmem::find_iter(source.bytes, note::UTC_ARGS)).peekable();
     let mut functions = outline.functions.iter().peekable();
     for (index, line) in source.lines.iter().enumerate() {
-        if marker.find(line.as_bytes()).is_some() && !note::is_note(line) {
+        if switches.next_if_eq(&index).is_some() && !note::is_note(line) {
             options.apply_text(note::utc_args(line).unwrap_or_default()).map_err(|error| error.at(index + 1))?;
         }
         enabled.push(!options.disabled);
@@ -135,7 +135,7 @@ impl<'a> Test<'a> {
         let only_function = requested.options.function.clone().filter(|_| options.function.is_none());
         let function = only_function.clone().or(options.function.clone());
         let (enabled, selected) = follow_switches(&source, &outline, Options { function, ..options.clone() })?;
-        let managed = HashMap::new();
+        let managed = BTreeMap::new();
         let mut test = Test {
             source,
             ownership,
@@ -153,7 +153,8 @@ impl<'a> Test<'a> {
         };
         for run in &test.plan.runs {
             for prefix in run.prefixes() {
-                test.managed.entry(prefix.clone()).or_default().insert(run.check_lines());
+                let ranges = test.managed.entry(prefix.clone()).or_default();
+                ranges.extend(Some(run.check_lines()).filter(|lines| !ranges.contains(lines)));
             }
         }
         Ok(test)
@@ -162,7 +163,7 @@ impl<'a> Test<'a> {
     /// Has the checks of a prefix replaced although no RUN line lists it any longer.
     pub fn retire(&mut self, prefix: &str) {
         if !self.plan.others.iter().any(|reader| reader.lists(prefix)) {
-            self.managed.entry(prefix.to_owned()).or_insert_with(|| HashSet::from([0..self.source.len(); 1]));
+            self.managed.entry(prefix.to_owned()).or_insert_with(|| Vec::from([0..self.source.len(); 1]));
         }
     }
 

@@ -7,6 +7,7 @@ pub mod execute;
 pub mod failure;
 #[cfg(fork_server)]
 mod fork_server;
+mod pipes;
 pub mod plan;
 pub mod process;
 pub mod producer;
@@ -19,12 +20,13 @@ use std::io;
 use std::time::Duration;
 
 use cache::Cache;
-use process::{Child, Finished, Invocation, Streams};
+use pipes::Streams;
+use process::{Child, Finished, Invocation};
 
 /// Runs single commands: from the cache, through a fork server, or plainly.
 pub struct Driver {
     pub timeout: Duration,
-    cache: Option<Cache>,
+    pub cache: Option<Cache>,
     #[cfg(fork_server)]
     servers: Option<fork_server::Servers>,
 }

@@ -1,13 +1,14 @@
 //! Runs one program to its end, within the limits on time and output.
 
 use std::ffi::OsString;
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::Duration;
 
 use super::cache::Input;
 use super::cleanup;
+use super::pipes::{self, Streams};
 use super::watchdog::Watch;
 use crate::limits;
 
@@ -75,13 +76,6 @@ impl Finished {
     }
 }
 
-/// The child's ends of its three pipes.
-pub struct Streams {
-    pub stdin: PipeReader,
-    pub stdout: PipeWriter,
-    pub stderr: PipeWriter,
-}
-
 /// A running program that leads a process group of its own.
 pub trait Child {
     fn id(&self) -> u32;
@@ -121,40 +115,18 @@ pub fn spawn(invocation: &Invocation, streams: Streams) -> io::Result<std::proce
     command.spawn()
 }
 
-/// Reads to the end. Past the limit, it kills the writer and returns `None`.
-fn drain(pipe: PipeReader, watch: &Watch) -> Option<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let result = pipe.take(limits::OUTPUT_BYTES as u64).read_to_end(&mut bytes);
-    if result.is_err() || bytes.len() == limits::OUTPUT_BYTES {
-        watch.kill();
-        return None;
-    }
-    Some(bytes)
-}
-
 pub fn run<'a>(
     invocation: &Invocation,
     timeout: Duration,
     start: impl FnOnce(Streams) -> io::Result<Box<dyn Child + 'a>>,
 ) -> io::Result<Finished> {
-    let (stdin, mut input) = io::pipe()?;
-    let (output, stdout) = io::pipe()?;
-    let (errors, stderr) = io::pipe()?;
-    let stderr = if invocation.merges_stderr { (stdout.try_clone()?, drop(stderr)).0 } else { stderr };
+    let (streams, ends) = pipes::open(invocation.merges_stderr)?;
     let (child, watch) = cleanup::uninterrupted(|| {
-        let child = start(Streams { stdin, stdout, stderr })?;
+        let child = start(streams)?;
         let watch = Watch::start(child.id(), timeout);
         io::Result::Ok((child, watch))
     })?;
-    let drained = std::thread::scope(|scope| {
-        let thread = || std::thread::Builder::new().stack_size(128 << 10);
-        let bytes = invocation.stdin.bytes();
-        // A program may exit without reading its input, so a failed write is no error.
-        let writer = thread().spawn_scoped(scope, move || input.write_all(bytes));
-        let reader = writer.and_then(|_| thread().spawn_scoped(scope, || drain(errors, &watch)));
-        let reader = reader.inspect_err(|_| watch.kill())?;
-        io::Result::Ok(drain(output, &watch).zip(reader.join().unwrap_or_default()))
-    });
+    let drained = pipes::exchange(ends, invocation.stdin.bytes(), limits::OUTPUT_BYTES, &|| watch.kill());
     let route = child.route();
     let status = child.wait()?;
     let drained = drained?;
@@ -164,6 +136,6 @@ pub fn run<'a>(
         Some(code) => Exit::Code(code),
         None => Exit::Crashed(status),
     };
-    let (stdout, stderr) = drained.unwrap_or_default();
+    let [stdout, stderr] = drained.unwrap_or_default();
     Ok(Finished { exit, stdout, stderr, route })
 }

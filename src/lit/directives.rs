@@ -37,12 +37,13 @@ fn with_line_numbers(text: &str, line: usize) -> String {
 }
 
 pub fn scan(source: &Source) -> Result<Vec<Found>> {
-    let keywords = regex!(r"RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|END\.");
+    const PATTERN: &str = r"RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|END\.";
     let mut directives: Vec<Found> = Vec::new();
     // The directive of each keyword whose last line ended in a backslash.
     let mut open = [None::<usize>; 6];
-    for (index, line) in source.lines.iter().enumerate() {
-        let Some(found) = keywords.find(line) else { continue };
+    for index in source.lines_at(regex!(bytes PATTERN).find_iter(source.bytes).map(|found| found.start())) {
+        let line = &source.lines[index];
+        let Some(found) = regex!(PATTERN).find(line) else { continue };
         let text = with_line_numbers(&line[found.end()..], index + 1);
         let keyword = match found.as_str() {
             "RUN:" => Keyword::Run,

@@ -6,6 +6,7 @@ mod outputs;
 pub mod regenerate;
 pub mod save;
 pub mod settings;
+mod verdict;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

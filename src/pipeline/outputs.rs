@@ -1,6 +1,8 @@
 //! Runs and scrubs all RUN lines of a test, in parallel.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bstr::ByteVec;
 use indexmap::IndexMap;
@@ -9,9 +11,10 @@ use rayon::prelude::*;
 use super::outcome::Outcome;
 use super::{Session, Site};
 use crate::diagnostic::{Diagnostic, Result, Severity};
-use crate::driver::execute::Executor;
+use crate::driver::execute::{Executor, Produced};
 use crate::driver::plan::Run;
 use crate::driver::process::Route;
+use crate::driver::tools::Toolchain;
 use crate::parsed::Test;
 use crate::pattern::regex;
 use crate::rewriter::table::Output;
@@ -20,7 +23,13 @@ use crate::scrubber::release::Release;
 use crate::scrubber::{self, Context, Kind};
 use crate::testfile::Style;
 
-/// The distinct outputs, and which of them each run reads.
+/// What the distinct commands printed, and which of them each run reads.
+pub struct Printed<'a> {
+    distinct: Vec<(&'a Run, Vec<u8>)>,
+    by_run: Vec<usize>,
+}
+
+/// The same, scrubbed.
 pub struct Outputs {
     distinct: Vec<Output>,
     by_run: Vec<usize>,
@@ -53,73 +62,83 @@ fn excuse(error: Diagnostic, session: &Session, site: &Site, test: &Test, run: &
     }
 }
 
-pub fn produce(
+/// Runs the commands. Equal ones run once.
+pub fn produce<'a>(
     session: &Session,
     site: &Site,
-    test: &Test,
+    test: &'a Test,
     executor: &Executor,
-    release: Release,
     outcome: &mut Outcome,
-) -> Result<Outputs> {
-    let filters = Filters::compile(&test.options.filters).map_err(|error| error.at(1))?;
-    let prefixes: HashSet<&str> = test
-        .managed_prefixes()
-        .chain(test.plan.others.iter().flat_map(|reader| &reader.prefixes).map(String::as_str))
-        .collect();
+) -> Result<Printed<'a>> {
     let mut distinct: IndexMap<_, &Run> = IndexMap::new();
-    let mut functions_by_input = HashMap::new();
     let mut by_run = Vec::new();
     for run in &test.plan.runs {
         let entry = distinct.entry((&run.producer, run.kind, &run.triple));
         by_run.push(entry.index());
         entry.or_insert(run);
-        functions_by_input.entry(&run.input_lines).or_insert_with(|| {
-            let inside = test.outline.functions.iter().filter(|function| run.input_lines.contains(&function.header));
-            inside.map(|function| (function.name.as_str(), function)).collect::<HashMap<_, _>>()
-        });
     }
-    let scrub = |run: &Run| {
-        let produced = executor.produce(run).map_err(|error| excuse(error, session, site, test, run))?;
-        let text = produced.bytes.into_string_lossy();
-        let context = Context {
-            options: &test.options,
-            filters: &filters,
-            release,
-            catalog: site.config.catalog(),
-            functions: &functions_by_input[&run.input_lines],
-            prefixes: &prefixes,
-            is_asm_style: test.style == Style::Asm,
-            is_mir_file: test.source.is_mir,
-        };
-        let triple = run.triple.as_deref().or(executor.toolchain.default_triple.as_deref()).unwrap_or_default();
-        let functions =
-            scrubber::scrub(run.kind, triple, &text, &context).map_err(|error| error.at(run.reader.number))?;
-        Ok((Output { text, functions }, produced.route))
-    };
     let runs: Vec<&Run> = distinct.into_values().collect();
     // After a failure, later lines need not run; earlier ones must, or the error would depend on timing.
-    let first_failure = std::sync::atomic::AtomicUsize::new(usize::MAX);
+    let first_failure = AtomicUsize::new(usize::MAX);
     let attempt = |(index, run): (usize, &&Run)| {
-        use std::sync::atomic::Ordering::Relaxed;
         (index < first_failure.load(Relaxed))
-            .then(|| scrub(run).inspect_err(|_| _ = first_failure.fetch_min(index, Relaxed)))
+            .then(|| executor.produce(run).inspect_err(|_| _ = first_failure.fetch_min(index, Relaxed)))
     };
-    let results: Vec<Option<Result<_>>> = runs.par_iter().with_max_len(1).enumerate().map(attempt).collect();
-    let mut outputs = Vec::new();
-    for (run, result) in runs.iter().zip(results.into_iter().flatten()) {
+    let results: Vec<Option<Result<Produced>>> = runs.par_iter().with_max_len(1).enumerate().map(attempt).collect();
+
+    let mut distinct = Vec::new();
+    for (run, result) in runs.into_iter().zip(results.into_iter().flatten()) {
         if session.settings.shows_commands {
-            outcome.commands.push(
-                executor.spell(run)
-                    + match result {
-                        Ok((_, Route::Cached)) => "  # cached",
-                        Ok((_, Route::Forked)) => "  # forked",
-                        _ => "",
-                    },
-            );
+            let remark = match result {
+                Ok(Produced { route: Route::Cached, .. }) => "  # cached",
+                Ok(Produced { route: Route::Forked, .. }) => "  # forked",
+                _ => "",
+            };
+            outcome.commands.push(executor.spell(run) + remark);
         }
-        outputs.push(result?.0);
+        distinct.push((run, result.map_err(|error| excuse(error, session, site, test, run))?.bytes));
     }
-    Ok(Outputs { distinct: outputs, by_run })
+    Ok(Printed { distinct, by_run })
+}
+
+impl Printed<'_> {
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        self.distinct.iter().map(|(_, bytes)| bytes.as_slice())
+    }
+
+    pub fn scrub(self, site: &Site, test: &Test, toolchain: &Toolchain, release: Release) -> Result<Outputs> {
+        let filters = Filters::compile(&test.options.filters).map_err(|error| error.at(1))?;
+        let others = test.plan.others.iter().flat_map(|reader| &reader.prefixes).map(String::as_str);
+        let prefixes: HashSet<&str> = test.managed_prefixes().chain(others).collect();
+        let mut functions_by_input = HashMap::new();
+        for run in &test.plan.runs {
+            functions_by_input.entry(&run.input_lines).or_insert_with(|| {
+                let inside =
+                    test.outline.functions.iter().filter(|function| run.input_lines.contains(&function.header));
+                inside.map(|function| (function.name.as_str(), function)).collect::<HashMap<_, _>>()
+            });
+        }
+        let scrub = |(run, bytes): (&Run, Vec<u8>)| {
+            let text = bytes.into_string_lossy();
+            let context = Context {
+                options: &test.options,
+                filters: &filters,
+                release,
+                catalog: site.config.catalog(),
+                functions: &functions_by_input[&run.input_lines],
+                prefixes: &prefixes,
+                is_asm_style: test.style == Style::Asm,
+                is_mir_file: test.source.is_mir,
+            };
+            let triple = run.triple.as_deref().or(toolchain.default_triple.as_deref()).unwrap_or_default();
+            let functions =
+                scrubber::scrub(run.kind, triple, &text, &context).map_err(|error| error.at(run.reader.number))?;
+            Ok(Output { text, functions })
+        };
+        // Collected twice, so that the first error in order wins.
+        let scrubbed: Vec<Result<Output>> = self.distinct.into_par_iter().map(scrub).collect();
+        Ok(Outputs { distinct: scrubbed.into_iter().collect::<Result<_>>()?, by_run: self.by_run })
+    }
 }
 
 /// Refuses output without functions, unless the line has other checks to live on.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::outcome::Outcome;
+use super::verdict::Verdict;
 use super::{Session, Site, outputs};
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::driver::cache::Input;
@@ -134,7 +135,15 @@ impl Session {
             is_on_disk: text.is_on_disk,
             is_llc: &|program| test.llc_names.iter().any(|name| name == program),
         };
-        let outputs = outputs::produce(self, site, &test, &executor, release, outcome)?;
+        let printed = outputs::produce(self, site, &test, &executor, outcome)?;
+        let is_merging = !disputed.is_empty() || !text.retired.is_empty();
+        let verdict = Verdict::of(self, site, &toolchain, &features, text.bytes, &printed).filter(|_| !is_merging);
+        if let Some(warnings) = verdict.as_ref().and_then(Verdict::recall) {
+            outcome.messages.extend(warnings);
+            return self.enforce_strictness(outcome).map(|()| text.bytes.to_vec());
+        }
+
+        let outputs = printed.scrub(site, &test, &toolchain, release)?;
         let table = Table::new(&test, outputs.by_run());
         outputs::ensure_functions(&test, &table.outputs, &executor)?;
 
@@ -143,6 +152,9 @@ impl Session {
         let hidden_checks = disputed.iter().map(|check| (check.index, check.prefix.clone())).collect();
         let earlier = Earlier { hidden_checks, allows_loss: settings.allows_loss };
         let rewritten = rewriter::rewrite(&test, &table, &lists, edit, &earlier)?;
+        if let Some(verdict) = verdict.filter(|_| rewritten.bytes == text.bytes) {
+            verdict.remember(&rewritten.warnings);
+        }
         outcome.messages.extend(rewritten.warnings);
 
         if rewritten.bytes != text.bytes || !disputed.is_empty() {

@@ -28,6 +28,12 @@ pub struct Request {
     pub converts: bool,
 }
 
+impl Request {
+    pub fn edits_run_lines(&self) -> bool {
+        self.fixes || self.most_merged.is_some()
+    }
+}
+
 /// The prefixes that something other than our blocks relies on.
 fn pinned<'a>(test: &'a Test, edit: &Edit) -> HashSet<&'a str> {
     let managed: HashSet<&str> = test.managed_prefixes().collect();
@@ -57,7 +63,7 @@ pub fn revise(
     outcome: &mut Outcome,
 ) -> Result<Vec<Vec<String>>> {
     let old_lists: Vec<Vec<String>> = test.plan.runs.iter().map(|run| run.prefixes().to_vec()).collect();
-    if !request.fixes && request.most_merged.is_none() {
+    if !request.edits_run_lines() {
         return Ok(old_lists);
     }
     if request.converts {

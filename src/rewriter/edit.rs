@@ -67,7 +67,7 @@ impl Edit {
     }
 
     pub fn apply(mut self, source: &Source) -> Vec<u8> {
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(source.bytes.len());
         let mut inserted = std::mem::take(&mut self.inserted).into_iter().peekable();
         for index in 0..=source.len() {
             for lines in inserted.next_if(|(before, _)| *before == index).into_iter().flat_map(|(_, lines)| lines) {

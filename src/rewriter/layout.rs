@@ -114,9 +114,15 @@ impl<'a> Layout<'a> {
             full_lines: viewers.iter().any(|&run| self.matching[run].full_lines),
             strict_whitespace: viewers.iter().any(|&run| self.matching[run].strict_whitespace),
         };
-        let prefix = self.lists.names[block.prefix];
+        let head = format!("{lead} {}", self.lists.names[block.prefix]);
+        let next = format!("{head}{}:", Directive::Next.suffix());
         let mut push = |directive: Directive, text: &str| {
-            lines.extend([lead, " ", prefix, directive.suffix(), ":", &matching.adapt(text), "\n"]);
+            match directive {
+                Directive::Next => lines.push_str(&next),
+                _ => lines.extend([&head, directive.suffix(), ":"]),
+            }
+            lines.push_str(&matching.adapt(text));
+            lines.push('\n');
         };
         push(Directive::Label, &self.label(row_index, block, &viewers, matching));
 

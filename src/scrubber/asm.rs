@@ -98,7 +98,7 @@ fn loosen(target: &Target, body: &mut Body) -> Vec<(usize, String)> {
 }
 
 pub fn scrub(triple: &str, output: &str, context: &Context) -> Result<Functions> {
-    let is_mach_o = memchr::memmem::rfind(output.as_bytes(), b"\n.subsections_via_symbols").is_some()
+    let is_mach_o = memchr::memmem::find(output.as_bytes(), b"\n.subsections_via_symbols").is_some()
         || output.starts_with("\t.section\t__TEXT,");
     let target = context.catalog.target(triple, is_mach_o);
     let model = context.catalog.registers(triple).filter(|_| context.options.scrub_registers);

@@ -45,19 +45,17 @@ pub fn squeeze(text: &str) -> String {
         }
         _ => text,
     };
-    let (mut word_start, mut after_blank) = (0, false);
-    for (index, byte) in rest.bytes().enumerate() {
-        let is_blank = byte == b' ' || byte == b'\t';
-        if is_blank && !after_blank {
-            squeezed.push_str(&rest[word_start..index]);
-            squeezed.push(' ');
-        }
-        if is_blank {
-            word_start = index + 1;
-        }
-        after_blank = is_blank;
+    // Lone spaces are most blanks, and are copied with the words around them.
+    let (bytes, mut copied) = (rest.as_bytes(), 0);
+    let is_blank = |byte: u8| (byte == b' ') | (byte == b'\t');
+    let needs_change = |pair: &[u8]| (pair[0] == b'\t') | ((pair[0] == b' ') & is_blank(pair[1]));
+    while let Some(offset) = bytes[copied..].windows(2).position(needs_change) {
+        let at = copied + offset;
+        squeezed.push_str(&rest[copied..at]);
+        squeezed.push(' ');
+        copied = at + bytes[at..].iter().take_while(|&&byte| is_blank(byte)).count();
     }
-    squeezed + &rest[word_start..]
+    squeezed + &rest[copied..]
 }
 
 /// Splits a line into its code and its comment, marker included.

@@ -28,7 +28,8 @@ impl Directive {
 
     /// Splits `GFX9-NEXT` into its prefix and directive.
     pub fn split(word: &str) -> (&str, Directive) {
-        let Some((prefix, last)) = word.rsplit_once('-') else { return (word, Directive::Plain) };
+        let Some(dash) = word.bytes().rposition(|byte| byte == b'-') else { return (word, Directive::Plain) };
+        let (prefix, last) = (&word[..dash], &word[dash + 1..]);
         let directive = match last {
             "NEXT" => Directive::Next,
             "SAME" => Directive::Same,
@@ -73,19 +74,49 @@ pub fn is_separator(line: &str) -> bool {
     line.trim_ascii_start() == ";"
 }
 
-impl<'a> CheckLine<'a> {
+/// Where the parts of a check stand in its line. The limit on a test's size keeps them in range.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    column: u32,
+    prefix_end: u32,
+    pattern_start: u32,
+    directive: Directive,
+    is_literal: bool,
+}
+
+impl Shape {
     /// Reads a comment that starts with a directive. Only these are ever generated or replaced.
-    pub fn parse(line: &'a str) -> Option<Self> {
-        Self::parse_at(line, line.len() - comment_text(line)?.len())
+    pub fn of(line: &str) -> Option<Self> {
+        Self::at(line, line.len() - comment_text(line)?.len())
     }
 
-    fn parse_at(line: &'a str, column: usize) -> Option<Self> {
+    fn at(line: &str, column: usize) -> Option<Self> {
         let text = &line[column..];
         let (word, rest) = text.split_at(text.bytes().position(|byte| !is_prefix_byte(byte))?);
         let literal = rest.strip_prefix("{LITERAL}");
         let pattern = literal.unwrap_or(rest).strip_prefix(':')?;
         let (prefix, directive) = Directive::split(word);
-        (!prefix.is_empty()).then_some(CheckLine { prefix, directive, is_literal: literal.is_some(), pattern, column })
+        let [column, prefix_end, pattern_start] =
+            [column, column + prefix.len(), line.len() - pattern.len()].map(|at| at as u32);
+        (!prefix.is_empty()).then_some(Shape {
+            column,
+            prefix_end,
+            pattern_start,
+            directive,
+            is_literal: literal.is_some(),
+        })
+    }
+
+    pub fn read(self, line: &str) -> CheckLine<'_> {
+        let Shape { column, prefix_end, pattern_start, directive, is_literal } = self;
+        let (prefix, pattern) = (&line[column as usize..prefix_end as usize], &line[pattern_start as usize..]);
+        CheckLine { prefix, directive, is_literal, pattern, column: column as usize }
+    }
+}
+
+impl<'a> CheckLine<'a> {
+    pub fn parse(line: &'a str) -> Option<Self> {
+        Shape::of(line).map(|shape| shape.read(line))
     }
 
     /// Finds a directive as FileCheck does: anywhere in the line, unless `RUN:` or `COM:` comes first.
@@ -95,7 +126,7 @@ impl<'a> CheckLine<'a> {
         let is_comment = |check: &Self| matches!(check.prefix, "RUN" | "COM") && check.directive == Directive::Plain;
         (0..memchr::memrchr(b':', bytes)?)
             .filter(starts_word)
-            .filter_map(|at| Self::parse_at(line, at))
+            .filter_map(|at| Some(Shape::at(line, at)?.read(line)))
             .find(|check| is_comment(check) || is_prefix(check.prefix))
             .filter(|check| !is_comment(check))
     }

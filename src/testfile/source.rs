@@ -7,16 +7,19 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::check_line::CheckLine;
+use super::check_line::{CheckLine, Shape};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::pattern::regex;
 
 pub struct Source<'a> {
+    pub bytes: &'a [u8],
     /// Each line without its trailing blanks and line end.
     pub raw: Vec<&'a [u8]>,
     /// The same lines as text.
     pub lines: Vec<Cow<'a, str>>,
+    /// Every stage asks which lines are checks, so each is read once.
+    shapes: Vec<Option<Shape>>,
     pub newline: &'static str,
     pub is_mir: bool,
     /// How the note and other top-level comments start.
@@ -71,8 +74,11 @@ impl<'a> Source<'a> {
             raw.push(line.trim_ascii_end());
         }
         let extension = path.extension().and_then(|extension| extension.to_str());
+        let lines: Vec<Cow<str>> = raw.iter().map(|line| line.to_str_lossy()).collect();
         Ok(Source {
-            lines: raw.iter().map(|line| line.to_str_lossy()).collect(),
+            bytes,
+            shapes: lines.iter().map(|line| Shape::of(line)).collect(),
+            lines,
             newline: if crlf_lines * 2 > raw.len() { "\r\n" } else { "\n" },
             raw,
             is_mir: extension == Some("mir"),
@@ -89,7 +95,15 @@ impl<'a> Source<'a> {
     }
 
     pub fn check(&self, index: usize) -> Option<CheckLine<'_>> {
-        CheckLine::parse(&self.lines[index])
+        self.shapes[index].map(|shape| shape.read(&self.lines[index]))
+    }
+
+    /// The lines that hold these ascending offsets into `bytes`, each once. One search of the whole
+    /// text is much faster than one for each line.
+    pub fn lines_at(&self, offsets: impl Iterator<Item = usize>) -> impl Iterator<Item = usize> {
+        let mut previous = None;
+        let line_at = |offset| self.raw.partition_point(|line| line.as_ptr() <= self.bytes[offset..].as_ptr()) - 1;
+        offsets.map(line_at).filter(move |&index| previous.replace(index) != Some(index))
     }
 
     /// The parts that `split-file` would write, each without its `;--- name` line.

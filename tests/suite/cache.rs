@@ -108,3 +108,19 @@ fn a_failure_is_not_cached() {
     project.refuses("");
     assert_lacks(&project.refuses("-v").stderr, "# cached");
 }
+
+#[test]
+fn a_test_known_to_be_up_to_date_keeps_its_warnings_and_notices_every_change() {
+    let project = Project::with(stale_test() + "; OTHER-NEXT: ret\n");
+    project.update("");
+    let recalled = project.run("--check a.ll").exits(0).says("no RUN line uses the checks of OTHER");
+    assert_eq!(recalled.stderr, project.run("--check --no-cache a.ll").stderr);
+    project.run("--check --strict a.ll").exits(2);
+    project.run("--check --filter addiw a.ll").exits(1);
+
+    project.write(".update-llc-checks.toml", "[[target]]\nname = 'a'\ntriples = ['riscv']\n");
+    project.run("--check a.ll").exits(1);
+    project.write(".update-llc-checks.toml", "");
+    project.fake_llc("\"$REAL\" \"$@\" | sed s/addiw/subiw/");
+    project.run("--check a.ll").exits(1);
+}

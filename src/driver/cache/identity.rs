@@ -72,6 +72,11 @@ fn scan(path: &Path, wants_title: bool) -> Option<(blake3::Hash, bool)> {
     }
 }
 
+/// Linux's link leads to the running program even if its file has since been replaced.
+pub fn of_this_program() -> Option<blake3::Hash> {
+    scan(Path::new("/proc/self/exe"), false).map(|(digest, _)| digest)
+}
+
 pub fn is_elf(program: &Path) -> bool {
     let mut magic = [0; 4];
     std::fs::File::open(program).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && magic == *b"\x7fELF"

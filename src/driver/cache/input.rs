@@ -4,6 +4,8 @@ use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 
+use crate::pattern::regex;
+
 #[derive(Default)]
 pub struct Input<'a> {
     bytes: &'a [u8],
@@ -98,10 +100,10 @@ fn essence(bytes: &[u8], is_mir: bool) -> Option<Vec<u8>> {
 
 /// Whether inline assembly may read a file that no argument names.
 fn includes_files(bytes: &[u8]) -> bool {
-    static DIRECTIVE: std::sync::LazyLock<regex::bytes::Regex> =
-        std::sync::LazyLock::new(|| regex::bytes::Regex::new(r"(?i-u)\.inc(lude|bin)").expect("a valid literal"));
     // Bitcode hides its strings.
-    bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b") || DIRECTIVE.is_match(bytes)
+    bytes.starts_with(b"BC\xc0\xde")
+        || bytes.starts_with(b"\xde\xc0\x17\x0b")
+        || regex!(bytes r"(?i-u)\.inc(lude|bin)").is_match(bytes)
 }
 
 impl<'a> Input<'a> {

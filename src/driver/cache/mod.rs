@@ -6,7 +6,7 @@ mod store;
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
 use etcetera::BaseStrategy;
@@ -26,6 +26,7 @@ pub struct Cache {
     identities: Memo<PathBuf, Option<Arc<Identity>>>,
     /// The digest of the variables that matter, or `None` if they bring in what we cannot see.
     environment: Option<blake3::Hash>,
+    own_digest: OnceLock<Option<blake3::Hash>>,
 }
 
 /// A hasher in which no two sequences of fields collide.
@@ -76,6 +77,22 @@ pub struct Slot<'a> {
     named_files: Vec<Stamp>,
 }
 
+/// Where a result of our own is, or would be, kept.
+pub struct Record<'a> {
+    store: &'a Store,
+    key: blake3::Hash,
+}
+
+impl Record<'_> {
+    pub fn load(&self) -> Option<Vec<u8>> {
+        self.store.read(&self.key).map(|[value]| value)
+    }
+
+    pub fn store(&self, value: &[u8]) {
+        self.store.write(&self.key, [value]);
+    }
+}
+
 impl Cache {
     pub fn default_folder() -> Option<PathBuf> {
         let base = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
@@ -84,11 +101,24 @@ impl Cache {
     }
 
     pub fn new(folder: &Path) -> Self {
-        Cache { store: Store::new(folder), identities: Memo::default(), environment: environment_digest() }
+        Cache {
+            store: Store::new(folder),
+            identities: Memo::default(),
+            environment: environment_digest(),
+            own_digest: OnceLock::new(),
+        }
     }
 
     pub fn clear(folder: &Path) -> io::Result<()> {
         Store::new(folder).clear()
+    }
+
+    /// The place for what this very build computes from `fields`.
+    pub fn record<'f>(&self, fields: impl Iterator<Item = &'f [u8]>) -> Option<Record<'_>> {
+        let mut key = Key::default();
+        key.add("record").add(self.own_digest.get_or_init(identity::of_this_program).as_ref()?.as_bytes());
+        fields.for_each(|field| _ = key.add(field));
+        Some(Record { store: &self.store, key: key.0.finalize() })
     }
 
     /// `None` if the command cannot be cached.

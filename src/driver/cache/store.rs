@@ -1,10 +1,9 @@
-//! The cache's files: checksummed, compressed, written by rename and bounded in size.
+//! The cache's files: checksummed, compressed and bounded in size.
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::driver::cleanup;
 use crate::limits::MIB;
 
 /// A new layout or key gets a new number, so that old entries are never read.
@@ -95,8 +94,9 @@ impl Store {
         if size > SHARD_BYTES {
             return;
         }
-        let _ = std::fs::create_dir_all(&shard);
-        let _ = cleanup::replace_file(&shard.join(key.to_string()), &bytes, |_| Ok(()));
+        // No rename is needed: to a reader, a half-written entry is a damaged one.
+        let write = || std::fs::write(shard.join(key.to_string()), &bytes);
+        let _ = write().or_else(|_| std::fs::create_dir_all(&shard).and_then(|()| write()));
         // The checksum serves as a dice roll, so processes need not share a counter.
         let roll = sum.as_bytes().first_chunk().map_or(0, |chunk| u64::from_le_bytes(*chunk));
         if roll % PRUNE_EVERY < size {

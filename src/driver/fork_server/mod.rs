@@ -18,7 +18,8 @@ use rustix::net::{self, SendAncillaryBuffer, SendAncillaryMessage};
 
 use super::cache::identity::is_elf;
 use super::cleanup;
-use super::process::{Child, Invocation, Route, Streams};
+use super::pipes::Streams;
+use super::process::{Child, Invocation, Route};
 use crate::pattern::regex;
 use crate::sync::lock;
 

@@ -1,0 +1,43 @@
+//! Remembers that a test was up to date, so that the same text and outputs need no second scrubbing.
+//!
+//! Scrubbing and rewriting do no I/O, so their result follows from this program and what is listed here.
+
+use super::outputs::Printed;
+use super::{Session, Site};
+use crate::diagnostic::Diagnostic;
+use crate::driver::cache::Record;
+use crate::driver::tools::Toolchain;
+use crate::lit::condition::Features;
+
+pub struct Verdict<'a>(Record<'a>);
+
+impl<'a> Verdict<'a> {
+    /// `None` without a cache, and for the flags that edit RUN lines, since those can run FileCheck.
+    pub fn of(
+        session: &'a Session,
+        site: &Site,
+        toolchain: &Toolchain,
+        features: &Features,
+        bytes: &[u8],
+        printed: &Printed,
+    ) -> Option<Self> {
+        let settings = &session.settings;
+        let cache = session.driver.cache.as_ref().filter(|_| !settings.prefixes.edits_run_lines())?;
+        let asked = (&settings.requested, settings.release, settings.allows_loss);
+        let llc = (&toolchain.version, &toolchain.default_triple, features);
+        let context = format!("{asked:?} {llc:?} {:?}", site.path.file_name());
+        let fields = [context.as_bytes(), site.config.text.as_bytes(), bytes];
+        cache.record(fields.into_iter().chain(printed.texts())).map(Verdict)
+    }
+
+    /// The rewriter's warnings, if the test is known to be up to date.
+    pub fn recall(&self) -> Option<Vec<Diagnostic>> {
+        serde_json::from_slice(&self.0.load()?).ok()
+    }
+
+    pub fn remember(&self, warnings: &[Diagnostic]) {
+        if let Ok(json) = serde_json::to_vec(warnings) {
+            self.0.store(&json);
+        }
+    }
+}
