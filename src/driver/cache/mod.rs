@@ -117,7 +117,8 @@ impl Cache {
     pub fn record<'f>(&self, fields: impl Iterator<Item = &'f [u8]>) -> Option<Record<'_>> {
         let mut key = Key::default();
         key.add("record").add(self.own_digest.get_or_init(identity::of_this_program).as_ref()?.as_bytes());
-        fields.for_each(|field| _ = key.add(field));
+        // BLAKE3 is fastest on a long field that starts its input.
+        fields.for_each(|field| _ = key.add(blake3::hash(field).as_bytes()));
         Some(Record { store: &self.store, key: key.0.finalize() })
     }
 

@@ -12,7 +12,7 @@ use super::{Collected, Ends};
 const PIPE_BYTES: usize = 256 << 10;
 /// With this much output the program may fill a pipe during a nap, so the naps end.
 const BUSY_BYTES: usize = 48 << 10;
-const NAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
+const NAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 40_000_000 };
 
 /// Takes what the pipe holds, and closes it at its end. Returns the number of bytes.
 fn drain(pipe: &mut Option<PipeReader>, bytes: &mut Vec<u8>, limit: usize) -> io::Result<usize> {
