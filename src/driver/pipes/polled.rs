@@ -2,17 +2,24 @@
 //! small writes would cost more than scrubbing them.
 
 use std::io::{self, ErrorKind, PipeReader, Read, Write};
+use std::os::fd::AsFd;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{ioctl_fionbio, retry_on_intr};
+use rustix::pipe::{fcntl_getpipe_size, fcntl_setpipe_size};
 
 use super::{Collected, Ends};
+use crate::limits::MIB;
 
-/// Room for a nap's output. Linux shrinks all new pipes of a user who holds 64 MiB of them.
-const PIPE_BYTES: usize = 256 << 10;
-/// With this much output the program may fill a pipe during a nap, so the naps end.
-const BUSY_BYTES: usize = 48 << 10;
-const NAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 40_000_000 };
+const NAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
+
+/// Enlarges a pipe towards `wanted`, and returns its capacity.
+fn enlarge(pipe: impl AsFd, wanted: usize) -> io::Result<usize> {
+    // Linux shrinks all new pipes of a user who holds 64 MiB of them, so all jobs stay well below that.
+    let allowed = (8 * MIB / rayon::current_num_threads()).min(MIB);
+    let (present, wanted) = (fcntl_getpipe_size(&pipe)?, wanted.min(allowed));
+    Ok(if wanted > present { fcntl_setpipe_size(&pipe, wanted).unwrap_or(present) } else { present })
+}
 
 /// Takes what the pipe holds, and closes it at its end. Returns the number of bytes.
 fn drain(pipe: &mut Option<PipeReader>, bytes: &mut Vec<u8>, limit: usize) -> io::Result<usize> {
@@ -27,7 +34,8 @@ fn drain(pipe: &mut Option<PipeReader>, bytes: &mut Vec<u8>, limit: usize) -> io
 }
 
 fn serve(ends: Ends, mut unsent: &[u8], limit: usize) -> io::Result<Collected> {
-    let _ = rustix::pipe::fcntl_setpipe_size(&ends.outputs[0], PIPE_BYTES);
+    enlarge(&ends.input, unsent.len())?;
+    let capacities = [enlarge(&ends.outputs[0], limit)?, enlarge(&ends.outputs[1], 0)?];
     ioctl_fionbio(&ends.input, true)?;
     ends.outputs.iter().try_for_each(|pipe| ioctl_fionbio(pipe, true))?;
     let (mut input, mut outputs) = (Some(ends.input), ends.outputs.map(Some));
@@ -46,8 +54,9 @@ fn serve(ends: Ends, mut unsent: &[u8], limit: usize) -> io::Result<Collected> {
         if !watched.is_empty() {
             retry_on_intr(|| poll(&mut watched, (!is_busy).then_some(&NAP)))?;
         }
-        for (pipe, bytes) in outputs.iter_mut().zip(&mut collected) {
-            is_busy |= drain(pipe, bytes, limit)? >= BUSY_BYTES;
+        for ((pipe, bytes), capacity) in outputs.iter_mut().zip(&mut collected).zip(capacities) {
+            // A program that can fill a pipe during a nap would have to wait for us, so the naps end.
+            is_busy |= drain(pipe, bytes, limit)? >= capacity / 2;
             if bytes.len() == limit {
                 return Ok(None);
             }
