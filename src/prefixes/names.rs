@@ -46,6 +46,9 @@ fn vocabulary(test: &Test) -> Vec<Word> {
         words.push(Word { rank: Rank::Range, text: format!("PREGFX{number}"), runs: select(false) });
     }
     let all: Runs = (0..runs.len()).collect();
+    // A target or flag that all lines share says nothing about some of them.
+    words.retain(|word| word.runs != all || matches!(word.rank, Rank::Prefix | Rank::Stem));
+    words.push(Word { rank: Rank::Stem, text: "CHECK".to_owned(), runs: all.clone() });
     let deniable = words.iter().filter(|word| word.rank == Rank::Qualifier && !word.text.starts_with("NO"));
     let absences: Vec<Word> = deniable
         .map(|word| Word { rank: Rank::Absence, text: format!("NO{}", word.text), runs: &all - &word.runs })
@@ -88,13 +91,28 @@ fn proposals(words: &[Word], runs: &Runs, is_all: bool) -> impl Iterator<Item = 
     names.extend(parents.iter().filter(|word| word.runs == *runs).map(|word| word.text.clone()));
     let mut pairs: Vec<[&Word; 2]> =
         parents.iter().flat_map(|&parent| holding.iter().map(move |&word| [parent, word])).collect();
-    pairs.retain(|[parent, word]| parent.runs != *runs && &parent.runs & &word.runs == *runs);
+    let is_paradox = |parent: &Word, word: &Word| word.text.strip_prefix("NO") == Some(&parent.text);
+    pairs.retain(|[parent, word]| {
+        parent.runs != *runs && &parent.runs & &word.runs == *runs && !is_paradox(parent, word)
+    });
     pairs.sort_by_key(|[parent, word]| {
         (word.rank == Rank::Absence, parent.rank == Rank::Selector, word.rank == Rank::Prefix, parent.rank, word.rank)
     });
-    names.extend(pairs.iter().map(|pair| join(pair)));
+    // Listing the members reads better than naming what they are not.
+    let is_direct =
+        |[parent, word]: &[&Word; 2]| word.rank != Rank::Absence && [parent.rank, word.rank] != [Rank::Range; 2];
+    let (direct, indirect): (Vec<_>, Vec<_>) = pairs.into_iter().partition(is_direct);
+    names.extend(direct.iter().map(|pair| join(pair)));
     let standalone: Vec<&Word> = words.iter().filter(|word| word.rank < Rank::Qualifier).collect();
-    names.extend(union(&standalone, runs).filter(|parts| parts.len() > 1).map(|parts| join(&parts)));
+    let members = union(&standalone, runs).filter(|parts| parts.len() > 1);
+    let affirmative: Vec<&Word> = words.iter().filter(|word| word.rank < Rank::Absence).collect();
+    let either = union(&affirmative, runs).filter(|parts| parts.len() == 2);
+    names.extend(members.iter().filter(|parts| parts.len() == 2).map(|parts| join(parts)));
+    // `A-B` with a qualifier would read as both at once.
+    names.extend(either.map(|parts| format!("{}-OR-{}", parts[0].text, parts[1].text)));
+    names.extend(indirect.iter().filter(|[_, word]| word.rank == Rank::Absence).map(|pair| join(pair)));
+    names.extend(members.map(|parts| join(&parts)));
+    names.extend(indirect.iter().map(|pair| join(pair)));
     if let Some(&parent) = parents.first() {
         let rest: Vec<&Word> = holding.iter().copied().filter(|word| !word.runs.is_superset(&parent.runs)).collect();
         let triples = rest

@@ -10,7 +10,7 @@ pub enum Rank {
     Generation,
     Selector,
     Architecture,
-    /// The leading words of a prefix.
+    /// The leading words of a prefix, or two or more of its last words.
     Stem,
     Processor,
     Range,
@@ -92,6 +92,8 @@ pub fn of(run: &Run) -> Vec<(Rank, String)> {
     for prefix in run.prefixes() {
         traits.push((Rank::Prefix, prefix.clone()));
         traits.extend(prefix.match_indices(['-', '_']).map(|(at, _)| (Rank::Stem, prefix[..at].to_owned())));
+        let tails = prefix.match_indices('-').map(|(at, _)| &prefix[at + 1..]).filter(|tail| tail.contains('-'));
+        traits.extend(tails.map(|tail| (Rank::Stem, tail.to_owned())));
         traits.extend(prefix.split(['-', '_']).skip(1).map(|part| (Rank::Qualifier, part.to_owned())));
     }
     let known = ARCHITECTURES.iter().find(|(start, _)| triple.starts_with(start));

@@ -92,3 +92,16 @@ fn mir_is_fixed_too_and_diff_shows_it() {
     project.run("--fix-prefixes --diff a.ll").exits(1).prints("+  ; RV64-LABEL: name: f0");
     assert_eq!(lists(&project.update("--fix-prefixes")), ["CHECK,RV32", "CHECK,RV64"]);
 }
+
+#[test]
+fn a_name_comes_from_what_sets_its_run_lines_apart() {
+    let named = |prefixes: [&str; 4]| {
+        let flags =
+            ["-mtriple=riscv32", "-mtriple=riscv32 -O1", "-mtriple=riscv32 -mattr=+zba -O0", "-mtriple=riscv64"];
+        let text =
+            Project::with(test(&flags.into_iter().zip(prefixes).collect::<Vec<_>>(), 5)).update("--merge-prefixes");
+        lists(&text)[0].to_owned()
+    };
+    assert_eq!(named(["A-SOFT-ABI", "B-SOFT-ABI", "C-SOFT-ABI", "RV32"]), "SOFT-ABI");
+    assert_eq!(named(["A1", "B1", "C1", "D1"]), "RV32");
+}
