@@ -96,3 +96,12 @@ fn a_config_file_adds_a_register_model() {
     project.write(".update-llc-checks.toml", model);
     assert_has(&project.update("--scrub-registers"), " r[[#R1:]], ");
 }
+
+#[test]
+fn a_scalable_result_keeps_no_scalar_register_literal() {
+    let runs = ["32", "64"].map(|bits| format!("; RUN: llc -mtriple=riscv{bits} -mattr=+v < %s | FileCheck %s\n"));
+    let function = "define <vscale x 1 x i64> @f(<vscale x 1 x i64> %x, i32 %unused) {
+  %r = xor <vscale x 1 x i64> %x, splat (i64 99)\n  ret <vscale x 1 x i64> %r\n}\n";
+    let text = Project::with(runs.concat() + function).update("--strict --scrub-registers");
+    assert_has(&text, "li [[R1:(a|t)[0-9]+]], 99");
+}

@@ -48,7 +48,7 @@ pub struct Bank {
     /// Whether a register holds several elements of a vector.
     #[serde(default)]
     pub packs: bool,
-    /// The kinds of result that it carries; by default all.
+    /// The kinds of result that it carries; by default all but scalable vectors.
     pub holds: Option<Vec<Class>>,
     /// Code that uses registers it does not name. It keeps the whole bank literal in that function.
     pub literal_if: Option<Search>,

@@ -23,6 +23,7 @@ pub enum ResultType {
         elements: u64,
         bits: u64,
         is_shader: bool,
+        is_scalable: bool,
     },
     /// An aggregate, or a function that the test does not define.
     Unknown,
@@ -51,6 +52,7 @@ impl ResultType {
             elements: elements.unwrap_or(1),
             bits,
             is_shader,
+            is_scalable: found[0].starts_with("<vscale"),
         }
     }
 
@@ -58,7 +60,7 @@ impl ResultType {
     pub fn may_use(&self, register: Register, code: &Code) -> bool {
         let bank = &code.model.banks[register.bank];
         let Some(&(first, _)) = bank.results.0.first().filter(|_| bank.results.holds(register)) else { return false };
-        let &ResultType::Known { class, elements, bits, is_shader } = self else {
+        let &ResultType::Known { class, elements, bits, is_shader, is_scalable } = self else {
             return matches!(self, ResultType::Unknown);
         };
         let carries = |held: &Class| *held == class || (*held == Class::Shader && is_shader);
@@ -67,7 +69,8 @@ impl ResultType {
             true => elements.saturating_mul(bits).div_ceil(width),
             false => elements.saturating_mul(bits.div_ceil(width)),
         };
-        bank.holds.as_ref().is_none_or(|held| held.iter().any(carries))
+        // A fixed vector may be split over scalar registers; a scalable one cannot be.
+        bank.holds.as_ref().map_or(!is_scalable, |held| held.iter().any(carries))
             && u64::from(register.number.saturating_sub(first)) < count
     }
 }
