@@ -105,7 +105,7 @@ fn a_label_is_the_functions_own_even_if_its_comment_lands_on_another() {
 
 #[test]
 fn mir_that_a_printer_pass_writes_to_stderr_is_checked() {
-    let run = "# RUN: llc -mtriple=amdgcn -filetype=null -run-pass=amdgpu-print-rp %s 2>&1 | FileCheck %s\n";
+    let run = "# RUN: llc -mtriple=amdgcn -filetype=null -run-pass=amdgpu-print-rp %s 2>&1 >/dev/null | FileCheck %s\n";
     let project = Project::new();
     project
         .write("a.mir", format!("{run}---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    S_ENDPGM 0\n...\n"));

@@ -44,7 +44,7 @@ function showTotals() {
   byId("totals").append(
     `${count(changes.length, "block")} changed in ${count(changedTests, "test")}: `,
     `${number(grown)} grew and ${number(shrunk)} shrank, for `,
-    element("strong", verdict(growth), `${signed(growth)} instructions`),
+    element("strong", verdict(growth), `${signed(growth)} instruction${Math.abs(growth) === 1 ? "" : "s"}`),
     " in all.",
   );
   for (const test of tests.filter((test) => test.problem)) {
