@@ -162,9 +162,14 @@ impl<'a> Test<'a> {
 
     /// Has the checks of a prefix replaced although no RUN line lists it any longer.
     pub fn retire(&mut self, prefix: &str) {
-        if !self.plan.others.iter().any(|reader| reader.lists(prefix)) {
+        if !self.is_read_elsewhere(prefix) {
             self.managed.entry(prefix.to_owned()).or_insert_with(|| Vec::from([0..self.source.len(); 1]));
         }
+    }
+
+    /// Whether a FileCheck that we do not manage, or that `%if` hides, reads this prefix.
+    pub fn is_read_elsewhere(&self, prefix: &str) -> bool {
+        self.script.hidden_words.contains(prefix) || self.plan.others.iter().any(|reader| reader.lists(prefix))
     }
 
     pub fn managed_prefixes(&self) -> impl Iterator<Item = &str> {

@@ -48,7 +48,8 @@ pub fn run(flags: &Flags, matches: &ArgMatches, selection: &Selection, mend_comm
 
     let (mut reporter, mut out) = results(flags, mend_command);
     let mut messages = Messages::new(output.quiet, output.format == Format::Text);
-    let (mut totals, mut summary, mut written) = (Totals::default(), Summary::default(), Ok(()));
+    let mut totals = Totals { is_review: flags.mode() == Mode::Review, ..Totals::default() };
+    let (mut summary, mut written) = (Summary::default(), Ok(()));
     batch::run(&session, &pool, &jobs, &progress_bar(output.quiet), |outcome| {
         totals.add(&outcome);
         messages.file(&outcome);
@@ -69,6 +70,9 @@ pub fn run(flags: &Flags, matches: &ArgMatches, selection: &Selection, mend_comm
     finish_output(written.and_then(|()| reporter.finish(&totals, &mut out)).and_then(|()| out.flush()))?;
     messages.finish(mend_command, flags.reads_index());
     page.map(Page::save).transpose()?;
+    if let Some(path) = output.html.as_ref().filter(|_| !output.quiet) {
+        report::text::print_line(&format!("wrote {}", path.display()));
+    }
     Ok(match () {
         () if totals.failed > 0 => Exit::Error,
         () if totals.stale + totals.fail_verification > 0 => Exit::NeedsAttention,

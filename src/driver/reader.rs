@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::producer::{Flow, Position, is_file_check, read_by};
-use crate::lit::shell::{Command, Expect, Sink, When};
+use crate::lit::shell::{self, Command, EnvChanges, Expect, Sink, When};
 use crate::lit::substitute::{SCRATCH, TEST, TEST_DIR, TEST_NAME};
 use crate::lit::{RunLine, Script};
 use crate::scrubber::Kind;
@@ -34,6 +34,13 @@ pub struct Reader {
 impl Reader {
     pub fn sees(&self, index: usize) -> bool {
         self.check_file.as_ref().is_some_and(|(_, lines)| lines.contains(&index))
+    }
+
+    /// Whether a flag is on, by the arguments or by `FILECHECK_OPTS`.
+    pub fn has_flag(&self, name: &str) -> bool {
+        let variable = self.command.env.variables.iter().rfind(|(variable, _)| variable == "FILECHECK_OPTS");
+        let options = variable.and_then(|(_, value)| value.as_deref()).unwrap_or_default();
+        shell::is_flag_on(options.split_whitespace().chain(self.command.arg_texts()), name)
     }
 
     pub fn lists(&self, prefix: &str) -> bool {
@@ -136,6 +143,14 @@ fn check_file_of(command: &Command, source: &Source, parts: &Parts, name: &str) 
     })
 }
 
+fn with_exports(command: &Command, exported: &EnvChanges) -> Command {
+    let mut command = command.clone();
+    if !command.env.clear {
+        command.env.variables.splice(..0, exported.variables.iter().cloned());
+    }
+    command
+}
+
 /// Every FileCheck of the script, in order. `name` is the test's file name.
 pub fn find(
     script: &Script,
@@ -145,8 +160,11 @@ pub fn find(
     name: &str,
     is_llc: &dyn Fn(&str) -> bool,
 ) -> Vec<Reader> {
-    let mut readers = Vec::new();
+    let (mut readers, mut exported) = (Vec::new(), EnvChanges::default());
     for (index, step) in flow.steps.iter().enumerate() {
+        if step.commands[0].program == "export" {
+            exported.take_from(&mut step.commands[0].args.iter().cloned().peekable());
+        }
         let Some(place) = step.commands.iter().position(is_file_check) else { continue };
         let (command, run_line) = (&step.commands[place], flow.run_lines[index]);
         let input_file = command.value(&["input-file"]).or(command.stdin.as_deref()).filter(|path| *path != "-");
@@ -162,7 +180,7 @@ pub fn find(
             llc: origin.map(|(position, _)| position),
             prints: origin.and_then(|(_, kind)| kind),
             has_plain_shape: input_file.is_none() && has_plain_shape(&script.runs[run_line], is_llc),
-            command: command.clone(),
+            command: with_exports(command, &exported),
         });
     }
     readers

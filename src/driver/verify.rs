@@ -89,7 +89,7 @@ impl<'a> Checker<'a> {
         let error = Diagnostic::error(format!("FileCheck {verdict} for the RUN line at line {}", run.reader.number))
             .at(line.unwrap_or(run.reader.number))
             .details(lines.iter().map(|line| location.replace(line, relocate)))
-            .help("look for hand-written checks outside the functions; --convert moves or replaces them");
+            .help("check the RUN line's FileCheck flags and prefixes, and that it reads one llc's output");
         Ok(Some(error))
     }
 }

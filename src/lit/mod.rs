@@ -5,6 +5,7 @@ pub mod directives;
 pub mod shell;
 pub mod substitute;
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use crate::diagnostic::{Diagnostic, Result};
@@ -37,6 +38,8 @@ pub struct Script {
     pub ruled_out_by: Option<String>,
     /// The text of all RUN lines and definitions, with the branches that `%if` hides.
     pub all_text: String,
+    /// The words of the FileChecks that `%if` hides, which include their prefixes.
+    pub hidden_words: HashSet<String>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -70,6 +73,10 @@ impl Script {
                         .at(directive.lines.start() + 1)
                         .help("list the feature under `features` in .update-llc-checks.toml")
                 }));
+                for branch in &expanded.hidden_branches {
+                    self.hidden_words.extend(branch.split([' ', '\t', '=', ',', '"', '\'']).map(str::to_owned));
+                    self.hidden_words.extend((!branch.contains("-check-prefix")).then(|| "CHECK".to_owned()));
+                }
                 let pipelines = shell::parse(&expanded.text)?;
                 let directives::Found { lines, text: written, opens_comment, .. } = directive;
                 self.runs.push(RunLine { lines, written, opens_comment, pipelines });

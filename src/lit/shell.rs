@@ -115,12 +115,8 @@ impl Command {
         self.values(names).pop()
     }
 
-    /// Whether a boolean LLVM option is on.
     pub fn has_flag(&self, name: &str) -> bool {
-        let settings =
-            self.arg_texts().filter_map(|arg| arg.strip_prefix('-')?.trim_start_matches('-').strip_prefix(name));
-        let last = settings.filter(|rest| rest.is_empty() || rest.starts_with('=')).last();
-        last.is_some_and(|rest| !matches!(rest, "=0" | "=false" | "=False" | "=FALSE"))
+        is_flag_on(self.arg_texts(), name)
     }
 
     /// The files that its output streams are redirected to.
@@ -130,6 +126,13 @@ impl Command {
             _ => None,
         })
     }
+}
+
+/// Whether these arguments turn a boolean LLVM option on.
+pub fn is_flag_on<'a>(args: impl Iterator<Item = &'a str>, name: &str) -> bool {
+    let settings = args.filter_map(|arg| arg.strip_prefix('-')?.trim_start_matches('-').strip_prefix(name));
+    let last = settings.filter(|rest| rest.is_empty() || rest.starts_with('=')).last();
+    last.is_some_and(|rest| !matches!(rest, "=0" | "=false" | "=False" | "=FALSE"))
 }
 
 fn syntax_error(cause: impl std::fmt::Display) -> Diagnostic {

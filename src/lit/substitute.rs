@@ -28,10 +28,13 @@ pub fn display(word: &str) -> String {
         .fold(word.to_owned(), |word, (placeholder, spelling)| word.replace(placeholder, spelling))
 }
 
+#[derive(Default)]
 pub struct Expanded {
     pub text: String,
     /// The conditions on unknown features that hid a FileCheck.
     pub hidden_by: Vec<String>,
+    /// Every branch not taken that holds a FileCheck.
+    pub hidden_branches: Vec<String>,
 }
 
 pub struct Substitutions<'a> {
@@ -69,7 +72,7 @@ impl<'a> Substitutions<'a> {
     }
 
     pub fn expand(&self, text: &str, features: &Features) -> Result<Expanded> {
-        let result = Expanded { text: String::new(), hidden_by: Vec::new() };
+        let result = Expanded::default();
         let mut expansion = Expansion { table: self, features, result, work: 0 };
         expansion.expand(text, 0)?;
         Ok(expansion.result)
@@ -183,8 +186,9 @@ impl Expansion<'_> {
                 && !self.features.0.contains(name)
         };
         let guessed = regex!(r"[-+=._a-zA-Z0-9]+").find_iter(condition).any(|name| is_unknown(name.as_str()));
-        if guessed && hidden.contains("FileCheck") {
-            self.result.hidden_by.push(condition.trim().to_owned());
+        if hidden.contains("FileCheck") {
+            self.result.hidden_by.extend(guessed.then(|| condition.trim().to_owned()));
+            self.result.hidden_branches.push(hidden.to_owned());
         }
         self.expand(taken, depth)?;
         Ok(rest)

@@ -1,6 +1,7 @@
 //! Takes one test from its bytes to an outcome. Updating, checking and merging differ only in the last step.
 
 mod delegate;
+mod inspect;
 pub mod outcome;
 mod outputs;
 pub mod regenerate;

@@ -4,19 +4,18 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
+use super::inspect::inspect;
 use super::outcome::Outcome;
 use super::verdict::Verdict;
 use super::{Session, Site, outputs};
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::driver::cache::Input;
 use crate::driver::execute::Executor;
-use crate::driver::tools::Toolchain;
 use crate::driver::verify::Checker;
 use crate::parsed::{Requested, Test};
 use crate::rewriter::edit::Edit;
 use crate::rewriter::losses::Earlier;
 use crate::rewriter::table::{Output, Table};
-use crate::scrubber::Kind;
 use crate::testfile::conflicts::{self, Disputed};
 use crate::{prefixes, review, rewriter};
 
@@ -27,72 +26,6 @@ pub struct Text<'a> {
     pub is_on_disk: bool,
     /// Prefixes that a merge took off the RUN lines, and whose blocks are to go.
     pub retired: &'a [String],
-}
-
-fn nothing_to_manage(test: &Test) -> Diagnostic {
-    let Some(first) = test.script.runs.first() else {
-        return Diagnostic::error("the test has no RUN line")
-            .at(1)
-            .help("add one such as `; RUN: llc -mtriple=x86_64 < %s | FileCheck %s`");
-    };
-    if let Some(hidden) = test.script.warnings.first() {
-        return Diagnostic { severity: Severity::Error, ..hidden.clone() };
-    }
-    match test.plan.hand_written_at {
-        Some(line) => {
-            Diagnostic::error("every RUN line that reads llc's output has hand-written checks, such as this one")
-                .at(line)
-                .help("--convert replaces them with generated ones")
-        }
-        None => Diagnostic::error("no RUN line has FileCheck read this test's checks against llc's assembly or MIR")
-            .at(first.number())
-            .help("check the RUN lines and --style; --tool NAME makes another command count as llc"),
-    }
-}
-
-/// What can be refused, or warned of, before any command runs.
-fn inspect(test: &Test, toolchain: &Toolchain, is_alone: bool, disputed: &[Disputed]) -> Result<Vec<Diagnostic>> {
-    let is_replaced = |check: &Disputed| {
-        let index = check.index.min(test.source.len().saturating_sub(1));
-        // The other side's lines stand before this index, which may be the first after a function.
-        let is_inside = test.regenerates(index) || test.regenerates(index.saturating_sub(1));
-        check.is_stub || (test.manages(&check.prefix, index) && is_inside)
-    };
-    if let Some(check) = disputed.iter().find(|check| !is_replaced(check)) {
-        return Err(conflicts::true_conflict(check.index + 1));
-    }
-    if test.plan.runs.is_empty() {
-        let hides_target = test.script.all_text.contains("-registered-target") && test.script.warnings.is_empty();
-        return Err(match &toolchain.llc {
-            Err(missing) if !test.script.runs.is_empty() => missing.clone().at(test.script.runs[0].number()),
-            _ if hides_target && test.plan.hand_written_at.is_none() => {
-                let reason =
-                    Diagnostic::note("`%if` hides every FileCheck, since this llc was built without their targets");
-                Diagnostic { severity: if is_alone { Severity::Error } else { Severity::Note }, ..reason }
-            }
-            _ => nothing_to_manage(test).details(test.functions_left()),
-        });
-    }
-    if let Some(name) = &test.only_function {
-        if test.appends_blocks() {
-            return Err(Diagnostic::error(
-                "--function cannot update one block of a test with --include-generated-funcs",
-            )
-            .help("leave it out"));
-        }
-        if !test.outline.functions.iter().any(|function| function.name == *name) {
-            return Err(Diagnostic::error(format!("the test has no function `{name}`"))
-                .help("check the name given to --function"));
-        }
-    }
-    let mut warnings = [test.script.warnings.clone(), test.plan.warnings.clone()].concat();
-    if let Some(run) = test.plan.runs.iter().find(|run| run.triple.is_none() && run.kind == Kind::Asm) {
-        let default = toolchain.default_triple.as_deref().unwrap_or("its default");
-        let message =
-            format!("this RUN line names no triple, so llc uses {default} and the checks depend on the machine");
-        warnings.push(Diagnostic::warning(message).at(run.reader.number).help("add -mtriple to the line"));
-    }
-    Ok(warnings)
 }
 
 impl Session {
@@ -150,7 +83,11 @@ impl Session {
         let mut edit = Edit::new(&test.source);
         let lists = prefixes::revise(&settings.prefixes, &test, &table, &executor, &mut edit, outcome)?;
         let hidden_checks = disputed.iter().map(|check| (check.index, check.prefix.clone())).collect();
-        let earlier = Earlier { hidden_checks, allows_loss: settings.allows_loss };
+        let earlier = Earlier {
+            hidden_checks,
+            allows_loss: settings.allows_loss,
+            has_tried_repair: settings.prefixes.edits_run_lines(),
+        };
         let rewritten = rewriter::rewrite(&test, &table, &lists, edit, &earlier)?;
         if let Some(verdict) = verdict.filter(|_| rewritten.bytes == text.bytes) {
             verdict.remember(&rewritten.warnings);
@@ -200,7 +137,13 @@ impl Session {
             return Err(Diagnostic { message, line: None, ..complaint }.help(help));
         }
         outcome.fails_verification = true;
-        outcome.messages.push(complaint);
+        let stays =
+            |index: usize| !new.regenerates(index) && new.managed_check(index).is_some_and(|check| !check.is_stub());
+        outcome.messages.push(match (0..new.source.len()).any(stays) {
+            true => complaint
+                .help("look at the hand-written checks outside the functions; --convert moves or replaces them"),
+            false => complaint,
+        });
         Ok(())
     }
 

@@ -1,11 +1,12 @@
 //! `--convert`: drops the hand-written checks that blocks replace, and moves the others to where they still match.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};
 
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
+use super::fate::{Fate, Landmarks};
 use super::matches::{self, Match};
 use crate::diagnostic::{Diagnostic, Result, count};
 use crate::driver::execute::Executor;
@@ -13,88 +14,11 @@ use crate::driver::verify::Checker;
 use crate::parsed::Test;
 use crate::pattern::regex;
 use crate::rewriter::edit::Edit;
-use crate::rewriter::table::{Table, View};
-use crate::scrubber::{Emitted, Place};
+use crate::rewriter::table::Table;
+use crate::scrubber::filters::Filters;
 use crate::testfile::blocks;
 use crate::testfile::check_line::{CheckLine, Directive, is_separator};
 use crate::testfile::outline::Form;
-
-/// What becomes of one check, as far as one run can tell.
-#[derive(Clone)]
-enum Fate {
-    /// A block says as much.
-    Covered,
-    /// It must stand between these lines of the test.
-    Kept(RangeInclusive<usize>),
-    Lost(&'static str),
-}
-
-impl Fate {
-    fn and(self, other: Fate) -> Fate {
-        match (self, other) {
-            (Fate::Lost(reason), _) | (_, Fate::Lost(reason)) => Fate::Lost(reason),
-            (Fate::Covered, Fate::Covered) => Fate::Covered,
-            (Fate::Kept(a), Fate::Kept(b)) if a.start() <= b.end() && b.start() <= a.end() => {
-                Fate::Kept(*a.start().max(b.start())..=*a.end().min(b.end()))
-            }
-            _ => Fate::Lost("no one place suits all its RUN lines"),
-        }
-    }
-}
-
-/// The functions that get a block under one run, in output order, with their lines in the test.
-struct Landmarks<'a> {
-    functions: Vec<(&'a Emitted, Range<usize>)>,
-    check_lines: Range<usize>,
-    output: &'a str,
-}
-
-impl<'a> Landmarks<'a> {
-    fn of(test: &Test, table: &Table<'a>, run: usize) -> Self {
-        let rows = table.rows.iter().filter(|row| matches!(row.views[run], View::Body(_)));
-        let mut functions: Vec<_> = rows
-            .map(|row| (table.emitted(row, run), row.function.map_or(0..0, |function| function.lines.clone())))
-            .collect();
-        functions.sort_by_key(|(emitted, _)| emitted.place.label);
-        Landmarks { functions, check_lines: test.plan.runs[run].check_lines(), output: &table.outputs[run].text }
-    }
-
-    /// The fate of a check that applies to this span of the output.
-    fn fate(&self, span: &Range<usize>, check: &CheckLine) -> Fate {
-        let directive = check.directive;
-        let next = self.functions.partition_point(|(emitted, _)| emitted.place.label <= span.start);
-        let (before, after) = (self.functions[..next].last(), self.functions.get(next));
-        let is_own_label = |(emitted, _): &(&Emitted, _)| {
-            // A bare name already matches in the directives above the label.
-            let literal = regex!(r"\{\{.*?\}\}").replace_all(check.pattern, "");
-            let name = literal.trim_matches(|c: char| !c.is_ascii_alphanumeric());
-            let names_function = !name.is_empty() && emitted.raw_label.contains(name);
-            directive != Directive::Not && emitted.place.start <= span.start && names_function
-        };
-        let is_inside = |place: &Place| span.start < place.body.end;
-        let reaches_next = after.is_some_and(|(emitted, _)| span.end > emitted.place.label);
-        match before.map(|(emitted, _)| &emitted.place) {
-            place if directive == Directive::Not && (reaches_next || place.is_some_and(is_inside)) => {
-                Fate::Lost("it forbids text in a function, which only the present block rules out")
-            }
-            Some(place) if span.start == place.label || (span.start >= place.body.start && is_inside(place)) => {
-                Fate::Covered
-            }
-            Some(place) if is_inside(place) && directive == Directive::Label => Fate::Covered,
-            Some(place) if is_inside(place) => Fate::Lost("it matches between a function's label and its body"),
-            _ if after.is_some_and(is_own_label) => Fate::Covered,
-            _ => {
-                let first = before.map_or(self.check_lines.start, |(_, lines)| lines.end);
-                let last = after.map_or(self.check_lines.end, |(_, lines)| lines.start);
-                if first <= last {
-                    Fate::Kept(first..=last)
-                } else {
-                    Fate::Lost("llc prints the functions in another order")
-                }
-            }
-        }
-    }
-}
 
 /// A hand-written check, and what the runs that read it have found.
 struct Finding<'a> {
@@ -121,12 +45,12 @@ fn hand_written<'a>(test: &'a Test) -> BTreeMap<usize, Finding<'a>> {
 /// Adds what one run's FileCheck found.
 fn record(
     test: &Test,
-    table: &Table,
+    landmarks: &Landmarks,
     run: usize,
-    matches: &std::collections::HashMap<usize, Match>,
+    matches: &HashMap<usize, Match>,
     findings: &mut BTreeMap<usize, Finding>,
 ) {
-    let (reader, landmarks) = (&test.plan.runs[run].reader, Landmarks::of(test, table, run));
+    let reader = &test.plan.runs[run].reader;
     let mut positions: Vec<(usize, &Range<usize>)> = matches
         .iter()
         .filter(|(index, _)| **index < test.source.len())
@@ -159,7 +83,7 @@ fn record(
                     fate => fate,
                 }
             }
-            None => Fate::Lost("it does not match llc's output"),
+            None => Fate::Lost("it, or a check before it, does not match llc's output"),
         };
         finding.fate = Some(finding.fate.take().map_or(fate.clone(), |known| known.and(fate)));
         finding.predecessors.push(previous.replace(index).unwrap_or(usize::MAX));
@@ -268,7 +192,10 @@ pub fn convert(test: &Test, table: &Table, executor: &Executor, edit: &mut Edit)
         .ok_or_else(|| Diagnostic::error("--convert cannot find FileCheck").help("build FileCheck beside llc"))?;
     let runs = test.plan.runs.par_iter().zip(&table.outputs);
     let found = runs.map(|(run, output)| matches::find(&checker, run, &output.text)).collect::<Result<Vec<_>>>()?;
-    found.iter().enumerate().for_each(|(run, matches)| record(test, table, run, matches, &mut findings));
+    let filters = Filters::compile(&test.options.filters)?;
+    for (run, matches) in found.iter().enumerate() {
+        record(test, &Landmarks::of(test, table, run, &filters)?, run, matches, &mut findings);
+    }
 
     let (mut kept, mut orphans, mut lost) = (HashSet::new(), HashSet::new(), Vec::new());
     for (&index, finding) in &findings {

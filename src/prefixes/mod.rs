@@ -1,6 +1,7 @@
 //! `--fix-prefixes`, `--merge-prefixes` and `--convert`: the only code that edits RUN lines.
 
 mod convert;
+mod fate;
 mod matches;
 mod names;
 mod repair;
@@ -42,7 +43,7 @@ fn pinned<'a>(test: &'a Test, edit: &Edit) -> HashSet<&'a str> {
     let checks = (0..test.source.len()).filter(stays);
     let checks =
         checks.filter_map(|index| CheckLine::find(&test.source.lines[index], |prefix| managed.contains(prefix)));
-    let others = test.plan.others.iter().flat_map(|reader| &reader.prefixes).map(String::as_str);
+    let others = test.managed_prefixes().filter(|prefix| test.is_read_elsewhere(prefix));
     checks.filter(|check| !check.is_stub()).map(|check| check.prefix).chain(others).collect()
 }
 

@@ -151,9 +151,7 @@ fn taken_words<'a>(test: &'a Test) -> HashSet<&'a str> {
             taken.extend(regex!(r"[A-Za-z0-9_-]+").find_iter(line).map(|word| Directive::split(word.as_str()).0));
         }
     }
-    taken.extend(
-        test.managed_prefixes().chain(test.plan.others.iter().flat_map(|reader| &reader.prefixes).map(String::as_str)),
-    );
+    taken.extend(test.managed_prefixes());
     taken
 }
 
@@ -175,6 +173,7 @@ pub fn assign(test: &Test, table: &Table, old_names: &[String], scheme: &Scheme)
             let is_free = |name: &String| {
                 is_valid(name)
                     && !taken.contains(name.as_str())
+                    && !test.is_read_elsewhere(name)
                     && !names.values().any(|other| other == name)
                     && !is_printed(name)
             };

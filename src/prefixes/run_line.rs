@@ -41,17 +41,16 @@ fn command_spans(test: &Test, run: &Run) -> Option<Vec<(usize, Range<usize>)>> {
         let line = str::from_utf8(test.source.raw[index]).ok()?;
         let Some(mut start) = line.find("RUN:").map(|at| at + "RUN:".len()) else { continue };
         let offset = start;
-        for token in regex!(r#"'[^']*'|"[^"]*"|\bFileCheck\b|[|;&]|%\}|$"#).find_iter(&line[offset..]) {
-            if token.as_str().starts_with(['\'', '"']) {
-                continue;
-            }
+        let tokens = regex!(r#"'[^']*'|"[^"]*"|\bFileCheck\b|[|;&]|%\}"#).find_iter(&line[offset..]);
+        for token in tokens.filter(|token| !token.as_str().starts_with(['\'', '"'])) {
             if is_open {
                 commands.last_mut()?.push((index, start..offset + token.start()));
             }
-            if !token.is_empty() {
-                (is_open, start) = (token.as_str() == "FileCheck", offset + token.end());
-                commands.extend(is_open.then(Vec::new));
-            }
+            (is_open, start) = (token.as_str() == "FileCheck", offset + token.end());
+            commands.extend(is_open.then(Vec::new));
+        }
+        if is_open {
+            commands.last_mut()?.push((index, start..line.len()));
         }
     }
     // Otherwise a substitution adds a FileCheck, or `%if` hides one.

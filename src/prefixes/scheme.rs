@@ -101,8 +101,7 @@ impl Problem {
                 lines[run] += 1 + table.emitted(row, run).body.checks.len();
             }
         }
-        let is_followed =
-            |list: &Vec<String>| list.iter().any(|name| test.plan.others.iter().any(|reader| reader.lists(name)));
+        let is_followed = |list: &Vec<String>| list.iter().any(|name| test.is_read_elsewhere(name));
         let problem = Problem {
             patterns: patterns.into_iter().map(|(views, lines)| Pattern { views: views.to_vec(), lines }).collect(),
             style: test.style,

@@ -48,6 +48,9 @@ pub struct Totals {
     pub fail_verification: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lines_saved: Option<i64>,
+    /// Whether the tests were only compared with a revision.
+    #[serde(skip)]
+    pub is_review: bool,
 }
 
 impl Totals {
@@ -71,7 +74,7 @@ impl std::fmt::Display for Totals {
         let counts = [
             (self.updated, "updated"),
             (self.stale, "stale"),
-            (self.unchanged, "unchanged"),
+            (self.unchanged, if self.is_review { "reviewed" } else { "unchanged" }),
             (self.skipped, "skipped"),
             (self.failed, "failed"),
         ];

@@ -39,6 +39,11 @@ fn renumber_labels(code: &[String]) -> Vec<String> {
         numbering.replace(&line, |name, _, _| format!("<{name}>"))
     };
     code.iter().filter(|line| line.ends_with(':')).for_each(|line| drop(renumber(line)));
+    // A block does not show its pool entries and tables, so they count in the order of their numbers.
+    let entries = code.iter().flat_map(|line| regex!(r"(?:CPI|JTI)[0-9]+_[0-9]+").find_iter(line));
+    sorted(entries.map(|entry| (entry.len(), entry.as_str().to_owned())))
+        .iter()
+        .for_each(|(_, entry)| drop(renumber(entry)));
     code.iter().map(renumber).collect()
 }
 
@@ -92,6 +97,12 @@ fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
 }
 
 pub fn between(old: &Listing, new: &Listing, dialect: &Dialect) -> Difference {
+    // A release may add or drop such comments; only one value in place of another is a change.
+    let keeps_constants = old.constants.is_subset(&new.constants) || new.constants.is_subset(&old.constants);
+    in_code(old, new, dialect).max(if keeps_constants { Difference::Comments } else { Difference::Operands })
+}
+
+fn in_code(old: &Listing, new: &Listing, dialect: &Dialect) -> Difference {
     if old.code == new.code {
         return Difference::Comments;
     }

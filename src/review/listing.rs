@@ -1,5 +1,7 @@
 //! Reads a block's checks back as code.
 
+use std::collections::HashSet;
+
 use super::x86;
 use crate::config::Config;
 use crate::driver::plan::Run;
@@ -58,6 +60,8 @@ pub struct Listing {
     /// Without the label, comments and blank lines.
     pub code: Vec<String>,
     pub instructions: usize,
+    /// The values that comments give for operands in the constant pool.
+    pub constants: HashSet<String>,
 }
 
 /// The block's own opening comment knows best: Mach-O and ELF differ on one target.
@@ -91,6 +95,8 @@ impl Listing {
                 || dialect.registers.is_some_and(|model| bare.is_empty() && matches(&model.returns, &text));
             code.extend(Some(if matters { &*text } else { bare }).filter(|kept| !kept.is_empty()).map(str::to_owned));
         }
-        Listing { shown, code, instructions }
+        let constant = |text: &String| Some(regex!(r"CPI.*\(%\w+\).* #+ .*?(\[.*\])$").captures(text)?[1].to_owned());
+        let constants = shown.iter().filter(|text| text.ends_with(']')).filter_map(constant).collect();
+        Listing { shown, code, instructions, constants }
     }
 }

@@ -15,7 +15,7 @@ jumps = 'jmp'
 no-result = 'push|cmp[bwlq] |test|bt[wlq] |v?u?comis|v?ptest|vtest|k(or)?test|[^ ]+ [^,]*\('
 updates = '(add|adc|sub|sbb|and|or|xor|neg|not|inc|dec|imul|s[ah][lr]d?|r[co][lr]|bswap|bt[crs])[bwlq] |cmov|set|mov[bw] |(p|unpck|shuf|blend|insert|mov[hl]|movs[sd] .*, .mm|cvtsi|[a-z]+[ps][sd] )|vf|vperm[it]2|vpternlog|vpdp|.*\{k'
 banks = [
-    { name = "G", prefixes = ["g"], fixed = [[4, 4]], arguments = [[0, 2], [6, 10]], results = [[0, 2]], holds = ["integer"], literal-if = 'div[bwlq] |mul[bwlq] [^,]*$|mulx|^c[bwlq]t|rep|xchg|xadd|cpuid|rd[tp]|[ls]ahf|str[im]' },
+    { name = "G", prefixes = ["g"], fixed = [[3, 5], [12, 15]], arguments = [[0, 2], [6, 10]], results = [[0, 2]], holds = ["integer"], literal-if = 'div[bwlq] |mul[bwlq] [^,]*$|mulx|^c[bwlq]t|rep|xchg|xadd|cpuid|rd[tp]|[ls]ahf|str[im]' },
     { name = "X", prefixes = ["xmm", "ymm", "zmm"], arguments = [[0, 7]], results = [[0, 3]], bits = 128, packs = true, holds = ["float", "vector"], literal-if = '^p?blendv|^sha256' },
 ]
 "#;

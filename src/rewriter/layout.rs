@@ -67,8 +67,8 @@ impl Matching {
 impl<'a> Layout<'a> {
     pub fn new(test: &'a Test, table: &'a Table, lists: &'a Lists, anchored: HashSet<(usize, usize)>) -> Self {
         let matching = test.plan.runs.iter().map(|run| Matching {
-            full_lines: run.reader.command.has_flag("match-full-lines"),
-            strict_whitespace: run.reader.command.has_flag("strict-whitespace"),
+            full_lines: run.reader.has_flag("match-full-lines"),
+            strict_whitespace: run.reader.has_flag("strict-whitespace"),
         });
         Layout { test, table, lists, anchored, matching: matching.collect(), numbers: InstructionNumbers::default() }
     }

@@ -30,7 +30,8 @@ fn looks_hand_written(test: &Test, check: &CheckLine) -> bool {
 /// `earlier` marks the lines that were dropped, and accounted for, before the blocks were placed.
 pub fn dropped_hand_written(test: &Test, table: &Table, edit: &Edit, earlier: &[bool]) -> Option<Diagnostic> {
     let mut is_exempt = earlier.to_vec();
-    for block in test.blocks.iter().filter(|block| block.is_generated) {
+    // Without a note, even a block in our layout may be someone's own work.
+    for block in test.blocks.iter().filter(|block| block.is_generated && test.ownership.style().is_some()) {
         is_exempt[block.lines.clone()].fill(true);
     }
     let candidates = (0..test.source.len()).filter(|&index| edit.is_dropped(index) && !is_exempt[index]);

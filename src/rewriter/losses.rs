@@ -15,6 +15,7 @@ pub struct Earlier {
     /// Checks on the other side of a conflict: their line and prefix.
     pub hidden_checks: Vec<(usize, String)>,
     pub allows_loss: bool,
+    pub has_tried_repair: bool,
 }
 
 /// A function, and the runs that get no block for it.
@@ -96,11 +97,14 @@ fn describe_lost(test: &Test, table: &Table, lists: &Lists, lost: &[Gap], earlie
         let heading = format!("`{}` gets no block under {}", gap.row.name, run_lines(test, &gap.runs));
         [heading].into_iter().chain(cause(test, table, lists, gap.row, gap.runs[0]))
     });
+    let remedy = match earlier.has_tried_repair {
+        true => "these RUN lines cannot be repaired safely, so give each a prefix of its own by hand",
+        false => "--fix-prefixes adds the prefixes that it takes",
+    };
     let diagnostic = match earlier.allows_loss {
-        true => Diagnostic::warning(format!("checks are lost in {names}"))
-            .help("--fix-prefixes adds the prefixes that it takes"),
+        true => Diagnostic::warning(format!("checks are lost in {names}")).help(remedy),
         false => Diagnostic::error(format!("this update would lose the checks of {names}"))
-            .help("--fix-prefixes adds the prefixes that it takes; --allow-lost-checks goes ahead without them"),
+            .help(format!("{remedy}; --allow-lost-checks goes ahead without them")),
     };
     diagnostic.at(line_of(lost[0].row)).details(details)
 }

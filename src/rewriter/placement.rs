@@ -1,6 +1,6 @@
 //! Drops the old checks inside each function and puts the new blocks there.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::edit::Edit;
 use super::layout::Layout;
@@ -63,10 +63,28 @@ fn clear_mir(test: &Test, function: &Function, edit: &mut Edit) -> Option<usize>
     })
 }
 
+/// The indentations that keep YAML whole for checks before line `place`. `opening` is the line with the `|`.
+fn yaml_indents(test: &Test, opening: usize, function: &Function, place: usize, edit: &Edit) -> RangeInclusive<usize> {
+    let lines = &test.source.lines;
+    let indent = |index: usize| lines[index].len() - lines[index].trim_start_matches(' ').len();
+    let stays = |&index: &usize| !edit.is_dropped(index) && !lines[index].is_empty();
+    // The first line sets the least indentation of all others.
+    match (opening + 1..place).find(stays) {
+        Some(first) => indent(first)..=usize::MAX,
+        None => {
+            let text = (place..function.lines.end).filter(stays).map(indent).take_while(|&indent| indent > 0);
+            0..=text.min().unwrap_or(usize::MAX)
+        }
+    }
+}
+
 pub fn place(test: &Test, table: &Table, choices: &[Choice], layout: &mut Layout, edit: &mut Edit) {
     if test.only_function.is_none() && test.options.function.is_none() {
         test.outline.other_documents.iter().for_each(|document| drop_checks(test, document.clone(), edit));
     }
+    let modules: Vec<usize> = (0..test.source.len())
+        .filter(|&index| test.source.is_mir && test.source.lines[index].starts_with("--- |"))
+        .collect();
     for (row_index, (row, choice)) in table.rows.iter().zip(choices).enumerate() {
         let Some(function) = row.function else { continue };
         let place = match test.style {
@@ -74,11 +92,16 @@ pub fn place(test: &Test, table: &Table, choices: &[Choice], layout: &mut Layout
             _ => clear_mir(test, function, edit),
         };
         let Some(place) = place else { continue };
+        let opening = match function.form {
+            Form::Yaml { .. } => Some(function.header),
+            _ => modules[..modules.partition_point(|&start| start < place)].last().copied(),
+        };
+        let indents = opening.map_or(0..=usize::MAX, |opening| yaml_indents(test, opening, function, place, edit));
         let mut lines = String::new();
         let mut previous = None;
         for &block in &choice.blocks {
-            let (lead, is_mir) =
-                (" ".repeat(layout.indent(row_index, block)) + ";", test.plan.runs[block.run].kind.is_mir_like());
+            let lead = " ".repeat(layout.indent(row_index, block).clamp(*indents.start(), *indents.end())) + ";";
+            let is_mir = test.plan.runs[block.run].kind.is_mir_like();
             if let Some((previous_lead, _)) = previous.filter(|(_, was_mir): &(String, bool)| *was_mir == is_mir) {
                 lines.extend([&previous_lead, "\n"]);
             }

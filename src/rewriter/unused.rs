@@ -60,7 +60,7 @@ pub fn update(test: &Test, table: &Table, lists: &Lists, choices: &[Choice], edi
         let unused = unused.map(|&prefix| lists.names[prefix]);
         if test.style == Style::Asm && run.kind != Kind::Mir && test.only_function.is_none() {
             always.extend(unused);
-        } else if !run.reader.command.has_flag("allow-unused-prefixes") {
+        } else if !run.reader.has_flag("allow-unused-prefixes") {
             if_needed.extend(unused);
         }
     }

@@ -147,8 +147,10 @@ impl<'a> Finder<'a> {
         let commented = opening().find_map(|at| Some((at, self.commented_name(at)?)));
         let mut name = commented.as_ref().map_or(begun, |(_, name)| name).to_owned();
         let is_known = |name: &str| self.context.functions.contains_key(name);
-        if let Some(native) = name.strip_prefix('#').filter(|native| !is_known(&name) && is_known(native)) {
-            name = native.to_owned();
+        if !is_known(&name) {
+            // Arm64EC and PTX rename functions.
+            let originals = [name.trim_start_matches('#').to_owned(), name.replace("_$_", ".")];
+            name = originals.into_iter().find(|original| is_known(original)).unwrap_or(name);
         }
         let is_own_symbol = |&at: &usize| {
             self.symbol(at).is_some_and(|symbol| undecorated(&self.lines[at].text[symbol]).any(|stem| stem == name))

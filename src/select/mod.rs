@@ -123,6 +123,14 @@ fn with_lists(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+/// A mistyped path would narrow the selection down to nothing, and pass.
+fn ensure_bounds_exist(paths: &[PathBuf]) -> Result<()> {
+    let is_pattern = |path: &Path| path.to_string_lossy().contains(['*', '?', '[', ':']);
+    let Some(missing) = paths.iter().find(|path| !path.exists() && !is_pattern(path)) else { return Ok(()) };
+    let error = Diagnostic::error(format!("there is no file or folder {}", missing.display()));
+    Err(error.help("check the path; a revision needs `=`, as in --changed=main"))
+}
+
 impl Selection<'_> {
     /// Whether a file that a search found is a generated test. One that cannot be read is kept, to be reported.
     fn is_generated(&self, path: &Path, configs: &Configs) -> bool {
@@ -140,6 +148,9 @@ impl Selection<'_> {
     /// The tests, each once. With git or lit as the source, paths only narrow it down.
     pub fn jobs(&self, configs: &Configs) -> Result<Vec<Job>> {
         let paths = with_lists(self.paths)?;
+        if (self.git.is_some() && !self.reads_index) || self.lit_failed.is_some() {
+            ensure_bounds_exist(&paths)?;
+        }
         let is_wanted = |job: &Job| !job.needs_note || job.problem.is_some() || self.is_generated(&job.path, configs);
         let mut jobs: Vec<Job> = Vec::new();
         if let Some(changes) = &self.git {

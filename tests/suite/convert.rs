@@ -58,3 +58,10 @@ fn a_line_that_llvms_script_skips_stays_ours_beside_the_checks_that_it_keeps() {
     project.edit("a.ll", "%x, 1", "%x, 2");
     assert_has(&project.update("--strict"), "addiw a0, a0, 2");
 }
+
+#[test]
+fn a_check_on_a_line_that_a_filter_leaves_out_is_listed() {
+    let project = Project::with(format!("{RUN}; CHECK: addiw\n; CHECK: ret\n{}", adder("inc", 1)));
+    let ran = project.run("--convert --filter=addiw a.ll").exits(0).says("do not cover 1 dropped check");
+    ran.says("line 3: ; CHECK: ret (a filter leaves its line out)");
+}

@@ -91,3 +91,16 @@ fn bad_selections_are_exit_2() {
     }
     project.run("--changed").exits(0).prints("no tests selected");
 }
+
+#[test]
+fn a_prefix_that_lit_would_execute_is_refused() {
+    let project = Project::with(stale_test().replace("FileCheck %s", "FileCheck %s --check-prefix=DRY-RUN"));
+    project.refuses("").says("a.ll:2: error: lit would read checks of the prefix DRY-RUN as `RUN:` lines");
+}
+
+#[test]
+fn a_revision_in_the_place_of_a_path_is_no_empty_selection() {
+    let project = Project::with(stale_test());
+    project.init_git();
+    project.run("--check --changed main").exits(2).says("no file or folder main").says("--changed=main");
+}

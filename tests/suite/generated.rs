@@ -113,3 +113,56 @@ fn mir_that_a_printer_pass_writes_to_stderr_is_checked() {
     assert_has(&project.read("a.mir"), "SGPR  VGPR\n");
     project.lit("a.mir").exits(0);
 }
+
+/// Updates `a.mir`, which must then pass lit and need no further update.
+#[track_caller]
+fn update_mir(flags: &str, text: &str) -> String {
+    let project = Project::new();
+    project.write("a.mir", text);
+    project.run(&format!("--strict {flags} a.mir")).exits(0);
+    project.lit("a.mir").exits(0);
+    project.run("--check a.mir").exits(0);
+    project.read("a.mir")
+}
+
+#[test]
+fn checks_are_indented_so_that_the_yaml_stays_whole() {
+    let run = "# RUN: llc -mtriple=aarch64 -run-pass=none -o - %s | FileCheck %s\n---\nname: f\nbody: |\n";
+    let deep = update_mir("", &format!("{run}      bb.0:\n        RET_ReallyLR\n...\n"));
+    assert_has(&deep, "bb.0:\n      ; CHECK-LABEL: name: f\n");
+    let shallow = update_mir("", &format!("{run} bb.0:\n  B %bb.1\n bb.1:\n  RET_ReallyLR\n...\n"));
+    assert_has(&shallow, "body: |\n ; CHECK-LABEL: name: f\n");
+
+    let run = "# RUN: llc -mtriple=aarch64 -start-after=branch-relaxation -o - %s | FileCheck %s\n";
+    let (module, body) =
+        ("--- |\n    define void @f() {\n      ret void\n    }\n...\n", "body: |\n  bb.0:\n    RET undef $lr\n");
+    assert_has(&update_mir("", &format!("{run}{module}---\nname: f\n{body}...\n")), "{\n    ; CHECK-LABEL: f:\n");
+}
+
+#[test]
+fn assembly_from_mir_without_ir_is_refused_or_appended() {
+    let assembly =
+        "# RUN: llc -mtriple=aarch64 -start-after=branch-relaxation -o - %s | FileCheck %s --check-prefix=ASM\n";
+    let text = format!("{assembly}---\nname: f\nbody: |\n  bb.0:\n    RET undef $lr\n...\n");
+    let project = Project::new();
+    project.write("a.mir", &text);
+    project.run("a.mir").exits(2).says("a.mir:4: error: the test has no IR definition to hold the blocks of `f`");
+    assert_has(&update_mir("--include-generated-funcs", &text), "# ASM-NEXT:    ret\n");
+
+    project.write("a.mir", format!("# RUN: llc -mtriple=aarch64 -run-pass=none -o - %s | FileCheck %s\n{text}"));
+    project.run("--style mir a.mir").exits(0).says("a.mir:2: warning: this RUN line gets no checks");
+}
+
+#[test]
+fn filecheck_options_from_the_environment_shape_the_checks() {
+    let exported = format!("; RUN: export FILECHECK_OPTS=--match-full-lines\n{RUN}");
+    for runs in [exported, RUN.replace("FileCheck", "env FILECHECK_OPTS=--match-full-lines FileCheck")] {
+        assert_has(&Project::with(runs + &adder("inc", 1)).update(""), "; CHECK-LABEL: inc:{{.*}}\n");
+    }
+}
+
+#[test]
+fn a_function_that_ptx_renames_is_found() {
+    let text = RUN.replace("riscv64", "nvptx64") + &adder("a.b", 1).replace("define", "define internal");
+    assert_has(&Project::with(text).update("--strict"), "; CHECK-LABEL: a_$_b(\n");
+}

@@ -71,3 +71,10 @@ fn messages_that_need_another_build_of_llc_are_not_verified() {
     Project::with(stale_test() + debug).run("a.ll").exits(1);
     Project::with(stale_test() + debug + "; REQUIRES: tracing\n").run("a.ll").exits(0);
 }
+
+#[test]
+fn without_a_note_a_dropped_check_is_named_even_in_our_layout() {
+    let block = "; CHECK-LABEL: inc:\n; CHECK:       # %bb.0:\n; CHECK-NEXT:  .Lfunc_end0:\n  %r =";
+    let project = Project::with(RUN.to_owned() + &adder("inc", 1).replace("  %r =", block));
+    project.run("a.ll").exits(0).says("drops 1 hand-written check").says("line 6: ; CHECK-NEXT:  .Lfunc_end0:");
+}

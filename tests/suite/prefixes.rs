@@ -105,3 +105,17 @@ fn a_name_comes_from_what_sets_its_run_lines_apart() {
     assert_eq!(named(["A-SOFT-ABI", "B-SOFT-ABI", "C-SOFT-ABI", "RV32"]), "SOFT-ABI");
     assert_eq!(named(["A1", "B1", "C1", "D1"]), "RV32");
 }
+
+#[test]
+fn blocks_stay_with_a_prefix_that_a_hidden_line_reads() {
+    let hidden = "; RUN: %if other %{ llc -mtriple=riscv32 < %s | FileCheck %s --check-prefix=B %}\n";
+    let runs = [("-mtriple=riscv32", "A"), ("-mtriple=riscv32 -O1", "B")];
+    assert_has(&Project::with(hidden.to_owned() + &test(&runs, 5)).update("--merge-prefixes"), "; B-LABEL: f0:");
+}
+
+#[test]
+fn a_quoted_list_at_the_end_of_a_line_is_edited() {
+    let runs = [("-mtriple=riscv32", "'CHECK'"), ("-mtriple=riscv64", "\"CHECK\"")];
+    let text = Project::with(test(&runs, 1)).update("--strict --fix-prefixes");
+    assert_eq!(lists(&text), ["'CHECK,RV32'", "\"CHECK,RV64\""]);
+}

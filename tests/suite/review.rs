@@ -99,3 +99,23 @@ fn x86_temporaries_are_told_from_arguments_results_and_widths() {
     ];
     assert_kinds("x86_64", "#", body, &edits);
 }
+
+#[test]
+fn constants_and_callee_saved_registers_are_not_classed_mildly() {
+    let edits = [("23,23", "29,29", "operands"), (r" # \[.*\]", "", "comments")];
+    assert_kinds("x86_64", "#", "pmullw .LCPI0_0(%rip), %xmm0 # [23,23]|retq", &edits);
+    assert_kinds(
+        "x86_64",
+        "#",
+        "movq %rdi, %rcx|movq %rcx, (%rsi)|xorl %eax, %eax|retq",
+        &[("%rcx", "%rbx", "operands")],
+    );
+    assert_kinds(
+        "aarch64",
+        "//",
+        "mov x8, #5|str x8, [x1]|ret",
+        &[("x8", "x9", "registers"), ("x8", "x19", "operands")],
+    );
+    let edits = [("CPI0", "CPI4", "labels"), (r"_0(.*)_1", "_1${1}_0", "operands")];
+    assert_kinds("riscv64", "#", "lui a0, %hi(.LCPI0_0)|lui a1, %hi(.LCPI0_1)|ret", &edits);
+}
