@@ -39,7 +39,9 @@ fn functions_without_ir(test: &Test) -> Result<Option<Diagnostic>> {
     let warning = Diagnostic::warning(format!("the test has no IR definition to hold the blocks of {names}"))
         .at(first.header + 1)
         .help("define them in the IR section, or pass --include-generated-funcs to put the blocks at the end");
-    if defined.is_empty() { Err(Diagnostic { severity: Severity::Error, ..warning }) } else { Ok(Some(warning)) }
+    // A note would claim checks that do not exist. If the test has that note already, nothing gets worse.
+    let is_pointless = defined.is_empty() && test.ownership.style() != Some(Style::Asm);
+    if is_pointless { Err(Diagnostic { severity: Severity::Error, ..warning }) } else { Ok(Some(warning)) }
 }
 
 /// A RUN line that has no checks and gets none, since its output does not fit the test's style.
