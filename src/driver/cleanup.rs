@@ -1,6 +1,6 @@
 //! Temporary files, and leaving none behind on Ctrl-C.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError, RwLock};
 
@@ -55,23 +55,6 @@ impl Scratch {
         uninterrupted(|| std::fs::write(&path, bytes)).map_err(scratch_error)?;
         Ok(path)
     }
-}
-
-/// Replaces a file by rename, so that readers see it wholly old or wholly new.
-/// `prepare` sees the complete temporary file and can still call the write off.
-pub fn replace_file(
-    path: &Path,
-    bytes: &[u8],
-    prepare: impl FnOnce(&std::fs::File) -> io::Result<()>,
-) -> io::Result<()> {
-    uninterrupted(|| {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        let mut file = tempfile::NamedTempFile::with_prefix_in(".update-llc-checks-", folder)?;
-        file.as_file_mut().write_all(bytes)?;
-        prepare(file.as_file())?;
-        file.persist(path)?;
-        Ok(())
-    })
 }
 
 /// Children lead their own process groups, so the terminal's Ctrl-C does not reach them.

@@ -25,7 +25,12 @@ pub struct Found {
 }
 
 /// What lit reacts to, anywhere in a line.
-pub const KEYWORDS: [&str; 7] = ["RUN", "DEFINE", "REDEFINE", "REQUIRES", "UNSUPPORTED", "XFAIL", "ALLOW_RETRIES"];
+const KEYWORDS: [&str; 7] = ["RUN", "DEFINE", "REDEFINE", "REQUIRES", "UNSUPPORTED", "XFAIL", "ALLOW_RETRIES"];
+
+/// The keyword that lit would find in `word:`, since it also looks inside words.
+pub fn keyword_ending(word: &str) -> Option<&'static str> {
+    KEYWORDS.into_iter().find(|keyword| word.ends_with(keyword))
+}
 
 fn with_line_numbers(text: &str, line: usize) -> String {
     let replace = |found: &regex::Captures| {

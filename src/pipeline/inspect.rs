@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::diagnostic::{Diagnostic, Result, Severity, comma_list};
 use crate::driver::tools::Toolchain;
-use crate::lit::directives::KEYWORDS;
+use crate::lit::directives::keyword_ending;
 use crate::parsed::Test;
 use crate::scrubber::Kind;
 use crate::testfile::check_line::CheckLine;
@@ -16,7 +16,7 @@ use crate::testfile::{Style, yaml};
 fn ensure_safe_prefixes(test: &Test) -> Result<()> {
     for run in &test.plan.runs {
         for prefix in run.prefixes() {
-            if let Some(keyword) = KEYWORDS.iter().find(|keyword| prefix.ends_with(*keyword)) {
+            if let Some(keyword) = keyword_ending(prefix) {
                 let error =
                     Diagnostic::error(format!("lit would read checks of the prefix {prefix} as `{keyword}:` lines"));
                 return Err(error.at(run.reader.number).help("rename the prefix"));

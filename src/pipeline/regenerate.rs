@@ -70,7 +70,8 @@ impl Session {
         };
         let printed = outputs::produce(self, site, &test, &executor, outcome)?;
         let is_merging = !disputed.is_empty() || !text.retired.is_empty();
-        let verdict = Verdict::of(self, site, &toolchain, &features, text.bytes, &printed).filter(|_| !is_merging);
+        let verdict =
+            if is_merging { None } else { Verdict::of(self, site, &toolchain, &features, text.bytes, &printed) };
         if let Some(warnings) = verdict.as_ref().and_then(Verdict::recall) {
             outcome.messages.extend(warnings);
             return self.enforce_strictness(outcome).map(|()| text.bytes.to_vec());

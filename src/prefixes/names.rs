@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::scheme::{Runs, Scheme};
 use super::traits::{self, Rank};
-use crate::lit::directives::KEYWORDS;
+use crate::lit::directives::keyword_ending;
 use crate::parsed::Test;
 use crate::pattern::regex;
 use crate::rewriter::table::Table;
@@ -134,7 +134,7 @@ fn proposals(words: &[Word], runs: &Runs, is_all: bool) -> impl Iterator<Item = 
 /// Whether FileCheck and lit will take it for a prefix and nothing else.
 fn is_valid(name: &str) -> bool {
     let ends_like_directive = Directive::split(name).1 != Directive::Plain || name.ends_with("-COUNT");
-    let is_reserved = KEYWORDS.iter().any(|keyword| name.ends_with(keyword)) || ["COM", "NOTE"].contains(&name);
+    let is_reserved = keyword_ending(name).is_some() || ["COM", "NOTE"].contains(&name);
     let has_inner_directive = regex!(r"-(NEXT|SAME|EMPTY|LABEL|NOT|DAG|COUNT)-").is_match(name);
     regex!(r"^[A-Za-z][A-Za-z0-9_-]+$").is_match(name)
         && name.len() <= LONGEST_NAME

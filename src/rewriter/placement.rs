@@ -66,7 +66,7 @@ fn clear_mir(test: &Test, function: &Function, edit: &mut Edit) -> Option<usize>
 /// The indentations that keep YAML whole for checks before line `place`. `opening` is the line with the `|`.
 fn yaml_indents(test: &Test, opening: usize, function: &Function, place: usize, edit: &Edit) -> RangeInclusive<usize> {
     let lines = &test.source.lines;
-    let indent = |index: usize| lines[index].len() - lines[index].trim_start_matches(' ').len();
+    let indent = |index: usize| yaml::indentation(&lines[index]);
     let stays = |&index: &usize| !edit.is_dropped(index) && !lines[index].is_empty();
     // The first line sets the least indentation of all others.
     match (opening + 1..place).find(stays) {
@@ -83,7 +83,7 @@ pub fn place(test: &Test, table: &Table, choices: &[Choice], layout: &mut Layout
         test.outline.other_documents.iter().for_each(|document| drop_checks(test, document.clone(), edit));
     }
     let modules: Vec<usize> = (0..test.source.len())
-        .filter(|&index| test.source.is_mir && test.source.lines[index].starts_with("--- |"))
+        .filter(|&index| test.source.is_mir && yaml::starts_module(&test.source.lines[index]))
         .collect();
     for (row_index, (row, choice)) in table.rows.iter().zip(choices).enumerate() {
         let Some(function) = row.function else { continue };

@@ -2,15 +2,14 @@
 
 use std::collections::HashSet;
 
-use crate::lit::directives::KEYWORDS;
+use crate::lit::directives::keyword_ending;
 use crate::pattern::regex;
 use crate::testfile::check_line::{Directive, is_prefix_byte};
 
 fn starts_directive(before_colon: &str, prefixes: &HashSet<&str>) -> bool {
     let length = before_colon.bytes().rev().take_while(|&byte| is_prefix_byte(byte)).count();
     let word = &before_colon[before_colon.len() - length..];
-    !word.is_empty()
-        && (KEYWORDS.iter().any(|keyword| word.ends_with(keyword)) || prefixes.contains(Directive::split(word).0))
+    !word.is_empty() && (keyword_ending(word).is_some() || prefixes.contains(Directive::split(word).0))
 }
 
 /// A FileCheck pattern that matches this text.

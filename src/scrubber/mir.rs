@@ -16,10 +16,6 @@ fn section<'a>(document: &'a [Line<'a>], key: &str) -> Option<&'a [Line<'a>]> {
     Some(&lines[..length])
 }
 
-fn indentation(text: &str) -> usize {
-    text.len() - text.trim_start_matches(' ').len()
-}
-
 fn instruction_checks(kept: &[Kept], indent: usize, context: &Context) -> Vec<Check> {
     let mut names = vregs::Names::new(context.release);
     let mut checks = Vec::with_capacity(kept.len());
@@ -49,7 +45,7 @@ fn function(document: &[Line], context: &Context) -> Result<Option<(String, Emit
     let form = context.functions.get(name.as_str()).map(|function| &function.form);
     let omitted = usize::from(form == Some(&Form::Yaml { single_block: true })).min(all_lines.len());
     let (first_label, lines) = all_lines.split_at(omitted);
-    let indent = lines.iter().find(|line| !line::is_blank(line.text)).map_or(4, |first| indentation(first.text));
+    let indent = lines.iter().find(|line| !line::is_blank(line.text)).map_or(4, |first| yaml::indentation(first.text));
 
     let fixed_stack = section(document, "fixedStack:");
     let mut checks = Vec::new();

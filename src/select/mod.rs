@@ -71,9 +71,11 @@ fn walk(folder: &Path) -> Vec<Job> {
     entries.filter_map(job).collect()
 }
 
+const GLOB_CHARACTERS: [char; 3] = ['*', '?', '['];
+
 fn expand(argument: &Path) -> Vec<Job> {
     let of_path = |path: PathBuf| if path.is_dir() { walk(&path) } else { vec![Job::named(path)] };
-    let pattern = argument.to_str().filter(|text| text.contains(['*', '?', '[']) && !argument.exists());
+    let pattern = argument.to_str().filter(|text| text.contains(GLOB_CHARACTERS) && !argument.exists());
     let Some(matches) = pattern.and_then(|pattern| glob::glob(pattern).ok()) else {
         return of_path(argument.to_owned());
     };
@@ -125,7 +127,8 @@ fn with_lists(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 /// A mistyped path would narrow the selection down to nothing, and pass.
 fn ensure_bounds_exist(paths: &[PathBuf]) -> Result<()> {
-    let is_pattern = |path: &Path| path.to_string_lossy().contains(['*', '?', '[', ':']);
+    // A colon marks git's own patterns, such as `:!path`.
+    let is_pattern = |path: &Path| path.to_string_lossy().contains(|c| c == ':' || GLOB_CHARACTERS.contains(&c));
     let Some(missing) = paths.iter().find(|path| !path.exists() && !is_pattern(path)) else { return Ok(()) };
     let error = Diagnostic::error(format!("there is no file or folder {}", missing.display()));
     Err(error.help("check the path; a revision needs `=`, as in --changed=main"))

@@ -11,6 +11,15 @@ fn starts_document(line: &str) -> bool {
     line.strip_prefix("---").is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '|']))
 }
 
+/// Whether the line opens the document that holds a MIR file's IR.
+pub fn starts_module(line: &str) -> bool {
+    line.starts_with("--- |")
+}
+
+pub fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start_matches(' ').len()
+}
+
 /// The value of a `name:` line, without YAML's quotes.
 pub fn name_in(line: &str) -> Option<String> {
     let value = line.trim_ascii_start().strip_prefix("name:")?.trim_ascii();
@@ -24,7 +33,7 @@ pub fn name_in(line: &str) -> Option<String> {
 }
 
 fn function_in(source: &Source, document: Range<usize>) -> Option<Function> {
-    if source.lines[document.start].starts_with("--- |") {
+    if starts_module(&source.lines[document.start]) {
         return None;
     }
     let name = source.lines[document.clone()].iter().find_map(|line| name_in(line))?;
