@@ -18,7 +18,10 @@ const WINDOW: usize = 512;
 
 fn process(session: &Session, job: &Job) -> Outcome {
     catch_unwind(AssertUnwindSafe(|| session.process(job))).unwrap_or_else(|_| {
-        let mut outcome = Outcome { status: Status::Failed, ..Outcome::new(job.path.clone()) };
+        let mut outcome = Outcome {
+            status: Status::Failed,
+            ..Outcome::new(job.path.clone())
+        };
         outcome.stop(Diagnostic::error("internal error").help("please report it, with this test"));
         outcome
     })
@@ -36,7 +39,9 @@ pub fn run(
     let cost = |job: &Job| job.path.metadata().map_or(0, |metadata| metadata.len()) + 10_000;
     let costs: Vec<u64> = jobs.iter().map(cost).collect();
     let mut order: Vec<usize> = (0..jobs.len()).collect();
-    order.chunks_mut(WINDOW).for_each(|window| window.sort_by_key(|&index| std::cmp::Reverse(costs[index])));
+    order
+        .chunks_mut(WINDOW)
+        .for_each(|window| window.sort_by_key(|&index| std::cmp::Reverse(costs[index])));
     progress.set_length(costs.iter().sum());
 
     let (next, (sender, receiver)) = (AtomicUsize::new(0), mpsc::sync_channel(WINDOW));

@@ -47,32 +47,63 @@ impl TryFrom<String> for Glob {
 impl Config {
     fn load(file: &Path) -> Result<Self> {
         let invalid = |place: String, cause: &str| {
-            Diagnostic::error(format!("{}{place}: {cause}", file.display())).help("correct the config file")
+            Diagnostic::error(format!("{}{place}: {cause}", file.display()))
+                .help("correct the config file")
         };
-        let text = std::fs::read_to_string(file).map_err(|error| invalid(String::new(), &error.to_string()))?;
+        let text = std::fs::read_to_string(file)
+            .map_err(|error| invalid(String::new(), &error.to_string()))?;
         let config: Config = toml::from_str(&text).map_err(|error| {
-            let line = error.span().map(|span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1);
-            invalid(line.map(|line| format!(":{line}")).unwrap_or_default(), error.message())
+            let line = error.span().map(|span| {
+                text.bytes()
+                    .take(span.start)
+                    .filter(|&byte| byte == b'\n')
+                    .count()
+                    + 1
+            });
+            invalid(
+                line.map(|line| format!(":{line}")).unwrap_or_default(),
+                error.message(),
+            )
         })?;
         config.catalog().validate().map_err(|(pattern, cause)| {
             let line = text.lines().position(|line| line.contains(&pattern));
-            invalid(line.map(|index| format!(":{}", index + 1)).unwrap_or_default(), &cause)
+            invalid(
+                line.map(|index| format!(":{}", index + 1))
+                    .unwrap_or_default(),
+                &cause,
+            )
         })?;
         if config.substitutions.contains_key("") {
             return Err(invalid(String::new(), "a substitution has an empty name"));
         }
-        Ok(Config { folder: file.parent().unwrap_or(file).to_owned(), text, ..config })
+        Ok(Config {
+            folder: file.parent().unwrap_or(file).to_owned(),
+            text,
+            ..config
+        })
     }
 
     /// Whether `exclude` matches the test, an absolute path, or a folder above it.
     pub fn excludes(&self, test: &Path) -> bool {
-        let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
-        let matches = |path: &Path| self.exclude.iter().any(|glob| glob.0.matches_path_with(path, options));
-        test.strip_prefix(&self.folder).is_ok_and(|relative| relative.ancestors().any(matches))
+        let options = glob::MatchOptions {
+            require_literal_separator: true,
+            ..glob::MatchOptions::new()
+        };
+        let matches = |path: &Path| {
+            self.exclude
+                .iter()
+                .any(|glob| glob.0.matches_path_with(path, options))
+        };
+        test.strip_prefix(&self.folder)
+            .is_ok_and(|relative| relative.ancestors().any(matches))
     }
 
     pub fn catalog(&self) -> Catalog<'_> {
-        Catalog { aliases: &self.triple_aliases, targets: &self.target, registers: &self.registers }
+        Catalog {
+            aliases: &self.triple_aliases,
+            targets: &self.target,
+            registers: &self.registers,
+        }
     }
 }
 

@@ -36,7 +36,13 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     fn new(severity: Severity, message: String) -> Self {
-        Diagnostic { severity, line: None, message, details: Vec::new(), help: None }
+        Diagnostic {
+            severity,
+            line: None,
+            message,
+            details: Vec::new(),
+            help: None,
+        }
     }
 
     pub fn error(message: impl Into<String>) -> Self {
@@ -70,7 +76,10 @@ impl Diagnostic {
     /// The message, evidence and help as one text, for formats that have a single field.
     pub fn full_text(&self) -> String {
         let help = self.help.iter().map(|help| format!("help: {help}"));
-        let lines = [self.message.clone()].into_iter().chain(self.details.iter().cloned()).chain(help);
+        let lines = [self.message.clone()]
+            .into_iter()
+            .chain(self.details.iter().cloned())
+            .chain(help);
         lines.collect::<Vec<_>>().join("\n")
     }
 }
@@ -86,7 +95,11 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 pub fn comma_list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// Quotes a word so that a POSIX shell reads it back as that one word.

@@ -55,7 +55,10 @@ pub struct Test<'a> {
 /// Drops the options that have no effect in this style, since LLVM's script for it would reject them.
 fn restrict(options: Options, style: Style) -> Options {
     match style {
-        Style::Asm => Options { print_fixed_stack: false, ..options },
+        Style::Asm => Options {
+            print_fixed_stack: false,
+            ..options
+        },
         _ => Options {
             extra_scrub: false,
             no_x86_scrub_sp: false,
@@ -70,17 +73,31 @@ fn restrict(options: Options, style: Style) -> Options {
 }
 
 /// Follows the `UTC_ARGS:` lines below the note. Returns the enabled lines and the selected functions.
-fn follow_switches(source: &Source, outline: &Outline, mut options: Options) -> Result<(Vec<bool>, Vec<bool>)> {
+fn follow_switches(
+    source: &Source,
+    outline: &Outline,
+    mut options: Options,
+) -> Result<(Vec<bool>, Vec<bool>)> {
     let (mut enabled, mut selected) = (Vec::with_capacity(source.len()), Vec::new());
-    let mut switches = source.lines_at(memchr::memmem::find_iter(source.bytes, note::UTC_ARGS)).peekable();
+    let mut switches = source
+        .lines_at(memchr::memmem::find_iter(source.bytes, note::UTC_ARGS))
+        .peekable();
     let mut functions = outline.functions.iter().peekable();
     for (index, line) in source.lines.iter().enumerate() {
         if switches.next_if_eq(&index).is_some() && !note::is_note(line) {
-            options.apply_text(note::utc_args(line).unwrap_or_default()).map_err(|error| error.at(index + 1))?;
+            options
+                .apply_text(note::utc_args(line).unwrap_or_default())
+                .map_err(|error| error.at(index + 1))?;
         }
         enabled.push(!options.disabled);
         if let Some(function) = functions.next_if(|function| function.header == index) {
-            selected.push(!options.disabled && options.function.as_ref().is_none_or(|name| *name == function.name));
+            selected.push(
+                !options.disabled
+                    && options
+                        .function
+                        .as_ref()
+                        .is_none_or(|name| *name == function.name),
+            );
         }
     }
     Ok((enabled, selected))
@@ -96,7 +113,10 @@ impl<'a> Test<'a> {
     ) -> Result<Self> {
         let source = Source::parse(path, bytes)?;
         let ownership = Ownership::of(&source.lines);
-        let mut options = Options { function: None, ..requested.options.clone() };
+        let mut options = Options {
+            function: None,
+            ..requested.options.clone()
+        };
         if ownership.style().is_some() {
             // A note without `--version` means version 1, which only the command line can raise.
             options.version.get_or_insert(1);
@@ -106,18 +126,31 @@ impl<'a> Test<'a> {
         options.scrub_registers = requested.scrub_choices[1].unwrap_or(options.scrub_registers);
 
         let script = Script::parse(&source, features, Substitutions::new(&config.substitutions))?;
-        let llc_names: Vec<String> =
-            ["llc".to_owned()].into_iter().chain(options.tool.clone()).chain(config.tools.clone()).collect();
+        let llc_names: Vec<String> = ["llc".to_owned()]
+            .into_iter()
+            .chain(options.tool.clone())
+            .chain(config.tools.clone())
+            .collect();
         let is_llc = |program: &str| llc_names.iter().any(|name| name == program);
         let (flow, parts) = (Flow::of(&script), Parts::of(&source, &script));
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let readers = reader::find(&script, &flow, &source, &parts, &name, &is_llc);
-        let style = requested.style.or(ownership.style()).unwrap_or_else(|| plan::style_for(&readers));
+        let style = requested
+            .style
+            .or(ownership.style())
+            .unwrap_or_else(|| plan::style_for(&readers));
 
         let options = restrict(options, style);
         let outline = Outline::of(&source, style);
         let appends = options.include_generated_funcs && style == Style::Asm;
-        let blocks = blocks::find(&source, &outline, &Options { include_generated_funcs: appends, ..options.clone() });
+        let blocks = blocks::find(
+            &source,
+            &outline,
+            &Options {
+                include_generated_funcs: appends,
+                ..options.clone()
+            },
+        );
         let plan = Planner {
             source: &source,
             script: &script,
@@ -132,9 +165,20 @@ impl<'a> Test<'a> {
         }
         .plan(readers);
 
-        let only_function = requested.options.function.clone().filter(|_| options.function.is_none());
+        let only_function = requested
+            .options
+            .function
+            .clone()
+            .filter(|_| options.function.is_none());
         let function = only_function.clone().or(options.function.clone());
-        let (enabled, selected) = follow_switches(&source, &outline, Options { function, ..options.clone() })?;
+        let (enabled, selected) = follow_switches(
+            &source,
+            &outline,
+            Options {
+                function,
+                ..options.clone()
+            },
+        )?;
         let managed = BTreeMap::new();
         let mut test = Test {
             source,
@@ -163,13 +207,16 @@ impl<'a> Test<'a> {
     /// Has the checks of a prefix replaced although no RUN line lists it any longer.
     pub fn retire(&mut self, prefix: &str) {
         if !self.is_read_elsewhere(prefix) {
-            self.managed.entry(prefix.to_owned()).or_insert_with(|| Vec::from([0..self.source.len(); 1]));
+            self.managed
+                .entry(prefix.to_owned())
+                .or_insert_with(|| Vec::from([0..self.source.len(); 1]));
         }
     }
 
     /// Whether a FileCheck that we do not manage, or that `%if` hides, reads this prefix.
     pub fn is_read_elsewhere(&self, prefix: &str) -> bool {
-        self.script.hidden_words.contains(prefix) || self.plan.others.iter().any(|reader| reader.lists(prefix))
+        self.script.hidden_words.contains(prefix)
+            || self.plan.others.iter().any(|reader| reader.lists(prefix))
     }
 
     pub fn managed_prefixes(&self) -> impl Iterator<Item = &str> {
@@ -177,16 +224,25 @@ impl<'a> Test<'a> {
     }
 
     pub fn manages(&self, prefix: &str, index: usize) -> bool {
-        self.managed.get(prefix).is_some_and(|ranges| ranges.iter().any(|lines| lines.contains(&index)))
+        self.managed
+            .get(prefix)
+            .is_some_and(|ranges| ranges.iter().any(|lines| lines.contains(&index)))
     }
 
     pub fn managed_check(&self, index: usize) -> Option<CheckLine<'_>> {
-        self.source.check(index).filter(|check| self.manages(check.prefix, index))
+        self.source
+            .check(index)
+            .filter(|check| self.manages(check.prefix, index))
     }
 
     /// A line for an error that leaves the whole test without blocks.
     pub fn functions_left(&self) -> Option<String> {
-        let names = comma_list(self.outline.functions.iter().map(|function| format!("`{}`", function.name)));
+        let names = comma_list(
+            self.outline
+                .functions
+                .iter()
+                .map(|function| format!("`{}`", function.name)),
+        );
         (!names.is_empty()).then(|| format!("so there is no block for {names}"))
     }
 
@@ -197,9 +253,13 @@ impl<'a> Test<'a> {
 
     /// Whether an update replaces a managed check that stands on this line.
     pub fn regenerates(&self, index: usize) -> bool {
-        let after = self.outline.functions.partition_point(|function| function.lines.start <= index);
-        let in_selected =
-            after > 0 && self.selected[after - 1] && self.outline.functions[after - 1].lines.contains(&index);
+        let after = self
+            .outline
+            .functions
+            .partition_point(|function| function.lines.start <= index);
+        let in_selected = after > 0
+            && self.selected[after - 1]
+            && self.outline.functions[after - 1].lines.contains(&index);
         self.enabled.get(index) != Some(&false) && (in_selected || self.appends_blocks())
     }
 }
@@ -214,10 +274,16 @@ mod tests {
     use crate::testfile::conflicts;
 
     const SAMPLES: [(&str, &str); 5] = [
-        ("a.ll", include_str!("../testdata/generated/lit-language.ll")),
+        (
+            "a.ll",
+            include_str!("../testdata/generated/lit-language.ll"),
+        ),
         ("a.ll", include_str!("../testdata/generated/split-file.ll")),
         ("a.ll", include_str!("../testdata/generated/filters.ll")),
-        ("a.ll", include_str!("../testdata/generated/disabled-region.ll")),
+        (
+            "a.ll",
+            include_str!("../testdata/generated/disabled-region.ll"),
+        ),
         ("a.mir", include_str!("../testdata/generated/generic.mir")),
     ];
     /// What the RUN lexer, the note parser and the test parser react to, between `~`.

@@ -127,7 +127,12 @@ pub struct Prefixes {
     #[arg(long)]
     pub merge_prefixes: bool,
     /// The most prefixes that --merge-prefixes adds to a test
-    #[arg(long, value_name = "N", default_value_t = 3, requires = "merge_prefixes")]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 3,
+        requires = "merge_prefixes"
+    )]
     pub max_new_prefixes: usize,
     /// Turn a hand-written test into a generated one
     #[arg(long, conflicts_with = "function")]
@@ -135,8 +140,13 @@ pub struct Prefixes {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|number| Duration::try_from_secs_f64(number).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("expected a number of seconds above 0")
 }
 
 #[derive(Args)]

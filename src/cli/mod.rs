@@ -29,9 +29,10 @@ enum Exit {
 /// A reader that has gone away, such as `head`, is no error.
 fn finish_output(written: io::Result<()>) -> Result<()> {
     match written {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Diagnostic::error(format!("cannot write to standard output: {error}")).help("check the free space"))
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Diagnostic::error(format!(
+            "cannot write to standard output: {error}"
+        ))
+        .help("check the free space")),
         _ => Ok(()),
     }
 }
@@ -41,17 +42,29 @@ fn print(bytes: impl AsRef<[u8]>) -> Result<Exit> {
 }
 
 fn thread_pool(flags: &Flags) -> Result<rayon::ThreadPool> {
-    let jobs = flags.running.jobs.or_else(|| std::thread::available_parallelism().ok());
-    rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(1, usize::from)).build().map_err(|error| {
-        Diagnostic::error(format!("cannot start the worker threads: {error}")).help("pass a smaller -j")
-    })
+    let jobs = flags
+        .running
+        .jobs
+        .or_else(|| std::thread::available_parallelism().ok());
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(jobs.map_or(1, usize::from))
+        .build()
+        .map_err(|error| {
+            Diagnostic::error(format!("cannot start the worker threads: {error}"))
+                .help("pass a smaller -j")
+        })
 }
 
 fn clear_cache(flags: &Flags) -> Result<()> {
-    let Some(folder) = flags.cache_folder() else { return Ok(()) };
+    let Some(folder) = flags.cache_folder() else {
+        return Ok(());
+    };
     Cache::clear(&folder).map_err(|error| {
-        Diagnostic::error(format!("cannot clear the cache in {}: {error}", folder.display()))
-            .help("check its permissions")
+        Diagnostic::error(format!(
+            "cannot clear the cache in {}: {error}",
+            folder.display()
+        ))
+        .help("check its permissions")
     })
 }
 
@@ -68,22 +81,34 @@ fn dispatch(flags: &Flags, matches: &ArgMatches) -> Result<Exit> {
     }
     let shaping_words = settings::shaping_words(matches);
     if flags.set_up.install_hook {
-        return print(format!("installed {}\n", hook::install(&shaping_words)?.display()));
+        return print(format!(
+            "installed {}\n",
+            hook::install(&shaping_words)?.display()
+        ));
     }
     if flags.running.clear_cache {
         clear_cache(flags)?;
     }
-    let mend_command = [NAME.to_owned()].into_iter().chain(shaping_words).collect::<Vec<_>>().join(" ");
+    let mend_command = [NAME.to_owned()]
+        .into_iter()
+        .chain(shaping_words)
+        .collect::<Vec<_>>()
+        .join(" ");
     if let Some([base, ours, theirs, path]) = flags.set_up.merge_driver.as_deref() {
         let session = flags.session(matches, Configs::default(), true);
         let merge = || merge_driver::run(&session, [base, ours, theirs], path, &mend_command);
-        return Ok(if thread_pool(flags)?.install(merge)? { Exit::Success } else { Exit::NeedsAttention });
+        return Ok(if thread_pool(flags)?.install(merge)? {
+            Exit::Success
+        } else {
+            Exit::NeedsAttention
+        });
     }
     match flags.selection() {
         Some(selection) => update::run(flags, matches, &selection, &mend_command),
         None if flags.running.clear_cache => print("the cache is empty\n"),
-        None => Err(Diagnostic::error("no test is named")
-            .help("pass tests or folders, --changed, --staged or --lit-failed; --help shows examples")),
+        None => Err(Diagnostic::error("no test is named").help(
+            "pass tests or folders, --changed, --staged or --lit-failed; --help shows examples",
+        )),
     }
 }
 

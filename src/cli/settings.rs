@@ -35,15 +35,26 @@ impl Flags {
     }
 
     pub fn cache_folder(&self) -> Option<PathBuf> {
-        self.running.cache_dir.clone().or_else(Cache::default_folder)
+        self.running
+            .cache_dir
+            .clone()
+            .or_else(Cache::default_folder)
     }
 
     /// `None` if the flags name no source of tests.
     pub fn selection(&self) -> Option<Selection<'_>> {
         let choosing = &self.choosing;
         let has_source = !self.paths.is_empty() || choosing.lit_failed.is_some();
-        let revision = choosing.changed.as_deref().or(self.output.since.as_deref().filter(|_| !has_source));
-        let git = if choosing.staged { Some(git::Changes::Staged) } else { revision.map(git::Changes::Since) };
+        let revision = choosing.changed.as_deref().or(self
+            .output
+            .since
+            .as_deref()
+            .filter(|_| !has_source));
+        let git = if choosing.staged {
+            Some(git::Changes::Staged)
+        } else {
+            revision.map(git::Changes::Since)
+        };
         (has_source || git.is_some()).then(|| Selection {
             paths: &self.paths,
             git,
@@ -56,7 +67,12 @@ impl Flags {
     fn settings(&self, matches: &ArgMatches, is_alone: bool) -> Settings {
         let mut options = Options::default();
         options.apply(&self.options, matches);
-        let Prefixes { fix_prefixes, merge_prefixes, max_new_prefixes, convert: converts } = self.prefixes;
+        let Prefixes {
+            fix_prefixes,
+            merge_prefixes,
+            max_new_prefixes,
+            convert: converts,
+        } = self.prefixes;
         Settings {
             mode: self.mode(),
             requested: Requested {
@@ -95,11 +111,20 @@ impl Flags {
 
     pub fn session(&self, matches: &ArgMatches, configs: Configs, is_alone: bool) -> Session {
         let running = &self.running;
-        let cache = self.cache_folder().filter(|_| !running.no_cache).map(|folder| Cache::new(&folder));
+        let cache = self
+            .cache_folder()
+            .filter(|_| !running.no_cache)
+            .map(|folder| Cache::new(&folder));
         Session {
             settings: self.settings(matches, is_alone),
             driver: Driver::new(running.timeout, cache, !running.no_fork_server),
-            toolchains: Toolchains::new(running.llc_binary.clone().filter(|path| !path.is_empty()).map(PathBuf::from)),
+            toolchains: Toolchains::new(
+                running
+                    .llc_binary
+                    .clone()
+                    .filter(|path| !path.is_empty())
+                    .map(PathBuf::from),
+            ),
             configs,
         }
     }
@@ -107,7 +132,9 @@ impl Flags {
 
 /// The given flags that shape the new text, as shell words in their given order.
 pub fn shaping_words(matches: &ArgMatches) -> Vec<String> {
-    let shaping = OptionFlags::augment_args(Prefixes::augment_args(Action::augment_args(clap::Command::new(NAME))));
+    let shaping = OptionFlags::augment_args(Prefixes::augment_args(Action::augment_args(
+        clap::Command::new(NAME),
+    )));
     let shapes = |id: &str| match id {
         "check" | "diff" => false,
         "llc_binary" | "delegate" | "force_update" => true,
@@ -120,10 +147,20 @@ pub fn shaping_words(matches: &ArgMatches) -> Vec<String> {
             continue;
         }
         let values = matches.get_raw(id).into_iter().flatten();
-        words.extend(matches.indices_of(id).into_iter().flatten().zip(values).map(|(position, value)| {
-            let value = arg.get_action().takes_values().then(|| format!("={}", shell_word(&value.to_string_lossy())));
-            (position, format!("--{name}{}", value.unwrap_or_default()))
-        }));
+        words.extend(
+            matches
+                .indices_of(id)
+                .into_iter()
+                .flatten()
+                .zip(values)
+                .map(|(position, value)| {
+                    let value = arg
+                        .get_action()
+                        .takes_values()
+                        .then(|| format!("={}", shell_word(&value.to_string_lossy())));
+                    (position, format!("--{name}{}", value.unwrap_or_default()))
+                }),
+        );
     }
     words.sort();
     words.into_iter().map(|(_, word)| word).collect()

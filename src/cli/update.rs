@@ -21,8 +21,13 @@ use crate::select::{Selection, git};
 
 /// It draws only on a terminal.
 fn progress_bar(is_quiet: bool) -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:30} {msg} tests, {eta} left").expect("a valid literal");
-    if is_quiet { ProgressBar::hidden() } else { ProgressBar::new(0).with_style(style) }
+    let style =
+        ProgressStyle::with_template("{bar:30} {msg} tests, {eta} left").expect("a valid literal");
+    if is_quiet {
+        ProgressBar::hidden()
+    } else {
+        ProgressBar::new(0).with_style(style)
+    }
 }
 
 /// Only text may pass the colour filter: it would strip bytes from a patch.
@@ -30,14 +35,29 @@ fn results(flags: &Flags, mend_command: &str) -> (Box<dyn Reporter>, Box<dyn Wri
     let is_quiet = flags.output.quiet;
     match flags.output.format {
         _ if flags.action.diff => (Box::new(Patch { is_quiet }), Box::new(io::stdout())),
-        Format::Text => (report::reporter(Format::Text, is_quiet, mend_command), Box::new(anstream::stdout())),
-        format => (report::reporter(format, is_quiet, mend_command), Box::new(io::stdout())),
+        Format::Text => (
+            report::reporter(Format::Text, is_quiet, mend_command),
+            Box::new(anstream::stdout()),
+        ),
+        format => (
+            report::reporter(format, is_quiet, mend_command),
+            Box::new(io::stdout()),
+        ),
     }
 }
 
-pub fn run(flags: &Flags, matches: &ArgMatches, selection: &Selection, mend_command: &str) -> Result<Exit> {
+pub fn run(
+    flags: &Flags,
+    matches: &ArgMatches,
+    selection: &Selection,
+    mend_command: &str,
+) -> Result<Exit> {
     let (pool, configs, output) = (thread_pool(flags)?, Configs::default(), &flags.output);
-    output.since.as_deref().map(git::ensure_revision).transpose()?;
+    output
+        .since
+        .as_deref()
+        .map(git::ensure_revision)
+        .transpose()?;
     let mut jobs = pool.install(|| selection.jobs(&configs))?;
     let is_alone = matches!(&jobs[..], [job] if !job.needs_note);
     if let Some(shard) = flags.choosing.shard {
@@ -48,26 +68,48 @@ pub fn run(flags: &Flags, matches: &ArgMatches, selection: &Selection, mend_comm
 
     let (mut reporter, mut out) = results(flags, mend_command);
     let mut messages = Messages::new(output.quiet, output.format == Format::Text);
-    let mut totals = Totals { is_review: flags.mode() == Mode::Review, ..Totals::default() };
+    let mut totals = Totals {
+        is_review: flags.mode() == Mode::Review,
+        ..Totals::default()
+    };
     let (mut summary, mut written) = (Summary::default(), Ok(()));
-    batch::run(&session, &pool, &jobs, &progress_bar(output.quiet), |outcome| {
-        totals.add(&outcome);
-        messages.file(&outcome);
-        summary.add(&outcome);
-        page.iter_mut().for_each(|page| page.add(&outcome));
-        if written.is_ok() {
-            written = reporter.file(&outcome, &mut out);
-        }
-        // An update goes on without a reader, so that the tree is not left half done.
-        if written.is_ok() || flags.mode() == Mode::Write { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    });
+    batch::run(
+        &session,
+        &pool,
+        &jobs,
+        &progress_bar(output.quiet),
+        |outcome| {
+            totals.add(&outcome);
+            messages.file(&outcome);
+            summary.add(&outcome);
+            page.iter_mut().for_each(|page| page.add(&outcome));
+            if written.is_ok() {
+                written = reporter.file(&outcome, &mut out);
+            }
+            // An update goes on without a reader, so that the tree is not left half done.
+            if written.is_ok() || flags.mode() == Mode::Write {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        },
+    );
     if flags.shows_summary() {
         let owns_stdout = output.format == Format::Text && !flags.action.diff;
         let text = summary.to_string();
-        written =
-            written.and_then(|()| if owns_stdout { write!(out, "{text}") } else { write!(io::stderr(), "{text}") });
+        written = written.and_then(|()| {
+            if owns_stdout {
+                write!(out, "{text}")
+            } else {
+                write!(io::stderr(), "{text}")
+            }
+        });
     }
-    finish_output(written.and_then(|()| reporter.finish(&totals, &mut out)).and_then(|()| out.flush()))?;
+    finish_output(
+        written
+            .and_then(|()| reporter.finish(&totals, &mut out))
+            .and_then(|()| out.flush()),
+    )?;
     messages.finish(mend_command, flags.reads_index());
     page.map(Page::save).transpose()?;
     if let Some(path) = output.html.as_ref().filter(|_| !output.quiet) {

@@ -43,7 +43,9 @@ pub struct Scratch(TempDir);
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        uninterrupted(|| TempDir::new_in(scratch_root()?)).map(Scratch).map_err(scratch_error)
+        uninterrupted(|| TempDir::new_in(scratch_root()?))
+            .map(Scratch)
+            .map_err(scratch_error)
     }
 
     pub fn path(&self) -> &Path {
@@ -62,7 +64,10 @@ impl Scratch {
 pub fn handle_interrupts() {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
     // Catching SIGXFSZ turns a file-size limit into an ordinary failed write.
-    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGXFSZ]) else { return };
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGXFSZ])
+    else {
+        return;
+    };
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
             let _no_more_steps = BUSY.write();

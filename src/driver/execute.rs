@@ -54,10 +54,14 @@ impl Paths<'_> {
 
     pub fn apply(&self, changes: &EnvChanges, env: &mut Environment) {
         if changes.clear {
-            *env = Environment { clear: true, variables: Vec::new() };
+            *env = Environment {
+                clear: true,
+                variables: Vec::new(),
+            };
         }
-        let fill =
-            |(name, value): &(String, Option<String>)| (name.clone(), value.as_ref().map(|text| self.fill(text)));
+        let fill = |(name, value): &(String, Option<String>)| {
+            (name.clone(), value.as_ref().map(|text| self.fill(text)))
+        };
         env.variables.extend(changes.variables.iter().map(fill));
     }
 }
@@ -73,25 +77,46 @@ struct Shell<'a> {
 }
 
 fn file_error(action: &str, word: &str, error: std::io::Error) -> Diagnostic {
-    Diagnostic::error(format!("cannot {action} {}: {error}", substitute::display(word)))
-        .help("check the RUN lines that make this file, and the free space in TMPDIR")
+    Diagnostic::error(format!(
+        "cannot {action} {}: {error}",
+        substitute::display(word)
+    ))
+    .help("check the RUN lines that make this file, and the free space in TMPDIR")
 }
 
 impl Shell<'_> {
     fn resolve(&self, word: &str) -> PathBuf {
-        self.folder.as_deref().unwrap_or(self.paths.scratch).join(self.paths.fill(word))
+        self.folder
+            .as_deref()
+            .unwrap_or(self.paths.scratch)
+            .join(self.paths.fill(word))
     }
 
     fn read(&self, word: &str) -> Result<Vec<u8>> {
         let attempt = || {
             let mut bytes = Vec::new();
             let file = std::fs::File::open(self.resolve(word))?;
-            std::io::Read::read_to_end(&mut std::io::Read::take(file, limits::OUTPUT_BYTES as u64), &mut bytes)?;
-            let too_large =
-                || std::io::Error::other(format!("it passes the limit of {} MiB", limits::OUTPUT_BYTES / limits::MIB));
-            if bytes.len() < limits::OUTPUT_BYTES { Ok(bytes) } else { Err(too_large()) }
+            std::io::Read::read_to_end(
+                &mut std::io::Read::take(file, limits::OUTPUT_BYTES as u64),
+                &mut bytes,
+            )?;
+            let too_large = || {
+                std::io::Error::other(format!(
+                    "it passes the limit of {} MiB",
+                    limits::OUTPUT_BYTES / limits::MIB
+                ))
+            };
+            if bytes.len() < limits::OUTPUT_BYTES {
+                Ok(bytes)
+            } else {
+                Err(too_large())
+            }
         };
-        if word == "/dev/null" { Ok(Vec::new()) } else { attempt().map_err(|error| file_error("read", word, error)) }
+        if word == "/dev/null" {
+            Ok(Vec::new())
+        } else {
+            attempt().map_err(|error| file_error("read", word, error))
+        }
     }
 
     /// Sends a stream to its sink, and returns what the next command gets of it.
@@ -100,8 +125,14 @@ impl Shell<'_> {
             Sink::Pipe => return Ok(std::mem::take(bytes)),
             Sink::File { path, append } if path != "/dev/null" => {
                 let mut options = std::fs::File::options();
-                let file = options.create(true).write(true).append(*append).truncate(!append).open(self.resolve(path));
-                file.and_then(|mut file| file.write_all(bytes)).map_err(|error| file_error("write", path, error))?;
+                let file = options
+                    .create(true)
+                    .write(true)
+                    .append(*append)
+                    .truncate(!append)
+                    .open(self.resolve(path));
+                file.and_then(|mut file| file.write_all(bytes))
+                    .map_err(|error| file_error("write", path, error))?;
             }
             _ => {}
         }
@@ -114,11 +145,25 @@ impl Shell<'_> {
             let count = args.len();
             if word.is_glob {
                 let folder = self.folder.as_deref().unwrap_or(self.paths.scratch);
-                let escape = |path: &Path| PathBuf::from(glob::Pattern::escape(&path.to_string_lossy()));
-                let [test, copy, scratch] = [self.paths.test, self.paths.copy, self.paths.scratch].map(escape);
-                let pattern =
-                    escape(folder).join(Paths { test: &test, copy: &copy, scratch: &scratch }.fill(&word.text));
-                args.extend(glob::glob(&pattern.to_string_lossy()).into_iter().flatten().flatten().map(OsString::from));
+                let escape =
+                    |path: &Path| PathBuf::from(glob::Pattern::escape(&path.to_string_lossy()));
+                let [test, copy, scratch] =
+                    [self.paths.test, self.paths.copy, self.paths.scratch].map(escape);
+                let pattern = escape(folder).join(
+                    Paths {
+                        test: &test,
+                        copy: &copy,
+                        scratch: &scratch,
+                    }
+                    .fill(&word.text),
+                );
+                args.extend(
+                    glob::glob(&pattern.to_string_lossy())
+                        .into_iter()
+                        .flatten()
+                        .flatten()
+                        .map(OsString::from),
+                );
             }
             if args.len() == count {
                 args.push(self.paths.fill(&word.text));
@@ -128,20 +173,29 @@ impl Shell<'_> {
     }
 
     fn start(&self, command: &Command, stdin: &Input) -> Result<Finished> {
-        let program = match command.program.contains(['/', '\\']) || command.program.contains(SCRATCH) {
-            true => self.resolve(&command.program),
-            false => self.executor.program(command)?,
-        };
+        let program =
+            match command.program.contains(['/', '\\']) || command.program.contains(SCRATCH) {
+                true => self.resolve(&command.program),
+                false => self.executor.program(command)?,
+            };
         let mut env = self.exported.clone();
         self.paths.apply(&command.env, &mut env);
         let (args, folder) = (self.arguments(command), self.folder.as_deref());
         let merges_stderr = command.stderr == command.stdout;
-        self.executor.driver.run(&Invocation { program: &program, args, env, folder, stdin, merges_stderr }).map_err(
-            |error| {
+        self.executor
+            .driver
+            .run(&Invocation {
+                program: &program,
+                args,
+                env,
+                folder,
+                stdin,
+                merges_stderr,
+            })
+            .map_err(|error| {
                 Diagnostic::error(format!("cannot start {}: {error}", program.display()))
                     .help("check that it is a program for this machine")
-            },
-        )
+            })
     }
 
     /// Runs `cd`, `export` or `:`, and says whether the command was one of them.
@@ -199,7 +253,8 @@ pub struct Produced {
 
 impl Executor<'_> {
     fn program(&self, command: &Command) -> Result<PathBuf> {
-        self.toolchain.program(&command.program, (self.is_llc)(&command.program))
+        self.toolchain
+            .program(&command.program, (self.is_llc)(&command.program))
     }
 
     pub fn produce(&self, run: &Run) -> Result<Produced> {
@@ -207,12 +262,22 @@ impl Executor<'_> {
         let writes = |command: &Command| command.redirected_to().any(|path| path != "/dev/null");
         let needs_scratch = producer.steps.len() > 1
             || producer.file.is_some()
-            || producer.commands().any(|command| mentions_scratch(command) || writes(command));
+            || producer
+                .commands()
+                .any(|command| mentions_scratch(command) || writes(command));
         let scratch = needs_scratch.then(Scratch::new).transpose()?;
-        let names_test = producer.commands().flat_map(Command::arg_texts).any(|word| word.contains(TEST));
-        let copy_folder = (names_test && !self.is_on_disk).then(Scratch::new).transpose()?;
+        let names_test = producer
+            .commands()
+            .flat_map(Command::arg_texts)
+            .any(|word| word.contains(TEST));
+        let copy_folder = (names_test && !self.is_on_disk)
+            .then(Scratch::new)
+            .transpose()?;
         let name = self.path.file_name().unwrap_or_default();
-        let copy = copy_folder.as_ref().map(|folder| folder.write(name, self.bytes.bytes())).transpose()?;
+        let copy = copy_folder
+            .as_ref()
+            .map(|folder| folder.write(name, self.bytes.bytes()))
+            .transpose()?;
         let folder = scratch.as_ref().map(Scratch::path);
         let paths = Paths {
             test: self.path,
@@ -220,11 +285,23 @@ impl Executor<'_> {
             scratch: folder.unwrap_or(Path::new("")),
         };
         let folder = folder.map(Path::to_owned);
-        let mut shell = Shell { executor: self, paths, folder, exported: Environment::default(), route: Route::Cached };
+        let mut shell = Shell {
+            executor: self,
+            paths,
+            folder,
+            exported: Environment::default(),
+            route: Route::Cached,
+        };
 
         let (mut bytes, mut has_failed) = (Vec::new(), false);
         for (step, &number) in producer.steps.iter().zip(&run.step_numbers) {
-            if step.when == if has_failed { When::AfterSuccess } else { When::AfterFailure } {
+            if step.when
+                == if has_failed {
+                    When::AfterSuccess
+                } else {
+                    When::AfterFailure
+                }
+            {
                 continue;
             }
             match shell.pipeline(step).map_err(|error| error.at(number))? {
@@ -234,38 +311,73 @@ impl Executor<'_> {
             }
         }
         if let Some(file) = &producer.file {
-            bytes = shell.read(file).map_err(|error| error.at(run.reader.number))?;
+            bytes = shell
+                .read(file)
+                .map_err(|error| error.at(run.reader.number))?;
         }
-        Ok(Produced { bytes, route: shell.route })
+        Ok(Produced {
+            bytes,
+            route: shell.route,
+        })
     }
 
     fn spell_command(&self, command: &Command) -> String {
-        let paths = Paths { test: self.path, copy: self.path, scratch: Path::new(".") };
+        let paths = Paths {
+            test: self.path,
+            copy: self.path,
+            scratch: Path::new("."),
+        };
         let word = |text: &str| shell_word(&paths.fill(text).to_string_lossy());
         let mut words: Vec<String> = Vec::new();
         if command.env != EnvChanges::default() {
-            words.extend(["env".to_owned()].into_iter().chain(command.env.clear.then(|| "-i".to_owned())));
-            words.extend(command.env.variables.iter().map(|(name, value)| match value {
-                Some(value) => word(&format!("{name}={value}")),
-                None => format!("-u {}", word(name)),
-            }));
+            words.extend(
+                ["env".to_owned()]
+                    .into_iter()
+                    .chain(command.env.clear.then(|| "-i".to_owned())),
+            );
+            words.extend(
+                command
+                    .env
+                    .variables
+                    .iter()
+                    .map(|(name, value)| match value {
+                        Some(value) => word(&format!("{name}={value}")),
+                        None => format!("-u {}", word(name)),
+                    }),
+            );
         }
         words.extend((command.expect != Expect::Success).then(|| "not".to_owned()));
-        words.push(
-            self.program(command).map_or_else(|_| word(&command.program), |path| shell_word(&path.to_string_lossy())),
-        );
+        words.push(self.program(command).map_or_else(
+            |_| word(&command.program),
+            |path| shell_word(&path.to_string_lossy()),
+        ));
         words.extend(command.arg_texts().map(word));
-        words.extend(command.stdin.as_deref().map(|path| format!("< {}", word(path))));
+        words.extend(
+            command
+                .stdin
+                .as_deref()
+                .map(|path| format!("< {}", word(path))),
+        );
         let redirect = |descriptor: &str, sink: &Sink| match sink {
-            Sink::File { path, append } => {
-                Some(format!("{descriptor}>{} {}", if *append { ">" } else { "" }, word(path)))
-            }
+            Sink::File { path, append } => Some(format!(
+                "{descriptor}>{} {}",
+                if *append { ">" } else { "" },
+                word(path)
+            )),
             Sink::Pipe if descriptor == "2" => Some("2>&1".to_owned()),
             _ => None,
         };
         match command.stderr == command.stdout {
-            true => words.extend(redirect("", &command.stdout).into_iter().chain(["2>&1".to_owned()])),
-            false => words.extend(redirect("2", &command.stderr).into_iter().chain(redirect("", &command.stdout))),
+            true => words.extend(
+                redirect("", &command.stdout)
+                    .into_iter()
+                    .chain(["2>&1".to_owned()]),
+            ),
+            false => words.extend(
+                redirect("2", &command.stderr)
+                    .into_iter()
+                    .chain(redirect("", &command.stdout)),
+            ),
         }
         words.join(" ")
     }
@@ -273,12 +385,26 @@ impl Executor<'_> {
     /// The producer as a shell command, with its temporary files in the current folder.
     pub fn spell(&self, run: &Run) -> String {
         let mut text = String::new();
-        for step in run.producer.steps.iter().filter(|step| !step.commands.is_empty()) {
+        for step in run
+            .producer
+            .steps
+            .iter()
+            .filter(|step| !step.commands.is_empty())
+        {
             if !text.is_empty() {
-                text.push_str(if step.when == When::AfterFailure { " || " } else { " && " });
+                text.push_str(if step.when == When::AfterFailure {
+                    " || "
+                } else {
+                    " && "
+                });
             }
             text.push_str(
-                &step.commands.iter().map(|command| self.spell_command(command)).collect::<Vec<_>>().join(" | "),
+                &step
+                    .commands
+                    .iter()
+                    .map(|command| self.spell_command(command))
+                    .collect::<Vec<_>>()
+                    .join(" | "),
             );
         }
         text

@@ -24,13 +24,25 @@ pub struct Failure {
 pub fn excerpt(line: &[u8]) -> String {
     let mut chars = line.trim_ascii_end().chars();
     let shown: String = chars.by_ref().take(LINE_CHARS).collect();
-    if chars.next().is_some() { shown + "..." } else { shown }
+    if chars.next().is_some() {
+        shown + "..."
+    } else {
+        shown
+    }
 }
 
 /// The last lines, without the stack trace that would push a crash's cause out of them.
 pub fn tail(stderr: &[u8]) -> Vec<String> {
-    let noise = regex!(r"^ *#?[0-9]+ +(\S+ +)?0x[0-9a-f]+|^PLEASE submit|^Stack dump without symbol names|^$");
-    let useful = || stderr.lines().rev().map(excerpt).filter(|line| !noise.is_match(line));
+    let noise = regex!(
+        r"^ *#?[0-9]+ +(\S+ +)?0x[0-9a-f]+|^PLEASE submit|^Stack dump without symbol names|^$"
+    );
+    let useful = || {
+        stderr
+            .lines()
+            .rev()
+            .map(excerpt)
+            .filter(|line| !noise.is_match(line))
+    };
     let mut lines: Vec<String> = useful().take(TAIL_LINES).collect();
     let is_cause = |line: &String| line.contains("error:") || line.contains("ERROR:");
     if !lines.iter().any(is_cause) {
@@ -46,17 +58,31 @@ pub fn describe(exit: Exit, timeout: std::time::Duration) -> String {
         Exit::Code(0) => "succeeded, but `not` expects it to fail".to_owned(),
         Exit::Code(code) => format!("failed with exit code {code}"),
         Exit::Crashed(status) => format!("crashed with {status}"),
-        Exit::TimedOut => format!("timed out after {} s (see --timeout)", timeout.as_secs_f64()),
+        Exit::TimedOut => format!(
+            "timed out after {} s (see --timeout)",
+            timeout.as_secs_f64()
+        ),
         Exit::TooMuchOutput => {
-            format!("printed more output than the limit of {} MiB", limits::OUTPUT_BYTES / limits::MIB)
+            format!(
+                "printed more output than the limit of {} MiB",
+                limits::OUTPUT_BYTES / limits::MIB
+            )
         }
     }
 }
 
 impl Failure {
     pub fn new(command: &Command, finished: &Finished) -> Self {
-        let messages = if command.stderr == command.stdout { &finished.stdout } else { &finished.stderr };
-        Failure { program: substitute::display(&command.program), exit: finished.exit, tail: tail(messages) }
+        let messages = if command.stderr == command.stdout {
+            &finished.stdout
+        } else {
+            &finished.stderr
+        };
+        Failure {
+            program: substitute::display(&command.program),
+            exit: finished.exit,
+            tail: tail(messages),
+        }
     }
 
     pub fn hit_limit(&self) -> bool {
@@ -64,12 +90,21 @@ impl Failure {
     }
 
     pub fn explain(self, executor: &Executor, run: &Run) -> Diagnostic {
-        let mut message = format!("{} {}", self.program, describe(self.exit, executor.driver.timeout));
-        let rejects_debug_flag =
-            |line: &String| line.contains("Unknown command line argument") && line.contains("-debug");
+        let mut message = format!(
+            "{} {}",
+            self.program,
+            describe(self.exit, executor.driver.timeout)
+        );
+        let rejects_debug_flag = |line: &String| {
+            line.contains("Unknown command line argument") && line.contains("-debug")
+        };
         if self.tail.iter().any(rejects_debug_flag) && !executor.toolchain.has_assertions {
-            message.push_str(": -debug-only needs an llc built with assertions (LLVM_ENABLE_ASSERTIONS=ON)");
+            message.push_str(
+                ": -debug-only needs an llc built with assertions (LLVM_ENABLE_ASSERTIONS=ON)",
+            );
         }
-        Diagnostic::error(message).details(self.tail).help(format!("to reproduce it: {}", executor.spell(run)))
+        Diagnostic::error(message)
+            .details(self.tail)
+            .help(format!("to reproduce it: {}", executor.spell(run)))
     }
 }

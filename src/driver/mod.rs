@@ -52,7 +52,9 @@ impl Driver {
         if let Some(finished) = slot.as_ref().and_then(|slot| slot.load()) {
             return Ok(finished);
         }
-        let finished = process::run(invocation, timeout, |streams| self.start(invocation, streams))?;
+        let finished = process::run(invocation, timeout, |streams| {
+            self.start(invocation, streams)
+        })?;
         if let Some(slot) = slot {
             slot.store(&finished);
         }
@@ -61,7 +63,11 @@ impl Driver {
 
     fn start(&self, invocation: &Invocation, streams: Streams) -> io::Result<Box<dyn Child + '_>> {
         #[cfg(fork_server)]
-        if let Some(child) = self.servers.as_ref().and_then(|servers| servers.fork(invocation, &streams)) {
+        if let Some(child) = self
+            .servers
+            .as_ref()
+            .and_then(|servers| servers.fork(invocation, &streams))
+        {
             return Ok(Box::new(child));
         }
         Ok(Box::new(process::spawn(invocation, streams)?))

@@ -37,7 +37,10 @@ impl Run {
     }
 
     pub fn check_lines(&self) -> Range<usize> {
-        self.reader.check_file.as_ref().map_or(0..0, |(_, lines)| lines.clone())
+        self.reader
+            .check_file
+            .as_ref()
+            .map_or(0..0, |(_, lines)| lines.clone())
     }
 }
 
@@ -53,8 +56,12 @@ pub struct Plan {
 
 /// The style of the LLVM script that would serve a file without a note.
 pub fn style_for(readers: &[Reader]) -> Style {
-    let has_plain = readers.iter().any(|reader| reader.has_plain_shape && reader.prints.is_some());
-    let deciding = readers.iter().filter(|reader| reader.has_plain_shape || !has_plain);
+    let has_plain = readers
+        .iter()
+        .any(|reader| reader.has_plain_shape && reader.prints.is_some());
+    let deciding = readers
+        .iter()
+        .filter(|reader| reader.has_plain_shape || !has_plain);
     let kinds: Vec<Kind> = deciding.filter_map(|reader| reader.prints).collect();
     match kinds.first() {
         _ if kinds.contains(&Kind::KnownBits) => Style::KnownBits,
@@ -81,13 +88,25 @@ impl Planner<'_> {
     /// For each prefix, the lines that use it outside the blocks and stubs that an updater writes.
     fn hand_written(&self, readers: &[Reader]) -> HashMap<String, Vec<usize>> {
         let mut lines: HashMap<String, Vec<usize>> = HashMap::new();
-        lines.extend(readers.iter().flat_map(|reader| &reader.prefixes).map(|prefix| (prefix.clone(), Vec::new())));
+        lines.extend(
+            readers
+                .iter()
+                .flat_map(|reader| &reader.prefixes)
+                .map(|prefix| (prefix.clone(), Vec::new())),
+        );
         let mut is_generated = vec![false; self.source.len()];
         for block in self.blocks.iter().filter(|block| block.is_generated) {
             is_generated[block.lines.clone()].fill(true);
         }
-        for (index, line) in self.source.lines.iter().enumerate().filter(|&(index, _)| !is_generated[index]) {
-            let check = CheckLine::find(line, |prefix| lines.contains_key(prefix)).filter(|check| !check.is_stub());
+        for (index, line) in self
+            .source
+            .lines
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| !is_generated[index])
+        {
+            let check = CheckLine::find(line, |prefix| lines.contains_key(prefix))
+                .filter(|check| !check.is_stub());
             if let Some(uses) = check.and_then(|check| lines.get_mut(check.prefix)) {
                 uses.push(index);
             }
@@ -133,50 +152,100 @@ impl Planner<'_> {
         llc: Command,
         triples: &mut HashMap<Range<usize>, Option<String>>,
     ) -> Run {
-        let (mut producer, origins) = self.flow.slice(reader.position.0, reader.input_file.as_deref());
+        let (mut producer, origins) = self
+            .flow
+            .slice(reader.position.0, reader.input_file.as_deref());
         let llc_step = reader.llc.map_or(reader.position.0, |(step, _)| step);
-        let inputs = self.flow.steps[llc_step].commands.iter().take(reader.llc.map_or(0, |(_, place)| place + 1));
-        let input_part = inputs.flat_map(read_by).find_map(|path| self.parts.named_by(path));
+        let inputs = self.flow.steps[llc_step]
+            .commands
+            .iter()
+            .take(reader.llc.map_or(0, |(_, place)| place + 1));
+        let input_part = inputs
+            .flat_map(read_by)
+            .find_map(|path| self.parts.named_by(path));
         let input_lines = input_part.unwrap_or(0..self.source.len());
-        for (step, _) in producer.steps.iter_mut().zip(&origins).filter(|&(_, &origin)| origin == llc_step) {
+        for (step, _) in producer
+            .steps
+            .iter_mut()
+            .zip(&origins)
+            .filter(|&(_, &origin)| origin == llc_step)
+        {
             for (place, command) in step.commands.iter_mut().enumerate() {
                 if (self.is_llc)(&command.program) {
                     self.feed_test(command, place == 0);
                 }
             }
         }
-        let in_ir = triples
-            .entry(input_lines.clone())
-            .or_insert_with(|| ir::target_triple(self.source, input_lines.clone()).map(str::to_owned));
+        let in_ir = triples.entry(input_lines.clone()).or_insert_with(|| {
+            ir::target_triple(self.source, input_lines.clone()).map(str::to_owned)
+        });
         let march = llc.value(&["march"]);
         let triple = llc.value(&["mtriple", "triple"]).or(in_ir.as_deref());
-        let triple = triple.or(march).or(self.options.default_march.as_deref()).map(str::to_owned);
-        let step_numbers = origins.iter().map(|&step| self.script.runs[self.flow.run_lines[step]].number()).collect();
-        Run { reader, kind, llc, triple, input_lines, producer, step_numbers }
+        let triple = triple
+            .or(march)
+            .or(self.options.default_march.as_deref())
+            .map(str::to_owned);
+        let step_numbers = origins
+            .iter()
+            .map(|&step| self.script.runs[self.flow.run_lines[step]].number())
+            .collect();
+        Run {
+            reader,
+            kind,
+            llc,
+            triple,
+            input_lines,
+            producer,
+            step_numbers,
+        }
     }
 
     pub fn plan(&self, readers: Vec<Reader>) -> Plan {
-        let may_adopt = |reader: &Reader| reader.prints.is_some() && !self.is_managed_by_llvm(reader);
-        let hand_written = if readers.iter().any(may_adopt) { self.hand_written(&readers) } else { HashMap::new() };
+        let may_adopt =
+            |reader: &Reader| reader.prints.is_some() && !self.is_managed_by_llvm(reader);
+        let hand_written = if readers.iter().any(may_adopt) {
+            self.hand_written(&readers)
+        } else {
+            HashMap::new()
+        };
         let first_hand_written = |reader: &Reader| {
             // Beside blocks, checks outside the functions are those that --convert keeps and no update touches.
-            let has_blocks =
-                !hand_written.is_empty() && self.has_blocks(reader) && !self.options.include_generated_funcs;
-            let counts =
-                |&&index: &&usize| reader.sees(index) && (!has_blocks || self.outline.function_at(index).is_some());
-            let uses = reader.prefixes.iter().filter_map(|prefix| hand_written.get(prefix));
-            uses.filter_map(|lines| lines.iter().find(counts)).min().map(|index| index + 1)
+            let has_blocks = !hand_written.is_empty()
+                && self.has_blocks(reader)
+                && !self.options.include_generated_funcs;
+            let counts = |&&index: &&usize| {
+                reader.sees(index) && (!has_blocks || self.outline.function_at(index).is_some())
+            };
+            let uses = reader
+                .prefixes
+                .iter()
+                .filter_map(|prefix| hand_written.get(prefix));
+            uses.filter_map(|lines| lines.iter().find(counts))
+                .min()
+                .map(|index| index + 1)
         };
         let (mut plan, mut triples) = (Plan::default(), HashMap::new());
-        let any_prints_mir = readers.iter().any(|reader| reader.prints == Some(Kind::Mir));
+        let any_prints_mir = readers
+            .iter()
+            .any(|reader| reader.prints == Some(Kind::Mir));
         for reader in readers {
-            let (Some(kind), Some(llc), Some(_)) = (self.kind(&reader, any_prints_mir), reader.llc, &reader.check_file)
-            else {
+            let (Some(kind), Some(llc), Some(_)) = (
+                self.kind(&reader, any_prints_mir),
+                reader.llc,
+                &reader.check_file,
+            ) else {
                 plan.others.push(reader);
                 continue;
             };
-            match first_hand_written(&reader).filter(|_| !self.is_managed_by_llvm(&reader) && !self.converts) {
-                None => plan.runs.push(self.run(reader, kind, self.flow.command(llc).clone(), &mut triples)),
+            match first_hand_written(&reader)
+                .filter(|_| !self.is_managed_by_llvm(&reader) && !self.converts)
+            {
+                None => plan.runs.push(self.run(
+                    reader,
+                    kind,
+                    self.flow.command(llc).clone(),
+                    &mut triples,
+                )),
                 Some(line) => {
                     plan.hand_written_at.get_or_insert(line);
                     plan.warnings.extend(self.frozen_blocks(&reader, line));
@@ -188,12 +257,17 @@ impl Planner<'_> {
     }
 
     fn has_blocks(&self, reader: &Reader) -> bool {
-        self.blocks.iter().any(|block| block.is_generated && reader.lists(&block.prefix))
+        self.blocks
+            .iter()
+            .any(|block| block.is_generated && reader.lists(&block.prefix))
     }
 
     /// Warns if one hand-written line keeps generated blocks from being updated.
     fn frozen_blocks(&self, reader: &Reader, line: usize) -> Option<Diagnostic> {
-        let message = format!("this check is hand-written, so the RUN line at line {} is left alone", reader.number);
+        let message = format!(
+            "this check is hand-written, so the RUN line at line {} is left alone",
+            reader.number
+        );
         let warning = Diagnostic::warning(message)
             .at(line)
             .help("give the check a prefix and RUN line of its own, or use --convert");

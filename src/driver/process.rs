@@ -38,11 +38,19 @@ pub struct Invocation<'a> {
 
 impl<'a> Invocation<'a> {
     pub fn new(program: &'a Path, args: Vec<OsString>, stdin: &'a Input<'a>) -> Self {
-        Invocation { program, args, env: Environment::default(), folder: None, stdin, merges_stderr: false }
+        Invocation {
+            program,
+            args,
+            env: Environment::default(),
+            folder: None,
+            stdin,
+            merges_stderr: false,
+        }
     }
 
     pub fn working_folder(&self) -> io::Result<PathBuf> {
-        self.folder.map_or_else(cleanup::scratch_root, |folder| Ok(folder.to_owned()))
+        self.folder
+            .map_or_else(cleanup::scratch_root, |folder| Ok(folder.to_owned()))
     }
 }
 
@@ -99,8 +107,13 @@ impl Child for std::process::Child {
 
 pub fn spawn(invocation: &Invocation, streams: Streams) -> io::Result<std::process::Child> {
     let mut command = std::process::Command::new(invocation.program);
-    command.args(&invocation.args).current_dir(invocation.working_folder()?);
-    command.stdin(streams.stdin).stdout(streams.stdout).stderr(streams.stderr);
+    command
+        .args(&invocation.args)
+        .current_dir(invocation.working_folder()?);
+    command
+        .stdin(streams.stdin)
+        .stdout(streams.stdout)
+        .stderr(streams.stderr);
     if invocation.env.clear {
         command.env_clear();
     }
@@ -126,7 +139,12 @@ pub fn run<'a>(
         let watch = Watch::start(child.id(), timeout);
         io::Result::Ok((child, watch))
     })?;
-    let drained = pipes::exchange(ends, invocation.stdin.bytes(), limits::OUTPUT_BYTES, &|| watch.kill());
+    let drained = pipes::exchange(
+        ends,
+        invocation.stdin.bytes(),
+        limits::OUTPUT_BYTES,
+        &|| watch.kill(),
+    );
     let route = child.route();
     let status = child.wait()?;
     let drained = drained?;
@@ -137,5 +155,10 @@ pub fn run<'a>(
         None => Exit::Crashed(status),
     };
     let [stdout, stderr] = drained.unwrap_or_default();
-    Ok(Finished { exit, stdout, stderr, route })
+    Ok(Finished {
+        exit,
+        stdout,
+        stderr,
+        route,
+    })
 }

@@ -49,13 +49,22 @@ pub fn is_file_check(command: &Command) -> bool {
     Path::new(&command.program)
         .file_stem()
         .and_then(|stem| stem.to_str())
-        .is_some_and(|stem| stem.strip_prefix("FileCheck").is_some_and(|rest| rest.is_empty() || rest.starts_with('-')))
+        .is_some_and(|stem| {
+            stem.strip_prefix("FileCheck")
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+        })
 }
 
 fn written_by(command: &Command) -> impl Iterator<Item = &str> {
-    let output = command.value(&["o"]).filter(|_| !command.program.ends_with("grep"));
+    let output = command
+        .value(&["o"])
+        .filter(|_| !command.program.ends_with("grep"));
     let copies = command.arg_texts().filter(|_| command.program == "tee");
-    command.redirected_to().chain(output).chain(copies).filter(|path| !path.starts_with('-') && *path != "/dev/null")
+    command
+        .redirected_to()
+        .chain(output)
+        .chain(copies)
+        .filter(|path| !path.starts_with('-') && *path != "/dev/null")
 }
 
 /// The words of a command that may name a file it reads.
@@ -66,19 +75,35 @@ pub fn read_by(command: &Command) -> impl Iterator<Item = &str> {
 }
 
 pub fn mentions_scratch(command: &Command) -> bool {
-    let values = command.env.variables.iter().filter_map(|(_, value)| value.as_deref());
-    let words = command.arg_texts().chain(command.stdin.as_deref()).chain(command.redirected_to());
-    words.chain(values).chain([command.program.as_str()]).any(|word| word.contains(SCRATCH))
+    let values = command
+        .env
+        .variables
+        .iter()
+        .filter_map(|(_, value)| value.as_deref());
+    let words = command
+        .arg_texts()
+        .chain(command.stdin.as_deref())
+        .chain(command.redirected_to());
+    words
+        .chain(values)
+        .chain([command.program.as_str()])
+        .any(|word| word.contains(SCRATCH))
 }
 
 fn only_inspects(command: &Command) -> bool {
-    is_file_check(command) || ["count", "diff", "cmp", "test", "grep"].contains(&command.program.as_str())
+    is_file_check(command)
+        || ["count", "diff", "cmp", "test", "grep"].contains(&command.program.as_str())
 }
 
 impl Flow {
     pub fn of(script: &Script) -> Self {
-        let mut flow =
-            Flow { steps: vec![], run_lines: vec![], writers: BTreeMap::new(), opaque: vec![], stateful: vec![] };
+        let mut flow = Flow {
+            steps: vec![],
+            run_lines: vec![],
+            writers: BTreeMap::new(),
+            opaque: vec![],
+            stateful: vec![],
+        };
         let mut has_moved = false;
         for (run_line, run) in script.runs.iter().enumerate() {
             for (index, pipeline) in run.pipelines.iter().enumerate() {
@@ -86,7 +111,10 @@ impl Flow {
                 let mut writes = false;
                 for (place, command) in commands.iter().enumerate() {
                     for path in written_by(command) {
-                        flow.writers.entry(path.to_owned()).or_default().push((step, place));
+                        flow.writers
+                            .entry(path.to_owned())
+                            .or_default()
+                            .push((step, place));
                         writes = true;
                     }
                 }
@@ -99,8 +127,15 @@ impl Flow {
                 {
                     flow.opaque.push(step);
                 }
-                let may_fail = run.pipelines.get(index + 1).is_some_and(|next| next.when != When::AfterSuccess);
-                flow.steps.push(Step { commands: commands.clone(), when: pipeline.when, may_fail });
+                let may_fail = run
+                    .pipelines
+                    .get(index + 1)
+                    .is_some_and(|next| next.when != When::AfterSuccess);
+                flow.steps.push(Step {
+                    commands: commands.clone(),
+                    when: pipeline.when,
+                    may_fail,
+                });
                 flow.run_lines.push(run_line);
             }
         }
@@ -114,20 +149,30 @@ impl Flow {
     /// The writers of a file before a step, latest first.
     pub fn writers_before(&self, path: &str, step: usize) -> impl Iterator<Item = Position> {
         let all = self.writers.get(path).map_or(&[][..], Vec::as_slice);
-        all[..all.partition_point(|&(writer, _)| writer < step)].iter().rev().copied()
+        all[..all.partition_point(|&(writer, _)| writer < step)]
+            .iter()
+            .rev()
+            .copied()
     }
 
     /// The steps before `step` that give `path`, or the files below it, their content.
     fn sources(&self, path: &str, step: usize) -> Vec<usize> {
         let folder = format!("{path}/");
-        let below = self.writers.range(folder.clone()..).map(|(file, _)| file.as_str());
+        let below = self
+            .writers
+            .range(folder.clone()..)
+            .map(|(file, _)| file.as_str());
         let mut sources = Vec::new();
-        for file in [path].into_iter().chain(below.take_while(|file| file.starts_with(&folder))) {
+        for file in [path]
+            .into_iter()
+            .chain(below.take_while(|file| file.starts_with(&folder)))
+        {
             for writer in self.writers_before(file, step) {
                 sources.push(writer.0);
                 let command = self.command(writer);
                 let appends = |sink: &Sink| matches!(sink, Sink::File { append: true, .. });
-                if !appends(&command.stdout) && !appends(&command.stderr) && !command.has_flag("a") {
+                if !appends(&command.stdout) && !appends(&command.stderr) && !command.has_flag("a")
+                {
                     break;
                 }
             }
@@ -138,14 +183,21 @@ impl Flow {
     /// The commands of a step that stand before any FileCheck.
     fn producing(&self, step: usize) -> &[Command] {
         let commands = &self.steps[step].commands;
-        &commands[..commands.iter().position(is_file_check).unwrap_or(commands.len())]
+        &commands[..commands
+            .iter()
+            .position(is_file_check)
+            .unwrap_or(commands.len())]
     }
 
     /// The producer for the FileCheck in `last`, and the step that each of its steps came from.
     pub fn slice(&self, last: usize, file: Option<&str>) -> (Producer, Vec<usize>) {
-        let earlier = |steps: &[usize]| steps[..steps.partition_point(|&step| step < last)].to_vec();
+        let earlier =
+            |steps: &[usize]| steps[..steps.partition_point(|&step| step < last)].to_vec();
         let mut pending = earlier(&self.stateful);
-        if !pending.is_empty() || file.is_some() || self.producing(last).iter().any(mentions_scratch) {
+        if !pending.is_empty()
+            || file.is_some()
+            || self.producing(last).iter().any(mentions_scratch)
+        {
             pending.extend(earlier(&self.opaque));
         }
         pending.extend(file.map_or_else(|| vec![last], |file| self.sources(file, last)));
@@ -159,7 +211,10 @@ impl Flow {
             }
             // The two sides of `||` only make sense together.
             pending.extend((self.steps[step].when == When::AfterFailure).then(|| step - 1));
-            pending.extend((step + 1 < last && self.steps[step + 1].when == When::AfterFailure).then_some(step + 1));
+            pending.extend(
+                (step + 1 < last && self.steps[step + 1].when == When::AfterFailure)
+                    .then_some(step + 1),
+            );
         }
         let copy = |&step: &usize| Step {
             commands: self.producing(step).to_vec(),
@@ -167,7 +222,10 @@ impl Flow {
             may_fail: self.steps[step].may_fail && step != last,
         };
         (
-            Producer { steps: needed.iter().map(copy).collect(), file: file.map(str::to_owned) },
+            Producer {
+                steps: needed.iter().map(copy).collect(),
+                file: file.map(str::to_owned),
+            },
             needed.into_iter().collect(),
         )
     }

@@ -33,14 +33,26 @@ pub struct Reader {
 
 impl Reader {
     pub fn sees(&self, index: usize) -> bool {
-        self.check_file.as_ref().is_some_and(|(_, lines)| lines.contains(&index))
+        self.check_file
+            .as_ref()
+            .is_some_and(|(_, lines)| lines.contains(&index))
     }
 
     /// Whether a flag is on, by the arguments or by `FILECHECK_OPTS`.
     pub fn has_flag(&self, name: &str) -> bool {
-        let variable = self.command.env.variables.iter().rfind(|(variable, _)| variable == "FILECHECK_OPTS");
-        let options = variable.and_then(|(_, value)| value.as_deref()).unwrap_or_default();
-        shell::is_flag_on(options.split_whitespace().chain(self.command.arg_texts()), name)
+        let variable = self
+            .command
+            .env
+            .variables
+            .iter()
+            .rfind(|(variable, _)| variable == "FILECHECK_OPTS");
+        let options = variable
+            .and_then(|(_, value)| value.as_deref())
+            .unwrap_or_default();
+        shell::is_flag_on(
+            options.split_whitespace().chain(self.command.arg_texts()),
+            name,
+        )
     }
 
     pub fn lists(&self, prefix: &str) -> bool {
@@ -53,21 +65,36 @@ pub struct Parts(Vec<(String, Range<usize>)>);
 
 impl Parts {
     pub fn of(source: &Source, script: &Script) -> Self {
-        Parts(if script.all_text.contains("split-file") { source.split_parts() } else { Vec::new() })
+        Parts(if script.all_text.contains("split-file") {
+            source.split_parts()
+        } else {
+            Vec::new()
+        })
     }
 
     /// The lines of the part that a path names.
     pub fn named_by(&self, path: &str) -> Option<Range<usize>> {
-        let is_named = |name: &str| path.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
-        let part = self.0.iter().filter(|(name, _)| is_named(name)).max_by_key(|(name, _)| name.len());
-        part.filter(|_| !path.contains(TEST_DIR)).map(|(_, lines)| lines.clone())
+        let is_named = |name: &str| {
+            path.strip_suffix(name)
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+        };
+        let part = self
+            .0
+            .iter()
+            .filter(|(name, _)| is_named(name))
+            .max_by_key(|(name, _)| name.len());
+        part.filter(|_| !path.contains(TEST_DIR))
+            .map(|(_, lines)| lines.clone())
     }
 }
 
 /// What llc prints with these arguments, and whether that goes to stderr.
 fn output_of(llc: &Command) -> Option<(Kind, bool)> {
     let passes = llc.values(&["passes", "p", "run-pass"]);
-    if passes.iter().any(|passes| passes.contains("print<gisel-value-tracking")) {
+    if passes
+        .iter()
+        .any(|passes| passes.contains("print<gisel-value-tracking"))
+    {
         Some((Kind::KnownBits, true))
     } else if llc.values(&["debug-only"]).contains(&"isel") {
         Some((Kind::Isel, true))
@@ -83,7 +110,9 @@ fn output_of(llc: &Command) -> Option<(Kind, bool)> {
 /// Whether a program turns llc's text into something else, unlike `grep` or `sed`.
 fn transforms(program: &str) -> bool {
     let is_llvm_tool = program.starts_with("llvm-") && program != "llvm-cxxfilt";
-    is_llvm_tool || program.starts_with("spirv-") || ["opt", "ptxas", "wc", "sort", "obj2yaml"].contains(&program)
+    is_llvm_tool
+        || program.starts_with("spirv-")
+        || ["opt", "ptxas", "wc", "sort", "obj2yaml"].contains(&program)
 }
 
 /// Follows a command's input back to an llc, and says what arrives from it.
@@ -111,7 +140,12 @@ fn trace(
                 Some(path) => Some(path) == file,
                 None => arrives(&command.stdout),
             });
-            return Some((position, prints.filter(|_| command.expect == Expect::Success).map(|(kind, _)| kind)));
+            return Some((
+                position,
+                prints
+                    .filter(|_| command.expect == Expect::Success)
+                    .map(|(kind, _)| kind),
+            ));
         }
         if transforms(&command.program) {
             return None;
@@ -121,32 +155,67 @@ fn trace(
 }
 
 fn has_plain_shape(run: &RunLine, is_llc: &dyn Fn(&str) -> bool) -> bool {
-    let mut programs = run.written.rsplit('|').map(|command| command.split_whitespace().next().unwrap_or_default());
+    let mut programs = run
+        .written
+        .rsplit('|')
+        .map(|command| command.split_whitespace().next().unwrap_or_default());
     let is_last_pair = programs.next() == Some("FileCheck") && programs.next().is_some_and(is_llc);
     is_last_pair && run.opens_comment && run.pipelines.len() == 1
 }
 
 fn prefixes_of(command: &Command) -> Vec<String> {
     let lists = command.values(&["check-prefix", "check-prefixes"]);
-    let listed: indexmap::IndexSet<&str> = lists.into_iter().flat_map(|list| list.split(',')).collect();
-    let prefixes: Vec<_> = listed.into_iter().filter(|prefix| !prefix.is_empty()).map(str::to_owned).collect();
-    if prefixes.is_empty() { vec!["CHECK".to_owned()] } else { prefixes }
+    let listed: indexmap::IndexSet<&str> =
+        lists.into_iter().flat_map(|list| list.split(',')).collect();
+    let prefixes: Vec<_> = listed
+        .into_iter()
+        .filter(|prefix| !prefix.is_empty())
+        .map(str::to_owned)
+        .collect();
+    if prefixes.is_empty() {
+        vec!["CHECK".to_owned()]
+    } else {
+        prefixes
+    }
 }
 
-fn check_file_of(command: &Command, source: &Source, parts: &Parts, name: &str) -> Option<(usize, Range<usize>)> {
-    let own_names = [TEST.to_owned(), format!("{TEST_DIR}/{name}"), format!("{TEST_DIR}/{TEST_NAME}")];
-    let is_input = |index: usize| index > 0 && command.args[index - 1].text.ends_with("-input-file");
-    let mut words = command.arg_texts().enumerate().filter(|&(index, word)| !word.starts_with('-') && !is_input(index));
-    words.find_map(|(index, word)| match own_names.iter().any(|own| own == word) {
-        true => Some((index, 0..source.len())),
-        false => Some((index, parts.named_by(word).filter(|_| word.contains(SCRATCH) || word.contains('.'))?)),
-    })
+fn check_file_of(
+    command: &Command,
+    source: &Source,
+    parts: &Parts,
+    name: &str,
+) -> Option<(usize, Range<usize>)> {
+    let own_names = [
+        TEST.to_owned(),
+        format!("{TEST_DIR}/{name}"),
+        format!("{TEST_DIR}/{TEST_NAME}"),
+    ];
+    let is_input =
+        |index: usize| index > 0 && command.args[index - 1].text.ends_with("-input-file");
+    let mut words = command
+        .arg_texts()
+        .enumerate()
+        .filter(|&(index, word)| !word.starts_with('-') && !is_input(index));
+    words.find_map(
+        |(index, word)| match own_names.iter().any(|own| own == word) {
+            true => Some((index, 0..source.len())),
+            false => Some((
+                index,
+                parts
+                    .named_by(word)
+                    .filter(|_| word.contains(SCRATCH) || word.contains('.'))?,
+            )),
+        },
+    )
 }
 
 fn with_exports(command: &Command, exported: &EnvChanges) -> Command {
     let mut command = command.clone();
     if !command.env.clear {
-        command.env.variables.splice(..0, exported.variables.iter().cloned());
+        command
+            .env
+            .variables
+            .splice(..0, exported.variables.iter().cloned());
     }
     command
 }
@@ -165,9 +234,14 @@ pub fn find(
         if step.commands[0].program == "export" {
             exported.take_from(&mut step.commands[0].args.iter().cloned().peekable());
         }
-        let Some(place) = step.commands.iter().position(is_file_check) else { continue };
+        let Some(place) = step.commands.iter().position(is_file_check) else {
+            continue;
+        };
         let (command, run_line) = (&step.commands[place], flow.run_lines[index]);
-        let input_file = command.value(&["input-file"]).or(command.stdin.as_deref()).filter(|path| *path != "-");
+        let input_file = command
+            .value(&["input-file"])
+            .or(command.stdin.as_deref())
+            .filter(|path| *path != "-");
         let must_pass = command.expect == Expect::Success && step.when != When::AfterFailure;
         let origin = trace(flow, (index, place), input_file, is_llc).filter(|_| must_pass);
         readers.push(Reader {
@@ -179,7 +253,8 @@ pub fn find(
             input_file: input_file.map(str::to_owned),
             llc: origin.map(|(position, _)| position),
             prints: origin.and_then(|(_, kind)| kind),
-            has_plain_shape: input_file.is_none() && has_plain_shape(&script.runs[run_line], is_llc),
+            has_plain_shape: input_file.is_none()
+                && has_plain_shape(&script.runs[run_line], is_llc),
             command: with_exports(command, &exported),
         });
     }

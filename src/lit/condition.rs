@@ -19,28 +19,46 @@ struct Parser<'a> {
 impl Features {
     pub fn evaluate(&self, condition: &str) -> Result<bool> {
         let token = regex!(r"&&|\|\||(?:[-+=._a-zA-Z0-9]|\{\{.+?\}\})+|\S");
-        let tokens: Vec<_> = token.find_iter(condition).map(|token| token.as_str()).collect();
-        let mut parser = Parser { tokens: tokens.into_iter().peekable(), features: self };
-        parser.any(0).filter(|_| parser.tokens.next().is_none()).ok_or_else(|| {
-            Diagnostic::error(format!("cannot read the condition `{}`", condition.trim())).help(format!(
-                "join feature names with `&&`, `||`, `!` and at most {} levels of brackets",
-                limits::NESTING
-            ))
-        })
+        let tokens: Vec<_> = token
+            .find_iter(condition)
+            .map(|token| token.as_str())
+            .collect();
+        let mut parser = Parser {
+            tokens: tokens.into_iter().peekable(),
+            features: self,
+        };
+        parser
+            .any(0)
+            .filter(|_| parser.tokens.next().is_none())
+            .ok_or_else(|| {
+                Diagnostic::error(format!("cannot read the condition `{}`", condition.trim())).help(
+                    format!(
+                        "join feature names with `&&`, `||`, `!` and at most {} levels of brackets",
+                        limits::NESTING
+                    ),
+                )
+            })
     }
 
     /// Whether a feature has this name, in which `{{...}}` is a regex.
     fn has(&self, name: &str) -> Option<bool> {
         if !name.contains("{{") {
-            let is_name = name.starts_with(|c: char| c.is_ascii_alphanumeric() || "-+=._".contains(c));
+            let is_name =
+                name.starts_with(|c: char| c.is_ascii_alphanumeric() || "-+=._".contains(c));
             return is_name.then(|| name == "true" || self.0.contains(name));
         }
-        let pattern = regex!(r"\{\{(.+?)\}\}|.").replace_all(name, |part: &regex::Captures| match part.get(1) {
-            Some(inner) => format!("(?:{})", inner.as_str()),
-            None => regex::escape(&part[0]),
+        let pattern = regex!(r"\{\{(.+?)\}\}|.").replace_all(name, |part: &regex::Captures| {
+            match part.get(1) {
+                Some(inner) => format!("(?:{})", inner.as_str()),
+                None => regex::escape(&part[0]),
+            }
         });
         let pattern = fancy_regex::Regex::new(&format!("^(?:{pattern})$")).ok()?;
-        Some(self.0.iter().any(|feature| pattern.is_match(feature).unwrap_or(false)))
+        Some(
+            self.0
+                .iter()
+                .any(|feature| pattern.is_match(feature).unwrap_or(false)),
+        )
     }
 }
 

@@ -44,22 +44,43 @@ pub struct Script {
 }
 
 impl Script {
-    pub fn parse(source: &Source, features: &Features, mut substitutions: Substitutions) -> Result<Self> {
+    pub fn parse(
+        source: &Source,
+        features: &Features,
+        mut substitutions: Substitutions,
+    ) -> Result<Self> {
         let mut script = Script::default();
         for directive in directives::scan(source)? {
             let line = directive.lines.start() + 1;
-            script.add(directive, features, &mut substitutions).map_err(|error| error.at(line))?;
+            script
+                .add(directive, features, &mut substitutions)
+                .map_err(|error| error.at(line))?;
         }
         Ok(script)
     }
 
-    fn add(&mut self, directive: directives::Found, features: &Features, table: &mut Substitutions) -> Result<()> {
-        let conditions = || directive.text.split(',').map(str::trim).filter(|condition| !condition.is_empty());
+    fn add(
+        &mut self,
+        directive: directives::Found,
+        features: &Features,
+        table: &mut Substitutions,
+    ) -> Result<()> {
+        let conditions = || {
+            directive
+                .text
+                .split(',')
+                .map(str::trim)
+                .filter(|condition| !condition.is_empty())
+        };
         // These three never stop an update, so one that lit would reject is simply not met.
-        let holds = |condition: &&str| *condition == "*" || features.evaluate(condition).unwrap_or(false);
+        let holds =
+            |condition: &&str| *condition == "*" || features.evaluate(condition).unwrap_or(false);
         match directive.keyword {
             Keyword::ExpectedFailure => self.expects_failure = true,
-            Keyword::Requires => self.rule_out("REQUIRES:", conditions().find(|condition| !holds(condition))),
+            Keyword::Requires => self.rule_out(
+                "REQUIRES:",
+                conditions().find(|condition| !holds(condition)),
+            ),
             Keyword::Unsupported => self.rule_out("UNSUPPORTED:", conditions().find(holds)),
             Keyword::Define | Keyword::Redefine => {
                 self.all_text.extend([&directive.text, "\n"]);
@@ -68,18 +89,36 @@ impl Script {
             Keyword::Run => {
                 self.all_text.extend([&directive.text, "\n"]);
                 let expanded = table.expand(&directive.text, features)?;
-                self.warnings.extend(expanded.hidden_by.iter().map(|condition| {
-                    Diagnostic::warning(format!("`%if {condition}` hides a FileCheck, so its checks are not updated"))
+                self.warnings
+                    .extend(expanded.hidden_by.iter().map(|condition| {
+                        Diagnostic::warning(format!(
+                            "`%if {condition}` hides a FileCheck, so its checks are not updated"
+                        ))
                         .at(directive.lines.start() + 1)
                         .help("list the feature under `features` in .update-llc-checks.toml")
-                }));
+                    }));
                 for branch in &expanded.hidden_branches {
-                    self.hidden_words.extend(branch.split([' ', '\t', '=', ',', '"', '\'']).map(str::to_owned));
-                    self.hidden_words.extend((!branch.contains("-check-prefix")).then(|| "CHECK".to_owned()));
+                    self.hidden_words.extend(
+                        branch
+                            .split([' ', '\t', '=', ',', '"', '\''])
+                            .map(str::to_owned),
+                    );
+                    self.hidden_words
+                        .extend((!branch.contains("-check-prefix")).then(|| "CHECK".to_owned()));
                 }
                 let pipelines = shell::parse(&expanded.text)?;
-                let directives::Found { lines, text: written, opens_comment, .. } = directive;
-                self.runs.push(RunLine { lines, written, opens_comment, pipelines });
+                let directives::Found {
+                    lines,
+                    text: written,
+                    opens_comment,
+                    ..
+                } = directive;
+                self.runs.push(RunLine {
+                    lines,
+                    written,
+                    opens_comment,
+                    pipelines,
+                });
             }
         }
         Ok(())

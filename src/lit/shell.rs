@@ -76,18 +76,32 @@ enum Token {
 
 impl Word {
     pub fn plain(text: &str) -> Self {
-        Word { text: text.to_owned(), is_glob: false }
+        Word {
+            text: text.to_owned(),
+            is_glob: false,
+        }
     }
 }
 
 impl EnvChanges {
     /// Takes the leading `NAME=value`, `-u NAME` and `-i` from `words`.
     pub fn take_from(&mut self, words: &mut Peekable<impl Iterator<Item = Word>>) {
-        while let Some(word) = words.next_if(|word| word.text.contains('=') || ["-u", "-i"].contains(&&*word.text)) {
+        while let Some(word) =
+            words.next_if(|word| word.text.contains('=') || ["-u", "-i"].contains(&&*word.text))
+        {
             match word.text.split_once('=') {
-                Some((name, value)) => self.variables.push((name.to_owned(), Some(value.to_owned()))),
-                None if word.text == "-u" => self.variables.extend(words.next().map(|name| (name.text, None))),
-                None => *self = EnvChanges { clear: true, variables: Vec::new() },
+                Some((name, value)) => self
+                    .variables
+                    .push((name.to_owned(), Some(value.to_owned()))),
+                None if word.text == "-u" => self
+                    .variables
+                    .extend(words.next().map(|name| (name.text, None))),
+                None => {
+                    *self = EnvChanges {
+                        clear: true,
+                        variables: Vec::new(),
+                    }
+                }
             }
         }
     }
@@ -103,7 +117,9 @@ impl Command {
         let mut args = self.arg_texts();
         let mut values = Vec::new();
         while let Some(arg) = args.next() {
-            let (name, value) = arg.split_once('=').map_or((arg, None), |(name, value)| (name, Some(value)));
+            let (name, value) = arg
+                .split_once('=')
+                .map_or((arg, None), |(name, value)| (name, Some(value)));
             if name.starts_with('-') && names.contains(&name.trim_start_matches('-')) {
                 values.extend(value.or_else(|| args.next()));
             }
@@ -121,34 +137,45 @@ impl Command {
 
     /// The files that its output streams are redirected to.
     pub fn redirected_to(&self) -> impl Iterator<Item = &str> {
-        [&self.stdout, &self.stderr].into_iter().filter_map(|sink| match sink {
-            Sink::File { path, .. } => Some(path.as_str()),
-            _ => None,
-        })
+        [&self.stdout, &self.stderr]
+            .into_iter()
+            .filter_map(|sink| match sink {
+                Sink::File { path, .. } => Some(path.as_str()),
+                _ => None,
+            })
     }
 }
 
 /// Whether these arguments turn a boolean LLVM option on.
 pub fn is_flag_on<'a>(args: impl Iterator<Item = &'a str>, name: &str) -> bool {
-    let settings = args.filter_map(|arg| arg.strip_prefix('-')?.trim_start_matches('-').strip_prefix(name));
-    let last = settings.filter(|rest| rest.is_empty() || rest.starts_with('=')).last();
+    let settings = args.filter_map(|arg| {
+        arg.strip_prefix('-')?
+            .trim_start_matches('-')
+            .strip_prefix(name)
+    });
+    let last = settings
+        .filter(|rest| rest.is_empty() || rest.starts_with('='))
+        .last();
     last.is_some_and(|rest| !matches!(rest, "=0" | "=false" | "=False" | "=FALSE"))
 }
 
 fn syntax_error(cause: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error(format!("cannot read the RUN line: {cause}")).help("correct the line; lit cannot run it either")
+    Diagnostic::error(format!("cannot read the RUN line: {cause}"))
+        .help("correct the line; lit cannot run it either")
 }
 
 fn operator(chars: &mut Peekable<Chars>) -> Option<String> {
     let first = chars.next_if(|c| ";|&<>".contains(*c))?;
-    let second = chars.next_if(|&c| matches!((first, c), ('|', '|') | ('&' | '>', '&' | '>') | ('<', '&')));
+    let second =
+        chars.next_if(|&c| matches!((first, c), ('|', '|') | ('&' | '>', '&' | '>') | ('<', '&')));
     Some([first].into_iter().chain(second).collect())
 }
 
 /// An open quote runs to the end of the line, as under lit.
 fn quoted(chars: &mut Peekable<Chars>, quote: char, text: &mut String) {
     while let Some(c) = chars.next().filter(|&c| c != quote) {
-        let escaped = (c == '\\' && quote == '"').then(|| chars.next_if(|next| matches!(next, '"' | '\\' | '$')));
+        let escaped = (c == '\\' && quote == '"')
+            .then(|| chars.next_if(|next| matches!(next, '"' | '\\' | '$')));
         text.push(escaped.flatten().unwrap_or(c));
     }
 }
@@ -179,9 +206,12 @@ fn lex(line: &str) -> Vec<Token> {
             }
             is_first = false;
         }
-        let is_descriptor = !word.text.is_empty() && word.text.bytes().all(|byte| byte.is_ascii_digit());
+        let is_descriptor =
+            !word.text.is_empty() && word.text.bytes().all(|byte| byte.is_ascii_digit());
         tokens.push(match chars.peek() {
-            Some('<' | '>') if is_descriptor => Token::Operator(word.text + &operator(&mut chars).unwrap_or_default()),
+            Some('<' | '>') if is_descriptor => {
+                Token::Operator(word.text + &operator(&mut chars).unwrap_or_default())
+            }
             _ => Token::Word(word),
         });
     }
@@ -197,44 +227,73 @@ fn command(tokens: &mut impl Iterator<Item = Token>) -> Result<(Command, Option<
                 words.push(word);
                 continue;
             }
-            Some(Token::Operator(operator)) if ["|", ";", "&&", "||", "&"].contains(&&*operator) => {
+            Some(Token::Operator(operator))
+                if ["|", ";", "&&", "||", "&"].contains(&&*operator) =>
+            {
                 break Some(operator);
             }
             Some(Token::Operator(operator)) => operator,
         };
         let Some(Token::Word(Word { text: path, .. })) = tokens.next() else {
-            return Err(syntax_error(format_args!("a file name is missing after `{operator}`")));
+            return Err(syntax_error(format_args!(
+                "a file name is missing after `{operator}`"
+            )));
         };
-        let file = Sink::File { path: path.clone(), append: operator.ends_with(">>") };
+        let file = Sink::File {
+            path: path.clone(),
+            append: operator.ends_with(">>"),
+        };
         match (operator.as_str(), path.as_str()) {
             ("<", _) => stdin = Some(path),
             (">" | ">>" | "1>" | "1>>", _) => stdout = file,
             ("2>" | "2>>", _) => stderr = file,
             ("2>&", "1") => stderr = stdout.clone(),
             (">&" | "&>", _) => (stdout, stderr) = (file.clone(), file),
-            _ => return Err(syntax_error(format_args!("the redirection `{operator}{path}` is not supported"))),
+            _ => {
+                return Err(syntax_error(format_args!(
+                    "the redirection `{operator}{path}` is not supported"
+                )));
+            }
         }
     };
     let (mut env, mut expect) = (EnvChanges::default(), Expect::Success);
     let mut words = words.into_iter().peekable();
     let program = loop {
-        let word = words.next().ok_or_else(|| syntax_error("a command is missing"))?;
+        let word = words
+            .next()
+            .ok_or_else(|| syntax_error("a command is missing"))?;
         match word.text.as_str() {
             "env" if words.peek().is_some() => env.take_from(&mut words),
-            "not" if words.next_if(|next| next.text == "--crash").is_some() => expect = Expect::Crash,
+            "not" if words.next_if(|next| next.text == "--crash").is_some() => {
+                expect = Expect::Crash
+            }
             "not" | "!" if expect == Expect::Success => expect = Expect::Failure,
             "not" | "!" => expect = Expect::Success,
             _ => break word.text,
         }
     };
-    Ok((Command { program, args: words.collect(), env, expect, stdin, stdout, stderr }, terminator))
+    Ok((
+        Command {
+            program,
+            args: words.collect(),
+            env,
+            expect,
+            stdin,
+            stdout,
+            stderr,
+        },
+        terminator,
+    ))
 }
 
 /// The pipelines of a line. A line that `%if` has emptied has none.
 pub fn parse(line: &str) -> Result<Vec<Pipeline>> {
     let mut tokens = lex(line).into_iter().peekable();
     let mut pipelines = Vec::new();
-    let mut current = Pipeline { when: When::Always, commands: Vec::new() };
+    let mut current = Pipeline {
+        when: When::Always,
+        commands: Vec::new(),
+    };
     while tokens.peek().is_some() || !current.commands.is_empty() || current.when != When::Always {
         let (command, terminator) = command(&mut tokens)?;
         current.commands.push(command);
@@ -245,7 +304,13 @@ pub fn parse(line: &str) -> Result<Vec<Pipeline>> {
             Some("&") => return Err(syntax_error("`&` is not supported")),
             _ => When::Always,
         };
-        pipelines.push(std::mem::replace(&mut current, Pipeline { when, commands: Vec::new() }));
+        pipelines.push(std::mem::replace(
+            &mut current,
+            Pipeline {
+                when,
+                commands: Vec::new(),
+            },
+        ));
     }
     Ok(pipelines)
 }

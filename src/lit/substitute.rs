@@ -23,9 +23,17 @@ pub const TEMP: &str = "\u{f0003}/\u{f0002}.tmp";
 
 /// Puts lit's spelling back, for messages.
 pub fn display(word: &str) -> String {
-    [(TEMP, "%t"), (TEST, "%s"), (TEST_DIR, "%S"), (TEST_NAME, "%basename_t"), (SCRATCH, "%T")]
-        .iter()
-        .fold(word.to_owned(), |word, (placeholder, spelling)| word.replace(placeholder, spelling))
+    [
+        (TEMP, "%t"),
+        (TEST, "%s"),
+        (TEST_DIR, "%S"),
+        (TEST_NAME, "%basename_t"),
+        (SCRATCH, "%T"),
+    ]
+    .iter()
+    .fold(word.to_owned(), |word, (placeholder, spelling)| {
+        word.replace(placeholder, spelling)
+    })
 }
 
 #[derive(Default)]
@@ -57,34 +65,55 @@ fn malformed(cause: impl Into<String>) -> Diagnostic {
 
 impl<'a> Substitutions<'a> {
     pub fn new(configured: &'a BTreeMap<String, String>) -> Self {
-        Substitutions { configured, defined: BTreeMap::new() }
+        Substitutions {
+            configured,
+            defined: BTreeMap::new(),
+        }
     }
 
     /// Applies the text of a `DEFINE:` (`is_new`) or `REDEFINE:`.
     pub fn define(&mut self, text: &str, is_new: bool) -> Result<()> {
         let found = regex!(r"^\s*(%\{[_a-zA-Z][-_:0-9a-zA-Z]*\})\s*=\s*(.*)$").captures(text);
-        let found = found.ok_or_else(|| malformed("a definition has the form `%{name} = value`"))?;
+        let found =
+            found.ok_or_else(|| malformed("a definition has the form `%{name} = value`"))?;
         // A REDEFINE of an unknown name is fine: a lit config that we cannot see may define it.
-        match self.defined.insert(found[1].to_owned(), found[2].to_owned()) {
-            Some(_) if is_new => Err(malformed(format!("`{}` is already defined; use REDEFINE:", &found[1]))),
+        match self
+            .defined
+            .insert(found[1].to_owned(), found[2].to_owned())
+        {
+            Some(_) if is_new => Err(malformed(format!(
+                "`{}` is already defined; use REDEFINE:",
+                &found[1]
+            ))),
             _ => Ok(()),
         }
     }
 
     pub fn expand(&self, text: &str, features: &Features) -> Result<Expanded> {
         let result = Expanded::default();
-        let mut expansion = Expansion { table: self, features, result, work: 0 };
+        let mut expansion = Expansion {
+            table: self,
+            features,
+            result,
+            work: 0,
+        };
         expansion.expand(text, 0)?;
         Ok(expansion.result)
     }
 
     /// The name that `text` starts with, and its value.
     fn lookup<'t>(&self, text: &'t str) -> Option<(&'t str, &str)> {
-        let braced = regex!(r"^%\{[-_:0-9a-zA-Z]+\}").find(text).map(|name| name.as_str());
+        let braced = regex!(r"^%\{[-_:0-9a-zA-Z]+\}")
+            .find(text)
+            .map(|name| name.as_str());
         let defined = braced.and_then(|name| Some((name, self.defined.get(name)?.as_str())));
         defined.or_else(|| {
             // In reverse order, a name comes before those that are a prefix of it.
-            let (name, value) = self.configured.iter().rev().find(|(name, _)| text.starts_with(*name))?;
+            let (name, value) = self
+                .configured
+                .iter()
+                .rev()
+                .find(|(name, _)| text.starts_with(*name))?;
             Some((&text[..name.len()], value.as_str()))
         })
     }
@@ -106,7 +135,9 @@ fn built_in(text: &str) -> Option<(usize, &'static str)> {
     if let Some((name, value)) = fixed.into_iter().find(|(name, _)| text.starts_with(name)) {
         return Some((name.len(), value));
     }
-    let name = regex!(r"^%(?:/?[sSpt]|\{/?[sSpt]:(?:real|regex_replacement)\})").find(text)?.as_str();
+    let name = regex!(r"^%(?:/?[sSpt]|\{/?[sSpt]:(?:real|regex_replacement)\})")
+        .find(text)?
+        .as_str();
     let value = match name.trim_start_matches(['%', '{', '/']).as_bytes()[0] {
         b's' => TEST,
         b't' => TEMP,
@@ -148,7 +179,8 @@ impl Expansion<'_> {
                 ))
                 .help("correct the DEFINE: line")),
             };
-            let named = (first == '%' || !self.table.configured.is_empty()).then(|| self.table.lookup(text));
+            let named = (first == '%' || !self.table.configured.is_empty())
+                .then(|| self.table.lookup(text));
             if let Some(rest) = text.strip_prefix("%if ") {
                 text = self.conditional(rest, is_deeper("%if")?)?;
             } else if let Some((name, value)) = named.flatten() {
@@ -170,24 +202,35 @@ impl Expansion<'_> {
 
     /// Expands `COND %{ A %} %else %{ B %}` and returns what follows it.
     fn conditional<'t>(&mut self, text: &'t str, depth: usize) -> Result<&'t str> {
-        let (condition, rest) = text.split_once("%{").ok_or_else(|| malformed("`%{` is missing after `%if`"))?;
+        let (condition, rest) = text
+            .split_once("%{")
+            .ok_or_else(|| malformed("`%{` is missing after `%if`"))?;
         let (if_true, mut rest) = split_branch(rest)?;
         let mut if_false = "";
         if let Some(after) = rest.trim_start().strip_prefix("%else") {
-            let after =
-                after.trim_start().strip_prefix("%{").ok_or_else(|| malformed("`%{` is missing after `%else`"))?;
+            let after = after
+                .trim_start()
+                .strip_prefix("%{")
+                .ok_or_else(|| malformed("`%{` is missing after `%else`"))?;
             (if_false, rest) = split_branch(after)?;
         }
-        let (taken, hidden) =
-            if self.features.evaluate(condition)? { (if_true, if_false) } else { (if_false, if_true) };
+        let (taken, hidden) = if self.features.evaluate(condition)? {
+            (if_true, if_false)
+        } else {
+            (if_false, if_true)
+        };
         let is_unknown = |name: &str| {
             !matches!(name, "asserts" | "true" | "false")
                 && !name.ends_with("-registered-target")
                 && !self.features.0.contains(name)
         };
-        let guessed = regex!(r"[-+=._a-zA-Z0-9]+").find_iter(condition).any(|name| is_unknown(name.as_str()));
+        let guessed = regex!(r"[-+=._a-zA-Z0-9]+")
+            .find_iter(condition)
+            .any(|name| is_unknown(name.as_str()));
         if hidden.contains("FileCheck") {
-            self.result.hidden_by.extend(guessed.then(|| condition.trim().to_owned()));
+            self.result
+                .hidden_by
+                .extend(guessed.then(|| condition.trim().to_owned()));
             self.result.hidden_branches.push(hidden.to_owned());
         }
         self.expand(taken, depth)?;

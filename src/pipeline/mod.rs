@@ -42,12 +42,15 @@ pub struct Site {
 
 impl Site {
     pub fn of(path: &Path, configs: &Configs) -> Result<Self> {
-        let path =
-            std::path::absolute(path).map_err(|error| Diagnostic::error(format!("cannot locate the file: {error}")))?;
+        let path = std::path::absolute(path)
+            .map_err(|error| Diagnostic::error(format!("cannot locate the file: {error}")))?;
         let folder = path.parent().unwrap_or(&path);
         // A merge may bring a test whose folder does not exist yet.
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-        Ok(Site { config: configs.for_folder(&folder)?, path: folder.join(path.file_name().unwrap_or_default()) })
+        Ok(Site {
+            config: configs.for_folder(&folder)?,
+            path: folder.join(path.file_name().unwrap_or_default()),
+        })
     }
 
     pub fn folder(&self) -> &Path {
@@ -57,14 +60,19 @@ impl Site {
 
 impl Session {
     pub fn toolchain(&self, site: &Site) -> Arc<Toolchain> {
-        self.toolchains.for_folder(&self.driver, site.folder(), &site.config)
+        self.toolchains
+            .for_folder(&self.driver, site.folder(), &site.config)
     }
 
     /// A step that stops with a note skips the test; one that stops with an error fails it.
     pub fn process(&self, job: &Job) -> Outcome {
         let mut outcome = Outcome::new(job.path.clone());
         outcome.status = self.attempt(job, &mut outcome).unwrap_or_else(|stop| {
-            let status = if stop.severity == Severity::Note { Status::Skipped } else { Status::Failed };
+            let status = if stop.severity == Severity::Note {
+                Status::Skipped
+            } else {
+                Status::Failed
+            };
             outcome.stop(stop);
             status
         });
@@ -75,16 +83,23 @@ impl Session {
     fn other_script(&self, job: &Job, site: &Site, bytes: &[u8]) -> Result<Option<String>> {
         let settings = &self.settings;
         if site.config.excludes(&site.path) {
-            return Err(Diagnostic::note(format!("{} excludes it", config::FILE_NAME)));
+            return Err(Diagnostic::note(format!(
+                "{} excludes it",
+                config::FILE_NAME
+            )));
         }
         match Ownership::of_bytes(bytes) {
-            Ownership::DoNotGenerate => Err(Diagnostic::note("its first line says not to autogenerate it")),
+            Ownership::DoNotGenerate => Err(Diagnostic::note(
+                "its first line says not to autogenerate it",
+            )),
             Ownership::New if job.needs_note || settings.update_only => {
                 Err(Diagnostic::note("it is hand-written: it has no note"))
             }
             Ownership::Foreign(script) if settings.delegate => Ok(Some(script)),
             Ownership::Foreign(script) if job.needs_note || !settings.force_update => {
-                Err(Diagnostic::note(format!("it belongs to {script}; --delegate runs that script")))
+                Err(Diagnostic::note(format!(
+                    "it belongs to {script}; --delegate runs that script"
+                )))
             }
             _ => Ok(None),
         }
@@ -95,7 +110,11 @@ impl Session {
         if let Some(problem) = &job.problem {
             return Err(problem.clone());
         }
-        let old = if settings.reads_index { git::staged_bytes(&job.path)? } else { source::read(&job.path)? };
+        let old = if settings.reads_index {
+            git::staged_bytes(&job.path)?
+        } else {
+            source::read(&job.path)?
+        };
         let site = Site::of(&job.path, &self.configs)?;
         let other_script = self.other_script(job, &site, &old)?;
         if settings.mode == Mode::Review {
@@ -104,9 +123,15 @@ impl Session {
         }
         let new = match other_script {
             Some(script) => delegate::run(self, &site, &script, &old, outcome)?,
-            None => {
-                self.regenerate(&site, Text { bytes: &old, is_on_disk: !settings.reads_index, retired: &[] }, outcome)?
-            }
+            None => self.regenerate(
+                &site,
+                Text {
+                    bytes: &old,
+                    is_on_disk: !settings.reads_index,
+                    retired: &[],
+                },
+                outcome,
+            )?,
         };
         if settings.since.is_some() {
             review::since_revision(self, &site, &new, outcome)?;

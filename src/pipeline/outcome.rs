@@ -62,7 +62,8 @@ impl Outcome {
 
     /// Records why the test was left as it was, and forgets the changes that did not happen.
     pub fn stop(&mut self, reason: Diagnostic) {
-        self.messages.retain(|message| message.severity == Severity::Error);
+        self.messages
+            .retain(|message| message.severity == Severity::Error);
         self.messages.push(reason);
         (self.stale_functions, self.changes) = Default::default();
         (self.lines_saved, self.fails_verification) = (None, false);

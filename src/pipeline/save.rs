@@ -17,7 +17,8 @@ fn swap(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
     {
         use std::os::unix::fs::MetadataExt;
         // Only root may give a file away; for anyone else the new file is their own.
-        let _ = std::os::unix::fs::fchown(file.as_file(), Some(metadata.uid()), Some(metadata.gid()));
+        let _ =
+            std::os::unix::fs::fchown(file.as_file(), Some(metadata.uid()), Some(metadata.gid()));
     }
     file.as_file().set_permissions(metadata.permissions())?;
     if std::fs::read(&target)? != old {
@@ -31,8 +32,10 @@ fn swap(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
 pub fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
     match cleanup::uninterrupted(|| swap(path, old, new)) {
         Ok(true) => Ok(()),
-        Ok(false) => Err(Diagnostic::error("the file was edited while llc ran, so it was not overwritten")
-            .help("run the update again")),
+        Ok(false) => Err(Diagnostic::error(
+            "the file was edited while llc ran, so it was not overwritten",
+        )
+        .help("run the update again")),
         Err(error) => Err(Diagnostic::error(format!("cannot write the file: {error}"))
             .help("check the free space, and that you can write to its folder")),
     }

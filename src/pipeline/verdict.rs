@@ -22,12 +22,18 @@ impl<'a> Verdict<'a> {
         printed: &Printed,
     ) -> Option<Self> {
         let settings = &session.settings;
-        let cache = session.driver.cache.as_ref().filter(|_| !settings.prefixes.edits_run_lines())?;
+        let cache = session
+            .driver
+            .cache
+            .as_ref()
+            .filter(|_| !settings.prefixes.edits_run_lines())?;
         let asked = (&settings.requested, settings.release, settings.allows_loss);
         let llc = (&toolchain.version, &toolchain.default_triple, features);
         let context = format!("{asked:?} {llc:?} {:?}", site.path.file_name());
         let fields = [context.as_bytes(), site.config.text.as_bytes(), bytes];
-        cache.record(fields.into_iter().chain(printed.texts())).map(Verdict)
+        cache
+            .record(fields.into_iter().chain(printed.texts()))
+            .map(Verdict)
     }
 
     /// The rewriter's warnings, if the test is known to be up to date.

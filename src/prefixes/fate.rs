@@ -45,24 +45,48 @@ pub struct Landmarks<'a> {
 
 impl<'a> Landmarks<'a> {
     pub fn of(test: &Test, table: &Table<'a>, run: usize, filters: &Filters) -> Result<Self> {
-        let rows = table.rows.iter().filter(|row| matches!(row.views[run], View::Body(_)));
+        let rows = table
+            .rows
+            .iter()
+            .filter(|row| matches!(row.views[run], View::Body(_)));
         let mut functions: Vec<_> = rows
-            .map(|row| (table.emitted(row, run), row.function.map_or(0..0, |function| function.lines.clone())))
+            .map(|row| {
+                (
+                    table.emitted(row, run),
+                    row.function.map_or(0..0, |function| function.lines.clone()),
+                )
+            })
             .collect();
         functions.sort_by_key(|(emitted, _)| emitted.place.label);
         let (output, mut filtered_out) = (&table.outputs[run].text, HashSet::new());
         for body in functions.iter().map(|(emitted, _)| &emitted.place.body) {
             let lines = line::split(&output[body.clone()]);
-            let kept: HashSet<usize> = filters.apply(&lines, |_| false)?.iter().map(|kept| kept.line.at).collect();
-            filtered_out.extend(lines.iter().filter(|line| !kept.contains(&line.at)).map(|line| body.start + line.at));
+            let kept: HashSet<usize> = filters
+                .apply(&lines, |_| false)?
+                .iter()
+                .map(|kept| kept.line.at)
+                .collect();
+            filtered_out.extend(
+                lines
+                    .iter()
+                    .filter(|line| !kept.contains(&line.at))
+                    .map(|line| body.start + line.at),
+            );
         }
-        Ok(Landmarks { functions, check_lines: test.plan.runs[run].check_lines(), filtered_out, output })
+        Ok(Landmarks {
+            functions,
+            check_lines: test.plan.runs[run].check_lines(),
+            filtered_out,
+            output,
+        })
     }
 
     /// The fate of a check that applies to this span of the output.
     pub fn fate(&self, span: &Range<usize>, check: &CheckLine) -> Fate {
         let directive = check.directive;
-        let next = self.functions.partition_point(|(emitted, _)| emitted.place.label <= span.start);
+        let next = self
+            .functions
+            .partition_point(|(emitted, _)| emitted.place.label <= span.start);
         let (before, after) = (self.functions[..next].last(), self.functions.get(next));
         let is_own_label = |(emitted, _): &(&Emitted, _)| {
             // A bare name already matches in the directives above the label.
@@ -74,15 +98,25 @@ impl<'a> Landmarks<'a> {
         let is_inside = |place: &Place| span.start < place.body.end;
         let reaches_next = after.is_some_and(|(emitted, _)| span.end > emitted.place.label);
         match before.map(|(emitted, _)| &emitted.place) {
-            place if directive == Directive::Not && (reaches_next || place.is_some_and(is_inside)) => {
+            place
+                if directive == Directive::Not
+                    && (reaches_next || place.is_some_and(is_inside)) =>
+            {
                 Fate::Lost("it forbids text in a function, which only the present block rules out")
             }
-            _ if self.filtered_out.contains(&span.start) => Fate::Lost("a filter leaves its line out"),
-            Some(place) if span.start == place.label || (span.start >= place.body.start && is_inside(place)) => {
+            _ if self.filtered_out.contains(&span.start) => {
+                Fate::Lost("a filter leaves its line out")
+            }
+            Some(place)
+                if span.start == place.label
+                    || (span.start >= place.body.start && is_inside(place)) =>
+            {
                 Fate::Covered
             }
             Some(place) if is_inside(place) && directive == Directive::Label => Fate::Covered,
-            Some(place) if is_inside(place) => Fate::Lost("it matches between a function's label and its body"),
+            Some(place) if is_inside(place) => {
+                Fate::Lost("it matches between a function's label and its body")
+            }
             _ if after.is_some_and(is_own_label) => Fate::Covered,
             _ => {
                 let first = before.map_or(self.check_lines.start, |(_, lines)| lines.end);

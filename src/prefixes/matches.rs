@@ -23,9 +23,12 @@ pub fn find(checker: &Checker, run: &Run, output: &str) -> Result<HashMap<usize,
     let finished = checker.run(run, output.as_bytes(), &["-v"])?;
     let lines = line::split(output);
     let (mut matches, mut current) = (HashMap::<usize, Match>::new(), None);
-    let message = regex!(r"^(?:[0-9]+\.)?(checks|<stdin>):([0-9]+):[0-9]+: (remark|error|note): (.*)");
+    let message =
+        regex!(r"^(?:[0-9]+\.)?(checks|<stdin>):([0-9]+):[0-9]+: (remark|error|note): (.*)");
     for text in finished.stderr.lines().map(|line| line.to_str_lossy()) {
-        let Some(found) = message.captures(&text) else { continue };
+        let Some(found) = message.captures(&text) else {
+            continue;
+        };
         let index = found[2].parse::<usize>().unwrap_or(0).saturating_sub(1);
         match (&found[1], &found[3], current) {
             ("checks", "remark", _) => current = Some(index),
@@ -35,14 +38,21 @@ pub fn find(checker: &Checker, run: &Run, output: &str) -> Result<HashMap<usize,
                 current = None;
             }
             ("<stdin>", _, Some(check)) if &found[4] == "found here" => {
-                let Some(line) = lines.get(index).or(lines.last()) else { continue };
-                let known = matches.entry(check).or_insert(Match { span: line.at..line.end(), values: Vec::new() });
+                let Some(line) = lines.get(index).or(lines.last()) else {
+                    continue;
+                };
+                let known = matches.entry(check).or_insert(Match {
+                    span: line.at..line.end(),
+                    values: Vec::new(),
+                });
                 known.span.end = line.end();
             }
             ("<stdin>", _, Some(check)) => {
                 let value = regex!(r#"^with "(.*)" equal to "(.*)"$"#).captures(&found[4]);
                 if let Some((value, known)) = value.zip(matches.get_mut(&check)) {
-                    known.values.push((value[1].to_owned(), value[2].replace('\\', "")));
+                    known
+                        .values
+                        .push((value[1].to_owned(), value[2].replace('\\', "")));
                 }
             }
             _ => {}

@@ -39,12 +39,17 @@ fn command_spans(test: &Test, run: &Run) -> Option<Vec<(usize, Range<usize>)>> {
     let (mut commands, mut is_open) = (Vec::<Vec<_>>::new(), false);
     for index in test.script.runs[run.reader.run_line].lines.clone() {
         let line = str::from_utf8(test.source.raw[index]).ok()?;
-        let Some(mut start) = line.find("RUN:").map(|at| at + "RUN:".len()) else { continue };
+        let Some(mut start) = line.find("RUN:").map(|at| at + "RUN:".len()) else {
+            continue;
+        };
         let offset = start;
-        let tokens = regex!(r#"'[^']*'|"[^"]*"|\bFileCheck\b|[|;&]|%\}"#).find_iter(&line[offset..]);
+        let tokens =
+            regex!(r#"'[^']*'|"[^"]*"|\bFileCheck\b|[|;&]|%\}"#).find_iter(&line[offset..]);
         for token in tokens.filter(|token| !token.as_str().starts_with(['\'', '"'])) {
             if is_open {
-                commands.last_mut()?.push((index, start..offset + token.start()));
+                commands
+                    .last_mut()?
+                    .push((index, start..offset + token.start()));
             }
             (is_open, start) = (token.as_str() == "FileCheck", offset + token.end());
             commands.extend(is_open.then(Vec::new));
@@ -54,7 +59,9 @@ fn command_spans(test: &Test, run: &Run) -> Option<Vec<(usize, Range<usize>)>> {
         }
     }
     // Otherwise a substitution adds a FileCheck, or `%if` hides one.
-    let position = readers().filter(|other| other.position < run.reader.position).count();
+    let position = readers()
+        .filter(|other| other.position < run.reader.position)
+        .count();
     (commands.len() == readers().count()).then(|| commands.swap_remove(position))
 }
 
@@ -66,8 +73,9 @@ impl PrefixOptions {
         for (line, span) in &spans {
             let text = &test.source.lines[*line][span.clone()];
             let shift = |range: Range<usize>| span.start + range.start..span.start + range.end;
-            let option =
-                regex!(r#"(?:^|[ \t]+)--?check-prefix((?:es)?)(?:=|[ \t]+)(?:([-\w,]+)|"([-\w,]+)"|'([-\w,]+)')"#);
+            let option = regex!(
+                r#"(?:^|[ \t]+)--?check-prefix((?:es)?)(?:=|[ \t]+)(?:([-\w,]+)|"([-\w,]+)"|'([-\w,]+)')"#
+            );
             for found in option.captures_iter(text) {
                 let list = found.iter().skip(2).flatten().next()?;
                 spelled.push(list.as_str());
@@ -80,22 +88,44 @@ impl PrefixOptions {
                     length: list.as_str().split(',').count(),
                 });
             }
-            after_file = after_file.or(regex!(r"[ \t]%s\b").find(text).map(|file| (*line, span.start + file.end())));
+            after_file = after_file.or(regex!(r"[ \t]%s\b")
+                .find(text)
+                .map(|file| (*line, span.start + file.end())));
         }
         let free_place = after_file.or(spans.first().map(|(line, span)| (*line, span.start)))?;
-        (spelled == run.reader.command.values(&["check-prefix", "check-prefixes"]))
-            .then_some(PrefixOptions { options, free_place })
+        (spelled
+            == run
+                .reader
+                .command
+                .values(&["check-prefix", "check-prefixes"]))
+        .then_some(PrefixOptions {
+            options,
+            free_place,
+        })
     }
 
     /// The replacements that spell `list`. Each option keeps its number of prefixes; the last takes the rest.
-    fn replacements(&self, mut list: &[String], dashes: &str) -> Vec<(usize, Range<usize>, String)> {
+    fn replacements(
+        &self,
+        mut list: &[String],
+        dashes: &str,
+    ) -> Vec<(usize, Range<usize>, String)> {
         let mut replacements = Vec::new();
         if self.options.is_empty() {
-            let ((line, column), plural) = (self.free_place, if list.len() > 1 { "es" } else { "" });
-            replacements.push((line, column..column, format!(" {dashes}check-prefix{plural}={}", list.join(","))));
+            let ((line, column), plural) =
+                (self.free_place, if list.len() > 1 { "es" } else { "" });
+            replacements.push((
+                line,
+                column..column,
+                format!(" {dashes}check-prefix{plural}={}", list.join(",")),
+            ));
         }
         for (index, option) in self.options.iter().enumerate() {
-            let length = if index + 1 == self.options.len() { list.len() } else { option.length.min(list.len()) };
+            let length = if index + 1 == self.options.len() {
+                list.len()
+            } else {
+                option.length.min(list.len())
+            };
             let (own, rest) = list.split_at(length);
             list = rest;
             if own.is_empty() {
@@ -103,20 +133,35 @@ impl PrefixOptions {
                 continue;
             }
             replacements.push((option.line, option.list.clone(), own.join(",")));
-            replacements.extend((own.len() > 1).then(|| (option.line, option.plural.clone(), "es".to_owned())));
+            replacements.extend(
+                (own.len() > 1).then(|| (option.line, option.plural.clone(), "es".to_owned())),
+            );
         }
         replacements
     }
 }
 
-pub fn rewrite<'a>(test: &Test, lists: impl Iterator<Item = (&'a PrefixOptions, &'a [String])>, edit: &mut Edit) {
+pub fn rewrite<'a>(
+    test: &Test,
+    lists: impl Iterator<Item = (&'a PrefixOptions, &'a [String])>,
+    edit: &mut Edit,
+) {
     let text = &test.script.all_text;
-    let dashes = if text.contains(" -check-prefix") && !text.contains(" --check-prefix") { "-" } else { "--" };
-    let mut replacements: Vec<_> = lists.flat_map(|(options, list)| options.replacements(list, dashes)).collect();
+    let dashes = if text.contains(" -check-prefix") && !text.contains(" --check-prefix") {
+        "-"
+    } else {
+        "--"
+    };
+    let mut replacements: Vec<_> = lists
+        .flat_map(|(options, list)| options.replacements(list, dashes))
+        .collect();
     // From the right, so that the other ranges of the line stay true.
     replacements.sort_by_key(|(_, range, _)| Reverse(range.start));
     for (index, range, text) in replacements {
         let line = edit.line(&test.source, index);
-        edit.replace(index, [&line[..range.start], text.as_bytes(), &line[range.end..]].concat());
+        edit.replace(
+            index,
+            [&line[..range.start], text.as_bytes(), &line[range.end..]].concat(),
+        );
     }
 }

@@ -23,16 +23,31 @@ impl Scheme {
     }
 
     pub fn listers(&self, prefix: usize) -> Runs {
-        (0..self.0.len()).filter(|&run| self.0[run].contains(&prefix)).collect()
+        (0..self.0.len())
+            .filter(|&run| self.0[run].contains(&prefix))
+            .collect()
     }
 
     pub fn without(&self, prefix: usize) -> Self {
-        Scheme(self.0.iter().map(|list| list.iter().copied().filter(|&other| other != prefix).collect()).collect())
+        Scheme(
+            self.0
+                .iter()
+                .map(|list| {
+                    list.iter()
+                        .copied()
+                        .filter(|&other| other != prefix)
+                        .collect()
+                })
+                .collect(),
+        )
     }
 
     fn sizes(&self) -> Vec<usize> {
         let mut sizes = vec![0; self.0.iter().flatten().max().map_or(0, |last| last + 1)];
-        self.0.iter().flatten().for_each(|&prefix| sizes[prefix] += 1);
+        self.0
+            .iter()
+            .flatten()
+            .for_each(|&prefix| sizes[prefix] += 1);
         sizes
     }
 }
@@ -92,21 +107,38 @@ impl Problem {
     ) -> (Self, Scheme, Vec<String>) {
         let mut names: IndexSet<String> = IndexSet::new();
         let scheme = Scheme(
-            lists.iter().map(|list| list.iter().map(|name| names.insert_full(name.clone()).0).collect()).collect(),
+            lists
+                .iter()
+                .map(|list| {
+                    list.iter()
+                        .map(|name| names.insert_full(name.clone()).0)
+                        .collect()
+                })
+                .collect(),
         );
         let mut patterns: IndexMap<&[View], Vec<usize>> = IndexMap::new();
         for row in &table.rows {
-            let lines = patterns.entry(&row.views).or_insert_with(|| vec![0; lists.len()]);
+            let lines = patterns
+                .entry(&row.views)
+                .or_insert_with(|| vec![0; lists.len()]);
             for run in (0..lists.len()).filter(|&run| matches!(row.views[run], View::Body(_))) {
                 lines[run] += 1 + table.emitted(row, run).body.checks.len();
             }
         }
         let is_followed = |list: &Vec<String>| list.iter().any(|name| test.is_read_elsewhere(name));
         let problem = Problem {
-            patterns: patterns.into_iter().map(|(views, lines)| Pattern { views: views.to_vec(), lines }).collect(),
+            patterns: patterns
+                .into_iter()
+                .map(|(views, lines)| Pattern {
+                    views: views.to_vec(),
+                    lines,
+                })
+                .collect(),
             style: test.style,
             old_prefixes: names.len(),
-            pinned: (0..names.len()).filter(|&prefix| pinned.contains(names[prefix].as_str())).collect(),
+            pinned: (0..names.len())
+                .filter(|&prefix| pinned.contains(names[prefix].as_str()))
+                .collect(),
             is_editable,
             is_followed: lists.iter().map(is_followed).collect(),
         };
@@ -120,7 +152,10 @@ impl Problem {
     /// For each pattern, what LLVM's scripts would choose.
     pub fn choices(&self, scheme: &Scheme) -> Vec<Choice> {
         let lists = self.lists(scheme);
-        self.patterns.iter().map(|pattern| lists.choose_unguarded(&pattern.views)).collect()
+        self.patterns
+            .iter()
+            .map(|pattern| lists.choose_unguarded(&pattern.views))
+            .collect()
     }
 
     pub fn score(&self, scheme: &Scheme) -> Score {
@@ -130,8 +165,14 @@ impl Problem {
                 score.doubles += usize::from(seen > 1);
                 score.gaps += usize::from(seen == 0 && matches!(view, View::Body(_)));
             }
-            score.lines += choice.blocks.iter().map(|block| pattern.lines[block.run]).sum::<usize>();
-            score.used.extend(choice.blocks.iter().map(|block| block.prefix));
+            score.lines += choice
+                .blocks
+                .iter()
+                .map(|block| pattern.lines[block.run])
+                .sum::<usize>();
+            score
+                .used
+                .extend(choice.blocks.iter().map(|block| block.prefix));
         }
         score
     }
@@ -140,7 +181,12 @@ impl Problem {
     pub fn written_lines(&self, scheme: &Scheme) -> usize {
         let lists = self.lists(scheme);
         let lines = |pattern: &Pattern| {
-            lists.choose(&pattern.views).blocks.iter().map(|block| pattern.lines[block.run]).sum::<usize>()
+            lists
+                .choose(&pattern.views)
+                .blocks
+                .iter()
+                .map(|block| pattern.lines[block.run])
+                .sum::<usize>()
         };
         self.patterns.iter().map(lines).sum()
     }
@@ -151,11 +197,18 @@ impl Problem {
 
     pub fn can_drop(&self, scheme: &Scheme, prefix: usize) -> bool {
         !self.pinned.contains(&prefix)
-            && scheme.listers(prefix).iter().all(|&run| self.is_editable[run] && scheme.0[run].len() > 1)
+            && scheme
+                .listers(prefix)
+                .iter()
+                .all(|&run| self.is_editable[run] && scheme.0[run].len() > 1)
     }
 
     /// The scheme after `change` has had each list that may be edited.
-    pub fn edited(&self, scheme: &Scheme, mut change: impl FnMut(usize, &mut Vec<usize>)) -> Scheme {
+    pub fn edited(
+        &self,
+        scheme: &Scheme,
+        mut change: impl FnMut(usize, &mut Vec<usize>),
+    ) -> Scheme {
         let mut scheme = scheme.clone();
         scheme
             .0
@@ -173,7 +226,9 @@ impl Problem {
     /// Each list from general to specific.
     pub fn sorted(&self, scheme: &Scheme) -> Scheme {
         let sizes = scheme.sizes();
-        self.edited(scheme, |_, list| list.sort_by_key(|&prefix| (Reverse(sizes[prefix]), prefix)))
+        self.edited(scheme, |_, list| {
+            list.sort_by_key(|&prefix| (Reverse(sizes[prefix]), prefix))
+        })
     }
 
     /// With a new prefix for these runs, before the first one of each list that is more specific.
@@ -181,7 +236,12 @@ impl Problem {
         let (sizes, new) = (scheme.sizes(), self.unused_number(scheme));
         self.edited(scheme, |run, list| {
             if runs.contains(&run) {
-                list.insert(list.iter().position(|&prefix| sizes[prefix] < runs.len()).unwrap_or(list.len()), new);
+                list.insert(
+                    list.iter()
+                        .position(|&prefix| sizes[prefix] < runs.len())
+                        .unwrap_or(list.len()),
+                    new,
+                );
             }
         })
     }

@@ -18,7 +18,10 @@ fn candidates(problem: &Problem, scheme: &Scheme) -> Vec<Runs> {
     for (pattern, choice) in problem.patterns.iter().zip(problem.choices(scheme)) {
         for mut class in pattern.classes() {
             class.retain(|&run| problem.is_editable[run] && !problem.is_followed[run]);
-            let blocks = choice.blocks.iter().filter(|block| class.contains(&block.run));
+            let blocks = choice
+                .blocks
+                .iter()
+                .filter(|block| class.contains(&block.run));
             let repeated: usize = blocks.skip(1).map(|block| pattern.lines[block.run]).sum();
             if repeated > 0 {
                 *repeats.entry(class).or_default() += repeated;
@@ -26,8 +29,11 @@ fn candidates(problem: &Problem, scheme: &Scheme) -> Vec<Runs> {
         }
     }
     repeats.sort_by_cached_key(|_, lines| Reverse(*lines));
-    let best: Vec<(Runs, usize)> =
-        repeats.iter().take(SETS_TO_INTERSECT).map(|(runs, lines)| (runs.clone(), *lines)).collect();
+    let best: Vec<(Runs, usize)> = repeats
+        .iter()
+        .take(SETS_TO_INTERSECT)
+        .map(|(runs, lines)| (runs.clone(), *lines))
+        .collect();
     for (index, (first, first_lines)) in best.iter().enumerate() {
         for (second, second_lines) in &best[..index] {
             let common = first & second;
@@ -46,7 +52,12 @@ fn is_as_sound(new: &Score, old: &Score) -> bool {
 }
 
 /// The scheme with a prefix for `runs`, if need be without the prefixes that overlap it only in part.
-fn with_prefix(problem: &Problem, scheme: &Scheme, runs: &Runs, old: &Score) -> Option<(Scheme, Score)> {
+fn with_prefix(
+    problem: &Problem,
+    scheme: &Scheme,
+    runs: &Runs,
+    old: &Score,
+) -> Option<(Scheme, Score)> {
     let mut shared = problem.with_shared(scheme, runs);
     let crosses = |&prefix: &usize| {
         let listers = scheme.listers(prefix);
@@ -58,7 +69,9 @@ fn with_prefix(problem: &Problem, scheme: &Scheme, runs: &Runs, old: &Score) -> 
         if is_as_sound(&score, old) {
             return Some((shared, score));
         }
-        shared = shared.without(crossing.find(|&prefix| score.gaps <= old.gaps && problem.can_drop(&shared, prefix))?);
+        shared = shared.without(
+            crossing.find(|&prefix| score.gaps <= old.gaps && problem.can_drop(&shared, prefix))?,
+        );
     }
 }
 
@@ -88,10 +101,13 @@ pub fn share(problem: &Problem, scheme: Scheme, most: usize) -> Scheme {
     let mut scheme = sort_safely(problem, scheme);
     for _ in 0..most {
         let old = problem.score(&scheme);
-        let tried =
-            candidates(problem, &scheme).into_iter().filter_map(|runs| with_prefix(problem, &scheme, &runs, &old));
+        let tried = candidates(problem, &scheme)
+            .into_iter()
+            .filter_map(|runs| with_prefix(problem, &scheme, &runs, &old));
         match tried.min_by_key(|(_, score)| score.lines) {
-            Some((shared, score)) if score.lines + LEAST_LINES_SAVED <= old.lines => scheme = shared,
+            Some((shared, score)) if score.lines + LEAST_LINES_SAVED <= old.lines => {
+                scheme = shared
+            }
             _ => break,
         }
     }

@@ -16,7 +16,12 @@ const PREFIXES: usize = 5;
 /// The rule of LLVM's scripts, written out afresh: each block's prefix and body.
 fn unguarded_blocks(scheme: &Scheme, views: &[View], style: Style) -> Vec<(usize, View)> {
     let mut blocks: Vec<(usize, View)> = Vec::new();
-    for (list, &view) in scheme.0.iter().zip(views).filter(|(_, view)| **view != View::Absent) {
+    for (list, &view) in scheme
+        .0
+        .iter()
+        .zip(views)
+        .filter(|(_, view)| **view != View::Absent)
+    {
         let mut list = list.clone();
         if style == Style::Mir {
             list.sort_by_key(|&prefix| Reverse(scheme.listers(prefix).len()));
@@ -25,7 +30,11 @@ fn unguarded_blocks(scheme: &Scheme, views: &[View], style: Style) -> Vec<(usize
             if blocks.iter().any(|&(written, _)| written == prefix) {
                 break;
             }
-            if scheme.listers(prefix).iter().all(|&other| views[other] == view) {
+            if scheme
+                .listers(prefix)
+                .iter()
+                .all(|&other| views[other] == view)
+            {
                 blocks.push((prefix, view));
                 break;
             }

@@ -11,7 +11,9 @@ pub struct Annotations {
 }
 
 fn escape_data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
 }
 
 fn escape_property(text: &str) -> String {
@@ -27,11 +29,22 @@ impl Reporter for Annotations {
             writeln!(out, "::{level} file={file}{line}::{}", escape_data(text))
         };
         if outcome.status == Status::Stale {
-            let line = outcome.stale_functions.first().map_or(1, |function| function.line);
-            annotate("error", Some(line), &stale_message(outcome, &self.mend_command))?;
+            let line = outcome
+                .stale_functions
+                .first()
+                .map_or(1, |function| function.line);
+            annotate(
+                "error",
+                Some(line),
+                &stale_message(outcome, &self.mend_command),
+            )?;
         }
         outcome.messages.iter().try_for_each(|message| {
-            let level = if message.severity == Severity::Note { "notice" } else { message.severity.name() };
+            let level = if message.severity == Severity::Note {
+                "notice"
+            } else {
+                message.severity.name()
+            };
             annotate(level, message.line, &message.full_text())
         })
     }

@@ -17,7 +17,11 @@ const OPENING: &str = concat!(
     include_str!("page/body.html"),
     r#"<script type="application/json" id="data">["#
 );
-const CLOSING: &str = concat!("]</script>\n<script>\n", include_str!("page/script.js"), "</script>\n");
+const CLOSING: &str = concat!(
+    "]</script>\n<script>\n",
+    include_str!("page/script.js"),
+    "</script>\n"
+);
 
 /// Tests are written as they arrive, so that memory does not grow with the batch.
 pub struct Page {
@@ -28,24 +32,35 @@ pub struct Page {
 }
 
 fn cannot_write(path: &Path, error: io::Error) -> Diagnostic {
-    Diagnostic::error(format!("cannot write {}: {error}", path.display())).help("check the path given to --html")
+    Diagnostic::error(format!("cannot write {}: {error}", path.display()))
+        .help("check the path given to --html")
 }
 
 impl Page {
     pub fn new(path: &Path) -> Result<Self> {
         // `--html a.ll b.ll` is a slip that would cost a test.
         if crate::select::may_be_test(path) {
-            let error =
-                Diagnostic::error(format!("--html would overwrite {}, which is named like a test", path.display()));
+            let error = Diagnostic::error(format!(
+                "--html would overwrite {}, which is named like a test",
+                path.display()
+            ));
             return Err(error.help("give the page a name such as review.html"));
         }
-        let mut file = BufWriter::new(File::create(path).map_err(|error| cannot_write(path, error))?);
-        Ok(Page { path: path.to_owned(), written: file.write_all(OPENING.as_bytes()), file, separator: "" })
+        let mut file =
+            BufWriter::new(File::create(path).map_err(|error| cannot_write(path, error))?);
+        Ok(Page {
+            path: path.to_owned(),
+            written: file.write_all(OPENING.as_bytes()),
+            file,
+            separator: "",
+        })
     }
 
     pub fn add(&mut self, outcome: &Outcome) {
-        let problem =
-            outcome.messages.last().filter(|_| outcome.status == Status::Failed || outcome.fails_verification);
+        let problem = outcome
+            .messages
+            .last()
+            .filter(|_| outcome.status == Status::Failed || outcome.fails_verification);
         if self.written.is_err() || (outcome.changes.is_empty() && problem.is_none()) {
             return;
         }
@@ -57,12 +72,18 @@ impl Page {
         });
         // Only `<` can end a script element or open a comment in it.
         let escaped = test.to_string().replace('<', r"\u003c");
-        self.written = write!(self.file, "{}{escaped}", std::mem::replace(&mut self.separator, ",\n"));
+        self.written = write!(
+            self.file,
+            "{}{escaped}",
+            std::mem::replace(&mut self.separator, ",\n")
+        );
     }
 
     pub fn save(mut self) -> Result<()> {
-        let written =
-            self.written.and_then(|()| self.file.write_all(CLOSING.as_bytes())).and_then(|()| self.file.flush());
+        let written = self
+            .written
+            .and_then(|()| self.file.write_all(CLOSING.as_bytes()))
+            .and_then(|()| self.file.flush());
         written.map_err(|error| cannot_write(&self.path, error))
     }
 }

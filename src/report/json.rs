@@ -24,11 +24,20 @@ impl Reporter for Json {
             "messages": outcome.all_messages().collect::<Vec<_>>(),
             "changes": outcome.changes,
         });
-        let before = if std::mem::replace(&mut self.has_files, true) { "," } else { OPENING };
+        let before = if std::mem::replace(&mut self.has_files, true) {
+            ","
+        } else {
+            OPENING
+        };
         write!(out, "{before}\n{file}")
     }
 
     fn finish(&mut self, totals: &Totals, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{}\n], \"totals\": {}}}", if self.has_files { "" } else { OPENING }, json!(totals))
+        writeln!(
+            out,
+            "{}\n], \"totals\": {}}}",
+            if self.has_files { "" } else { OPENING },
+            json!(totals)
+        )
     }
 }

@@ -17,7 +17,10 @@ pub struct Junit {
 
 impl Junit {
     pub fn new(mend_command: &str) -> Self {
-        Junit { mend_command: mend_command.to_owned(), cases: Vec::new() }
+        Junit {
+            mend_command: mend_command.to_owned(),
+            cases: Vec::new(),
+        }
     }
 }
 
@@ -25,19 +28,34 @@ impl Reporter for Junit {
     fn file(&mut self, outcome: &Outcome, _: &mut dyn Write) -> io::Result<()> {
         let path = outcome.path.to_string_lossy();
         let describe = |message: &Diagnostic| {
-            let line = message.line.map(|line| format!(":{line}")).unwrap_or_default();
-            format!("{path}{line}: {}: {}\n", message.severity.name(), message.full_text())
+            let line = message
+                .line
+                .map(|line| format!(":{line}"))
+                .unwrap_or_default();
+            format!(
+                "{path}{line}: {}: {}\n",
+                message.severity.name(),
+                message.full_text()
+            )
         };
         let text: String = outcome.all_messages().map(describe).collect();
-        let cause =
-            outcome.messages.iter().find(|message| message.severity == Severity::Error).or(outcome.messages.last());
-        let cause = cause.map(|message| message.message.clone()).unwrap_or_default();
+        let cause = outcome
+            .messages
+            .iter()
+            .find(|message| message.severity == Severity::Error)
+            .or(outcome.messages.last());
+        let cause = cause
+            .map(|message| message.message.clone())
+            .unwrap_or_default();
         let (mut status, message) = match outcome.status {
             Status::Failed => (TestCaseStatus::non_success(NonSuccessKind::Error), cause),
-            Status::Stale => {
-                (TestCaseStatus::non_success(NonSuccessKind::Failure), stale_message(outcome, &self.mend_command))
+            Status::Stale => (
+                TestCaseStatus::non_success(NonSuccessKind::Failure),
+                stale_message(outcome, &self.mend_command),
+            ),
+            _ if outcome.fails_verification => {
+                (TestCaseStatus::non_success(NonSuccessKind::Failure), cause)
             }
-            _ if outcome.fails_verification => (TestCaseStatus::non_success(NonSuccessKind::Failure), cause),
             Status::Skipped => (TestCaseStatus::skipped(), cause),
             Status::Unchanged | Status::Updated => (TestCaseStatus::success(), String::new()),
         };

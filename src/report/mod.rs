@@ -33,7 +33,9 @@ pub fn reporter(format: Format, is_quiet: bool, mend_command: &str) -> Box<dyn R
         Format::Text => Box::new(text::Results { is_quiet }),
         Format::Json => Box::new(json::Json::default()),
         Format::Junit => Box::new(junit::Junit::new(mend_command)),
-        Format::Github => Box::new(github::Annotations { mend_command: mend_command.to_owned() }),
+        Format::Github => Box::new(github::Annotations {
+            mend_command: mend_command.to_owned(),
+        }),
     }
 }
 
@@ -74,7 +76,14 @@ impl std::fmt::Display for Totals {
         let counts = [
             (self.updated, "updated"),
             (self.stale, "stale"),
-            (self.unchanged, if self.is_review { "reviewed" } else { "unchanged" }),
+            (
+                self.unchanged,
+                if self.is_review {
+                    "reviewed"
+                } else {
+                    "unchanged"
+                },
+            ),
             (self.skipped, "skipped"),
             (self.failed, "failed"),
         ];
@@ -82,18 +91,40 @@ impl std::fmt::Display for Totals {
         if total == 0 {
             return write!(formatter, "no tests selected");
         }
-        let parts = counts.iter().filter(|(number, _)| *number > 0).map(|(number, word)| format!("{number} {word}"));
-        write!(formatter, "{}: {}", count(total, "test"), parts.collect::<Vec<_>>().join(", "))?;
+        let parts = counts
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, word)| format!("{number} {word}"));
+        write!(
+            formatter,
+            "{}: {}",
+            count(total, "test"),
+            parts.collect::<Vec<_>>().join(", ")
+        )?;
         if self.fail_verification > 0 {
             write!(formatter, "; FileCheck rejects {}", self.fail_verification)?;
         }
-        self.lines_saved.map_or(Ok(()), |saved| write!(formatter, "; {saved} check lines saved"))
+        self.lines_saved.map_or(Ok(()), |saved| {
+            write!(formatter, "; {saved} check lines saved")
+        })
     }
 }
 
 /// The sentence that says what is stale, and how to mend it.
 fn stale_message(outcome: &Outcome, mend_command: &str) -> String {
-    let names = crate::diagnostic::comma_list(outcome.stale_functions.iter().map(|function| &function.name));
-    let place = if names.is_empty() { String::new() } else { format!(" in {names}") };
-    format!("stale checks{place}; to update them: {mend_command} {}", text::argument(&outcome.path))
+    let names = crate::diagnostic::comma_list(
+        outcome
+            .stale_functions
+            .iter()
+            .map(|function| &function.name),
+    );
+    let place = if names.is_empty() {
+        String::new()
+    } else {
+        format!(" in {names}")
+    };
+    format!(
+        "stale checks{place}; to update them: {mend_command} {}",
+        text::argument(&outcome.path)
+    )
 }

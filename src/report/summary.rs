@@ -45,15 +45,35 @@ impl Summary {
     pub fn add(&mut self, outcome: &Outcome) {
         for change in &outcome.changes {
             self.all.add(change);
-            self.by_target.entry(change.target.clone()).or_default().add(change);
-            self.by_prefix.entry(change.prefix.clone()).or_default().add(change);
-            let (growth, list) =
-                (change.growth(), if change.growth() > 0 { &mut self.grown } else { &mut self.shrunk });
+            self.by_target
+                .entry(change.target.clone())
+                .or_default()
+                .add(change);
+            self.by_prefix
+                .entry(change.prefix.clone())
+                .or_default()
+                .add(change);
+            let (growth, list) = (
+                change.growth(),
+                if change.growth() > 0 {
+                    &mut self.grown
+                } else {
+                    &mut self.shrunk
+                },
+            );
             let place = list.partition_point(|(size, _)| *size >= growth.unsigned_abs());
             if growth != 0 && place < MOST_LISTED {
-                let Change { function, prefix, instructions_before: before, instructions_after: after, .. } = change;
-                let line =
-                    format!("{growth:>+6}  {function} ({prefix}, {before} -> {after}) in {}", outcome.path.display());
+                let Change {
+                    function,
+                    prefix,
+                    instructions_before: before,
+                    instructions_after: after,
+                    ..
+                } = change;
+                let line = format!(
+                    "{growth:>+6}  {function} ({prefix}, {before} -> {after}) in {}",
+                    outcome.path.display()
+                );
                 list.insert(place, (growth.unsigned_abs(), line));
                 list.truncate(MOST_LISTED);
             }
@@ -68,17 +88,28 @@ impl fmt::Display for Summary {
         if blocks == 0 {
             return Ok(());
         }
-        let width =
-            self.by_target.keys().chain(self.by_prefix.keys()).map(String::len).fold("prefix".len(), usize::max);
+        let width = self
+            .by_target
+            .keys()
+            .chain(self.by_prefix.keys())
+            .map(String::len)
+            .fold("prefix".len(), usize::max);
         for (title, tallies) in [("target", &self.by_target), ("prefix", &self.by_prefix)] {
-            writeln!(formatter, "\n{title:width$}  {}  growth", Difference::NAMES.join("  "))?;
-            tallies.iter().try_for_each(|(name, tally)| tally.write(name, width, formatter))?;
+            writeln!(
+                formatter,
+                "\n{title:width$}  {}  growth",
+                Difference::NAMES.join("  ")
+            )?;
+            tallies
+                .iter()
+                .try_for_each(|(name, tally)| tally.write(name, width, formatter))?;
         }
         self.all.write("total", width, formatter)?;
         for (title, list) in [("Grew most", &self.grown), ("Shrank most", &self.shrunk)] {
             if !list.is_empty() {
                 writeln!(formatter, "\n{title}, in instructions:")?;
-                list.iter().try_for_each(|(_, line)| writeln!(formatter, "{}", printable(line)))?;
+                list.iter()
+                    .try_for_each(|(_, line)| writeln!(formatter, "{}", printable(line)))?;
             }
         }
         writeln!(formatter)

@@ -27,20 +27,36 @@ pub enum Difference {
 }
 
 impl Difference {
-    pub const NAMES: [&str; 8] =
-        ["comments", "labels", "registers", "order", "operands", "instructions", "added", "removed"];
+    pub const NAMES: [&str; 8] = [
+        "comments",
+        "labels",
+        "registers",
+        "order",
+        "operands",
+        "instructions",
+        "added",
+        "removed",
+    ];
 }
 
 /// Definitions are numbered first, so that a branch to another block stays a difference.
 fn renumber_labels(code: &[String]) -> Vec<String> {
     let mut numbering = Numbering::default();
     let mut renumber = |line: &String| {
-        let line = if line.starts_with("bb.") { Cow::Owned(format!("%{line}")) } else { Cow::Borrowed(line.as_str()) };
+        let line = if line.starts_with("bb.") {
+            Cow::Owned(format!("%{line}"))
+        } else {
+            Cow::Borrowed(line.as_str())
+        };
         numbering.replace(&line, |name, _, _| format!("<{name}>"))
     };
-    code.iter().filter(|line| line.ends_with(':')).for_each(|line| drop(renumber(line)));
+    code.iter()
+        .filter(|line| line.ends_with(':'))
+        .for_each(|line| drop(renumber(line)));
     // A block does not show its pool entries and tables, so they count in the order of their numbers.
-    let entries = code.iter().flat_map(|line| regex!(r"(?:CPI|JTI)[0-9]+_[0-9]+").find_iter(line));
+    let entries = code
+        .iter()
+        .flat_map(|line| regex!(r"(?:CPI|JTI)[0-9]+_[0-9]+").find_iter(line));
     sorted(entries.map(|entry| (entry.len(), entry.as_str().to_owned())))
         .iter()
         .for_each(|(_, entry)| drop(renumber(entry)));
@@ -58,17 +74,31 @@ fn rename_variables(code: &[String], kind: Kind) -> Vec<String> {
         let next = numbers.len();
         format!("<{}>", numbers.entry(found[0].to_owned()).or_insert(next))
     };
-    code.iter().map(|line| variable.replace_all(line, &mut rename).into_owned()).collect()
+    code.iter()
+        .map(|line| variable.replace_all(line, &mut rename).into_owned())
+        .collect()
 }
 
 fn rename_registers(code: &[String], dialect: &Dialect) -> Vec<String> {
     let has_variables = code.iter().any(|line| line.contains("[["));
     match dialect.registers.filter(|_| !has_variables) {
         Some(model) => {
-            let (comment, triple, signature) = (dialect.comment.unwrap_or("#"), dialect.triple, dialect.signature);
-            let respelled: Option<Vec<String>> =
-                (dialect.target == "x86").then(|| code.iter().map(|line| x86::respell(line)).collect());
-            registers::canonical(&Code { model, comment, triple, signature }, respelled.as_deref().unwrap_or(code))
+            let (comment, triple, signature) = (
+                dialect.comment.unwrap_or("#"),
+                dialect.triple,
+                dialect.signature,
+            );
+            let respelled: Option<Vec<String>> = (dialect.target == "x86")
+                .then(|| code.iter().map(|line| x86::respell(line)).collect());
+            registers::canonical(
+                &Code {
+                    model,
+                    comment,
+                    triple,
+                    signature,
+                },
+                respelled.as_deref().unwrap_or(code),
+            )
         }
         None => rename_variables(code, dialect.kind),
     }
@@ -78,7 +108,8 @@ fn rename_registers(code: &[String], dialect: &Dialect) -> Vec<String> {
 fn operation(line: &str, kind: Kind) -> Cow<'_, str> {
     if kind == Kind::Mir {
         let rest = line.split_once(" = ").map_or(line, |(_, rest)| rest);
-        let opcode = regex!(r"^(?:[a-z-]+ )*[A-Za-z][A-Za-z0-9_]*(?: intrinsic\([^)]*\))?").find(rest);
+        let opcode =
+            regex!(r"^(?:[a-z-]+ )*[A-Za-z][A-Za-z0-9_]*(?: intrinsic\([^)]*\))?").find(rest);
         return Cow::Borrowed(opcode.map_or(line, |opcode| opcode.as_str()));
     }
     // Hexagon, BPF and SPIR-V spell an instruction as an expression.
@@ -86,7 +117,9 @@ fn operation(line: &str, kind: Kind) -> Cow<'_, str> {
         return regex!(r"\b[a-z]{0,2}[0-9]+\b").replace_all(line, "");
     }
     let mnemonic = regex!(r"^(?:(?:lock|rep[a-z]*|notrack|data16|rex64|[@{;#/]\S*) +)*\S+");
-    let parts = line.split(" :: ").filter_map(|part| Some(mnemonic.find(part)?.as_str()));
+    let parts = line
+        .split(" :: ")
+        .filter_map(|part| Some(mnemonic.find(part)?.as_str()));
     Cow::Owned(parts.collect::<Vec<_>>().join(" "))
 }
 
@@ -98,8 +131,13 @@ fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
 
 pub fn between(old: &Listing, new: &Listing, dialect: &Dialect) -> Difference {
     // A release may add or drop such comments; only one value in place of another is a change.
-    let keeps_constants = old.constants.is_subset(&new.constants) || new.constants.is_subset(&old.constants);
-    in_code(old, new, dialect).max(if keeps_constants { Difference::Comments } else { Difference::Operands })
+    let keeps_constants =
+        old.constants.is_subset(&new.constants) || new.constants.is_subset(&old.constants);
+    in_code(old, new, dialect).max(if keeps_constants {
+        Difference::Comments
+    } else {
+        Difference::Operands
+    })
 }
 
 fn in_code(old: &Listing, new: &Listing, dialect: &Dialect) -> Difference {
@@ -122,9 +160,18 @@ fn in_code(old: &Listing, new: &Listing, dialect: &Dialect) -> Difference {
         }
     }
     let [before, after] = [&before, &after].map(|code| {
-        let is_label =
-            |line: &&String| line.ends_with(':') || (dialect.kind == Kind::Mir && !dialect.is_instruction(line));
-        sorted(code.iter().filter(|line| !is_label(line)).map(|line| operation(line, dialect.kind)))
+        let is_label = |line: &&String| {
+            line.ends_with(':') || (dialect.kind == Kind::Mir && !dialect.is_instruction(line))
+        };
+        sorted(
+            code.iter()
+                .filter(|line| !is_label(line))
+                .map(|line| operation(line, dialect.kind)),
+        )
     });
-    if before == after { Difference::Operands } else { Difference::Instructions }
+    if before == after {
+        Difference::Operands
+    } else {
+        Difference::Instructions
+    }
 }

@@ -25,9 +25,19 @@ pub struct Dialect<'a> {
 }
 
 impl<'a> Dialect<'a> {
-    pub fn new(run: Option<&'a Run>, function: Option<&'a Function>, is_filtered: bool, config: &'a Config) -> Self {
-        let triple = run.and_then(|run| run.triple.as_deref()).unwrap_or_default();
-        let (target, kind) = (config.catalog().target(triple, false), run.map_or(Kind::Asm, |run| run.kind));
+    pub fn new(
+        run: Option<&'a Run>,
+        function: Option<&'a Function>,
+        is_filtered: bool,
+        config: &'a Config,
+    ) -> Self {
+        let triple = run
+            .and_then(|run| run.triple.as_deref())
+            .unwrap_or_default();
+        let (target, kind) = (
+            config.catalog().target(triple, false),
+            run.map_or(Kind::Asm, |run| run.kind),
+        );
         Dialect {
             target: if target.is_fallback() && !triple.is_empty() {
                 triple.split('-').next().unwrap_or(triple)
@@ -66,14 +76,21 @@ pub struct Listing {
 
 /// The block's own opening comment knows best: Mach-O and ELF differ on one target.
 fn comment_marker<'a>(shown: &'a [String], dialect: &Dialect<'a>) -> Option<&'a str> {
-    let own = shown.first().and_then(|first| regex!(r"^#?(#|;|//|@|!) %bb\.").captures(first)?.get(1));
-    own.map(|marker| marker.as_str()).or(dialect.comment).filter(|_| dialect.kind == Kind::Asm)
+    let own = shown
+        .first()
+        .and_then(|first| regex!(r"^#?(#|;|//|@|!) %bb\.").captures(first)?.get(1));
+    own.map(|marker| marker.as_str())
+        .or(dialect.comment)
+        .filter(|_| dialect.kind == Kind::Asm)
 }
 
 impl Listing {
     pub fn of(checks: &[CheckLine], dialect: &Dialect) -> Self {
         let mut shown: Vec<String> = Vec::with_capacity(checks.len());
-        for check in checks.iter().filter(|check| check.directive != Directive::Label) {
+        for check in checks
+            .iter()
+            .filter(|check| check.directive != Directive::Label)
+        {
             let pattern = check.pattern.trim_ascii();
             match (check.directive, shown.last_mut()) {
                 (Directive::Same, Some(last)) => last.push_str(pattern.trim_start_matches("{{^}}")),
@@ -87,16 +104,36 @@ impl Listing {
         let (mut code, mut instructions) = (Vec::with_capacity(shown.len()), 0);
         for text in &shown {
             // The `#` of a numeric variable starts no comment.
-            let text = regex!(r"\{\{(?: *|\[\[:blank:\]\]\*)\$\}\}$|(\[\[)#").replace_all(text, "$1");
-            let bare = marker.map_or(&*text, |marker| line::split_comment(&text, marker).0).trim_ascii_end();
+            let text =
+                regex!(r"\{\{(?: *|\[\[:blank:\]\]\*)\$\}\}$|(\[\[)#").replace_all(text, "$1");
+            let bare = marker
+                .map_or(&*text, |marker| line::split_comment(&text, marker).0)
+                .trim_ascii_end();
             instructions += usize::from(!bare.is_empty() && dialect.is_instruction(bare));
             // Tests use comments in inline assembly as operands, and AMDGPU marks a return with one.
             let matters = inline.holds(&text)
-                || dialect.registers.is_some_and(|model| bare.is_empty() && matches(&model.returns, &text));
-            code.extend(Some(if matters { &*text } else { bare }).filter(|kept| !kept.is_empty()).map(str::to_owned));
+                || dialect
+                    .registers
+                    .is_some_and(|model| bare.is_empty() && matches(&model.returns, &text));
+            code.extend(
+                Some(if matters { &*text } else { bare })
+                    .filter(|kept| !kept.is_empty())
+                    .map(str::to_owned),
+            );
         }
-        let constant = |text: &String| Some(regex!(r"CPI.*\(%\w+\).* #+ .*?(\[.*\])$").captures(text)?[1].to_owned());
-        let constants = shown.iter().filter(|text| text.ends_with(']')).filter_map(constant).collect();
-        Listing { shown, code, instructions, constants }
+        let constant = |text: &String| {
+            Some(regex!(r"CPI.*\(%\w+\).* #+ .*?(\[.*\])$").captures(text)?[1].to_owned())
+        };
+        let constants = shown
+            .iter()
+            .filter(|text| text.ends_with(']'))
+            .filter_map(constant)
+            .collect();
+        Listing {
+            shown,
+            code,
+            instructions,
+            constants,
+        }
     }
 }

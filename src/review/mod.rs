@@ -59,28 +59,63 @@ struct Checks<'a> {
 
 fn gather<'a>(test: &'a Test, prefixes: &HashSet<&str>) -> IndexMap<Key<'a>, Checks<'a>> {
     let generated = test.blocks.iter().filter(|block| block.is_generated);
-    let generated: HashMap<usize, usize> = generated.map(|block| (block.lines.start, block.lines.len())).collect();
+    let generated: HashMap<usize, usize> = generated
+        .map(|block| (block.lines.start, block.lines.len()))
+        .collect();
     let (mut gathered, mut occurrences) = (IndexMap::<Key, Checks>::new(), HashMap::new());
     for function in &test.outline.functions {
-        let occurrence = *occurrences.entry(&function.name).and_modify(|count| *count += 1).or_insert(0);
+        let occurrence = *occurrences
+            .entry(&function.name)
+            .and_modify(|count| *count += 1)
+            .or_insert(0);
         for index in function.lines.clone().filter(|&index| test.enabled[index]) {
-            let Some(check) = test.source.check(index).filter(|check| prefixes.contains(check.prefix)) else {
+            let Some(check) = test
+                .source
+                .check(index)
+                .filter(|check| prefixes.contains(check.prefix))
+            else {
                 continue;
             };
-            let empty =
-                || Checks { lines: Vec::new(), function: Some(function), first_line: index, is_generated: false };
-            gathered.entry((&function.name, occurrence, check.prefix)).or_insert_with(empty).lines.push(check);
+            let empty = || Checks {
+                lines: Vec::new(),
+                function: Some(function),
+                first_line: index,
+                is_generated: false,
+            };
+            gathered
+                .entry((&function.name, occurrence, check.prefix))
+                .or_insert_with(empty)
+                .lines
+                .push(check);
         }
     }
-    let by_name: HashMap<&str, &Function> =
-        test.outline.functions.iter().map(|function| (&*function.name, function)).collect();
-    let outside = test.blocks.iter().filter(|block| test.outline.function_at(block.lines.start).is_none());
+    let by_name: HashMap<&str, &Function> = test
+        .outline
+        .functions
+        .iter()
+        .map(|function| (&*function.name, function))
+        .collect();
+    let outside = test
+        .blocks
+        .iter()
+        .filter(|block| test.outline.function_at(block.lines.start).is_none());
     for block in outside.filter(|block| prefixes.contains(block.prefix.as_str())) {
         let function = by_name.get(block.function.as_str()).copied();
         if function.is_some() || test.appends_blocks() {
-            let lines = block.lines.clone().filter_map(|index| test.source.check(index)).collect();
-            let checks = Checks { lines, function, first_line: block.lines.start, is_generated: false };
-            gathered.entry((&block.function, 0, &block.prefix)).or_insert(checks);
+            let lines = block
+                .lines
+                .clone()
+                .filter_map(|index| test.source.check(index))
+                .collect();
+            let checks = Checks {
+                lines,
+                function,
+                first_line: block.lines.start,
+                is_generated: false,
+            };
+            gathered
+                .entry((&block.function, 0, &block.prefix))
+                .or_insert(checks);
         }
     }
     for checks in gathered.values_mut() {
@@ -90,7 +125,8 @@ fn gather<'a>(test: &'a Test, prefixes: &HashSet<&str>) -> IndexMap<Key<'a>, Che
 }
 
 fn is_same(old: &Checks, new: &Checks) -> bool {
-    let same = |(a, b): (&CheckLine, &CheckLine)| a.directive == b.directive && a.pattern == b.pattern;
+    let same =
+        |(a, b): (&CheckLine, &CheckLine)| a.directive == b.directive && a.pattern == b.pattern;
     old.lines.len() == new.lines.len() && old.lines.iter().zip(&new.lines).all(same)
 }
 
@@ -101,14 +137,30 @@ fn describe(
     config: &Config,
     detail: Detail,
 ) -> Change {
-    let run = tests.iter().rev().flat_map(|test| &test.plan.runs).find(|run| run.reader.lists(prefix));
-    let function = sides.iter().rev().flatten().find_map(|checks| checks.function);
-    let dialect = Dialect::new(run, function, tests.iter().any(|test| !test.options.filters.is_empty()), config);
-    let [old, new] = sides.map(|checks| Listing::of(checks.map_or(&[], |checks| &checks.lines), &dialect));
+    let run = tests
+        .iter()
+        .rev()
+        .flat_map(|test| &test.plan.runs)
+        .find(|run| run.reader.lists(prefix));
+    let function = sides
+        .iter()
+        .rev()
+        .flatten()
+        .find_map(|checks| checks.function);
+    let dialect = Dialect::new(
+        run,
+        function,
+        tests.iter().any(|test| !test.options.filters.is_empty()),
+        config,
+    );
+    let [old, new] =
+        sides.map(|checks| Listing::of(checks.map_or(&[], |checks| &checks.lines), &dialect));
     let kind = match sides {
         [None, _] => Difference::Added,
         [_, None] => Difference::Removed,
-        _ if sides.iter().flatten().all(|checks| checks.is_generated) => classify::between(&old, &new, &dialect),
+        _ if sides.iter().flatten().all(|checks| checks.is_generated) => {
+            classify::between(&old, &new, &dialect)
+        }
         _ => Difference::Instructions,
     };
     Change {
@@ -118,26 +170,59 @@ fn describe(
         instructions_before: old.instructions,
         instructions_after: new.instructions,
         target: dialect.target.to_owned(),
-        rows: if detail == Detail::Lines { side_by_side::rows(&old.shown, &new.shown) } else { Vec::new() },
+        rows: if detail == Detail::Lines {
+            side_by_side::rows(&old.shown, &new.shown)
+        } else {
+            Vec::new()
+        },
     }
 }
 
-fn differences(old: &Test, new: &Test, config: &Config, detail: Detail) -> (Vec<StaleFunction>, Vec<Change>) {
-    let prefixes: HashSet<&str> = old.managed_prefixes().chain(new.managed_prefixes()).collect();
+fn differences(
+    old: &Test,
+    new: &Test,
+    config: &Config,
+    detail: Detail,
+) -> (Vec<StaleFunction>, Vec<Change>) {
+    let prefixes: HashSet<&str> = old
+        .managed_prefixes()
+        .chain(new.managed_prefixes())
+        .collect();
     let (before, after) = (gather(old, &prefixes), gather(new, &prefixes));
-    let headers: HashMap<&str, usize> =
-        old.outline.functions.iter().map(|function| (&*function.name, function.header)).collect();
+    let headers: HashMap<&str, usize> = old
+        .outline
+        .functions
+        .iter()
+        .map(|function| (&*function.name, function.header))
+        .collect();
     let (mut stale, mut changes) = (IndexMap::new(), Vec::new());
-    for key in after.keys().chain(before.keys().filter(|key| !after.contains_key(*key))) {
+    for key in after
+        .keys()
+        .chain(before.keys().filter(|key| !after.contains_key(*key)))
+    {
         let sides = [before.get(key), after.get(key)];
         if matches!(sides, [Some(old), Some(new)] if is_same(old, new)) {
             continue;
         }
-        let line = headers.get(key.0).copied().or(sides[0].map(|checks| checks.first_line));
+        let line = headers
+            .get(key.0)
+            .copied()
+            .or(sides[0].map(|checks| checks.first_line));
         stale.entry(key.0).or_insert(line.unwrap_or(0) + 1);
-        changes.extend((detail > Detail::Names).then(|| describe(*key, sides, [old, new], config, detail)));
+        changes.extend(
+            (detail > Detail::Names).then(|| describe(*key, sides, [old, new], config, detail)),
+        );
     }
-    (stale.into_iter().map(|(name, line)| StaleFunction { name: name.to_owned(), line }).collect(), changes)
+    (
+        stale
+            .into_iter()
+            .map(|(name, line)| StaleFunction {
+                name: name.to_owned(),
+                line,
+            })
+            .collect(),
+        changes,
+    )
 }
 
 pub fn compare(old: &Test, new: &Test, config: &Config, detail: Detail, outcome: &mut Outcome) {
@@ -145,13 +230,24 @@ pub fn compare(old: &Test, new: &Test, config: &Config, detail: Detail, outcome:
 }
 
 /// `--since`: the changes are those from the revision's test to `bytes`.
-pub fn since_revision(session: &Session, site: &Site, bytes: &[u8], outcome: &mut Outcome) -> Result<()> {
+pub fn since_revision(
+    session: &Session,
+    site: &Site,
+    bytes: &[u8],
+    outcome: &mut Outcome,
+) -> Result<()> {
     let settings = &session.settings;
-    let earlier =
-        settings.since.as_deref().and_then(|revision| git::bytes_at(revision, &site.path)).unwrap_or_default();
+    let earlier = settings
+        .since
+        .as_deref()
+        .and_then(|revision| git::bytes_at(revision, &site.path))
+        .unwrap_or_default();
     outcome.changes.clear();
     if earlier != bytes {
-        let (requested, features) = (Requested::default(), session.toolchain(site).features(&site.config));
+        let (requested, features) = (
+            Requested::default(),
+            session.toolchain(site).features(&site.config),
+        );
         let parse = |bytes| Test::parse(&site.path, bytes, &requested, &site.config, &features);
         // To a reviewer, a test that could not be read before is all new.
         let old = parse(&earlier).or_else(|_| parse(b""))?;

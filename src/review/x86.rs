@@ -20,7 +20,8 @@ banks = [
 ]
 "#;
 
-pub static MODEL: LazyLock<RegisterModel> = LazyLock::new(|| toml::from_str(MODEL_DATA).expect("a valid literal"));
+pub static MODEL: LazyLock<RegisterModel> =
+    LazyLock::new(|| toml::from_str(MODEL_DATA).expect("a valid literal"));
 
 /// Results come first: `%rax`, `%rdx`, `%rcx`.
 const LEGACY: [&str; 8] = ["a", "d", "c", "b", "sp", "bp", "si", "di"];
@@ -28,7 +29,9 @@ const LEGACY: [&str; 8] = ["a", "d", "c", "b", "sp", "bp", "si", "di"];
 pub fn respell(line: &str) -> String {
     let register = regex!(r"%(?:r([0-9]+)([dwb]?)|([er]?)(sp|bp|si|di|[a-d])([xlh]?)\b)|%");
     let numbered = register.replace_all(line, |found: &regex::Captures| {
-        let legacy = found.get(4).and_then(|name| LEGACY.iter().position(|known| *known == name.as_str()));
+        let legacy = found
+            .get(4)
+            .and_then(|name| LEGACY.iter().position(|known| *known == name.as_str()));
         let part = |group: usize| found.get(group).map_or("", |part| part.as_str());
         let width = match (part(2), part(3), part(5)) {
             (_, _, "h") => "h",
@@ -38,17 +41,26 @@ pub fn respell(line: &str) -> String {
             (_, "", _) if legacy.is_some() => "w",
             _ => "q",
         };
-        let number = legacy.map(|number| number.to_string()).or(found.get(1).map(|number| number.as_str().to_owned()));
-        number.map(|number| format!("g{number}'{width}")).unwrap_or_default()
+        let number = legacy
+            .map(|number| number.to_string())
+            .or(found.get(1).map(|number| number.as_str().to_owned()));
+        number
+            .map(|number| format!("g{number}'{width}"))
+            .unwrap_or_default()
     });
     // A shuffle's comment already has its result first.
     if let Some((mnemonic, comment)) = numbered.split_once(" {{.*#+}} ") {
         return format!("{mnemonic} {}", comment.replacen(" = ", ", ", 1));
     }
-    let Some((mnemonic, operands)) = numbered.split_once(' ') else { return numbered.into_owned() };
+    let Some((mnemonic, operands)) = numbered.split_once(' ') else {
+        return numbered.into_owned();
+    };
     let operands: Vec<&str> = operands.rsplit(", ").collect();
     // `xor` of a register with itself reads nothing.
-    if mnemonic.contains("xor") && operands.len() > 1 && operands.iter().all(|operand| *operand == operands[0]) {
+    if mnemonic.contains("xor")
+        && operands.len() > 1
+        && operands.iter().all(|operand| *operand == operands[0])
+    {
         return format!("zero-{mnemonic} {}", operands[0]);
     }
     format!("{mnemonic} {}", operands.join(", "))

@@ -7,7 +7,12 @@ use super::table::Table;
 use crate::parsed::Test;
 
 /// The pairs of row and prefix whose label needs an anchor.
-pub fn find(test: &Test, table: &Table, lists: &Lists, choices: &[Choice]) -> HashSet<(usize, usize)> {
+pub fn find(
+    test: &Test,
+    table: &Table,
+    lists: &Lists,
+    choices: &[Choice],
+) -> HashSet<(usize, usize)> {
     let mut misleading = HashSet::new();
     // For each run, where FileCheck goes on looking for the next label.
     let mut cursors = vec![0; table.outputs.len()];
@@ -15,13 +20,18 @@ pub fn find(test: &Test, table: &Table, lists: &Lists, choices: &[Choice]) -> Ha
         for block in &choice.blocks {
             for run in lists.viewers(block.prefix, &row.views) {
                 let output = table.outputs[run];
-                let Some((position, _, emitted)) = output.functions.get_full(row.name) else { continue };
+                let Some((position, _, emitted)) = output.functions.get_full(row.name) else {
+                    continue;
+                };
                 // A match between the previous function and this one does no harm.
-                let previous = position.checked_sub(1).and_then(|previous| output.functions.get_index(previous));
+                let previous = position
+                    .checked_sub(1)
+                    .and_then(|previous| output.functions.get_index(previous));
                 let danger_end = previous.map_or(0, |(_, previous)| previous.place.body.end);
                 let (cursor, text) = (cursors[run], output.text.as_bytes());
                 let is_label = |&at: &usize| {
-                    !test.plan.runs[run].kind.is_mir_like() || text[..cursor + at].trim_ascii_end().ends_with(b"name:")
+                    !test.plan.runs[run].kind.is_mir_like()
+                        || text[..cursor + at].trim_ascii_end().ends_with(b"name:")
                 };
                 let earlier = text.get(cursor..danger_end).unwrap_or_default();
                 if memchr::memmem::find_iter(earlier, &emitted.raw_label).any(|at| is_label(&at)) {

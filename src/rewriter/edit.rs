@@ -40,7 +40,10 @@ impl Edit {
     }
 
     pub fn insert_first(&mut self, before: usize, lines: impl Into<Vec<u8>>) {
-        self.inserted.entry(before).or_default().insert(0, lines.into());
+        self.inserted
+            .entry(before)
+            .or_default()
+            .insert(0, lines.into());
     }
 
     /// Drops a line, and inserts its new form before another.
@@ -63,14 +66,20 @@ impl Edit {
     }
 
     pub fn line<'a>(&'a self, source: &'a Source, index: usize) -> &'a [u8] {
-        self.replaced.get(&index).map_or(source.raw[index], Vec::as_slice)
+        self.replaced
+            .get(&index)
+            .map_or(source.raw[index], Vec::as_slice)
     }
 
     pub fn apply(mut self, source: &Source) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(source.bytes.len());
         let mut inserted = std::mem::take(&mut self.inserted).into_iter().peekable();
         for index in 0..=source.len() {
-            for lines in inserted.next_if(|(before, _)| *before == index).into_iter().flat_map(|(_, lines)| lines) {
+            for lines in inserted
+                .next_if(|(before, _)| *before == index)
+                .into_iter()
+                .flat_map(|(_, lines)| lines)
+            {
                 bytes.extend(lines);
             }
             if self.dropped.get(index) == Some(&false) {
@@ -78,6 +87,10 @@ impl Edit {
                 bytes.push(b'\n');
             }
         }
-        if source.newline == "\n" { bytes } else { bstr::ByteSlice::replace(bytes.as_slice(), "\n", source.newline) }
+        if source.newline == "\n" {
+            bytes
+        } else {
+            bstr::ByteSlice::replace(bytes.as_slice(), "\n", source.newline)
+        }
     }
 }

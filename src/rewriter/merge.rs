@@ -39,33 +39,49 @@ pub struct Choice {
 impl<'a> Lists<'a> {
     pub fn new(prefixes: &'a [Vec<String>], style: Style) -> Self {
         let names: IndexSet<&str> = prefixes.iter().flatten().map(String::as_str).collect();
-        let number = |list: &Vec<String>| list.iter().filter_map(|name| names.get_index_of(name.as_str())).collect();
+        let number = |list: &Vec<String>| {
+            list.iter()
+                .filter_map(|name| names.get_index_of(name.as_str()))
+                .collect()
+        };
         let numbered = Lists::numbered(prefixes.iter().map(number).collect(), style);
         Lists { names, ..numbered }
     }
 
     /// For prefixes that have no names yet.
     pub fn numbered(mut by_run: Vec<Vec<usize>>, style: Style) -> Self {
-        let mut listers = vec![Vec::new(); by_run.iter().flatten().max().map_or(0, |last| last + 1)];
+        let mut listers =
+            vec![Vec::new(); by_run.iter().flatten().max().map_or(0, |last| last + 1)];
         for (run, list) in by_run.iter().enumerate() {
             list.iter().for_each(|&prefix| listers[prefix].push(run));
         }
         if style != Style::Asm {
-            by_run.iter_mut().for_each(|list| list.sort_by_key(|&prefix| std::cmp::Reverse(listers[prefix].len())));
+            by_run.iter_mut().for_each(|list| {
+                list.sort_by_key(|&prefix| std::cmp::Reverse(listers[prefix].len()))
+            });
         }
-        Lists { names: IndexSet::new(), by_run, listers }
+        Lists {
+            names: IndexSet::new(),
+            by_run,
+            listers,
+        }
     }
 
     /// The runs that would read a block of this prefix.
     pub fn viewers(&self, prefix: usize, views: &[View]) -> impl Iterator<Item = usize> {
-        self.listers[prefix].iter().copied().filter(|&run| views[run] != View::Unseen)
+        self.listers[prefix]
+            .iter()
+            .copied()
+            .filter(|&run| views[run] != View::Unseen)
     }
 
     fn agreement(&self, prefix: usize, views: &[View]) -> Agreement {
         let mut agreement = Agreement::Absent;
         for run in self.viewers(prefix, views) {
             agreement = match (views[run], agreement) {
-                (View::Body(body), Agreement::Present(agreed)) if body != agreed => return Agreement::Conflicting,
+                (View::Body(body), Agreement::Present(agreed)) if body != agreed => {
+                    return Agreement::Conflicting;
+                }
                 (View::Body(body), _) => Agreement::Present(body),
                 _ => return Agreement::Absent,
             };
@@ -77,16 +93,28 @@ impl<'a> Lists<'a> {
         let is_usable = |prefix| matches!(self.agreement(prefix, views), Agreement::Present(_));
         let mut usable: Vec<bool> = (0..self.listers.len()).map(is_usable).collect();
         let mut written = vec![false; self.listers.len()];
-        let mut choice = Choice { blocks: Vec::new(), seen: vec![0; views.len()] };
-        for (run, list) in self.by_run.iter().enumerate().filter(|&(run, _)| views[run] != View::Unseen) {
+        let mut choice = Choice {
+            blocks: Vec::new(),
+            seen: vec![0; views.len()],
+        };
+        for (run, list) in self
+            .by_run
+            .iter()
+            .enumerate()
+            .filter(|&(run, _)| views[run] != View::Unseen)
+        {
             let first = list.iter().copied().find(|&prefix| usable[prefix]);
-            let Some(prefix) = first.filter(|&prefix| !written[prefix]) else { continue };
+            let Some(prefix) = first.filter(|&prefix| !written[prefix]) else {
+                continue;
+            };
             written[prefix] = true;
             choice.blocks.push(Chosen { prefix, run });
             for viewer in self.viewers(prefix, views) {
                 choice.seen[viewer] += 1;
                 if is_guarded {
-                    self.by_run[viewer].iter().for_each(|&other| usable[other] = false);
+                    self.by_run[viewer]
+                        .iter()
+                        .for_each(|&other| usable[other] = false);
                 }
             }
         }

@@ -40,21 +40,38 @@ pub struct Table<'a> {
     pub rows: Vec<Row<'a>>,
 }
 
-fn views(test: &Test, outputs: &[&Output], name: &str, line: usize, is_in_place: bool) -> Vec<View> {
+fn views(
+    test: &Test,
+    outputs: &[&Output],
+    name: &str,
+    line: usize,
+    is_in_place: bool,
+) -> Vec<View> {
     // Sizes tell most bodies apart, which is cheaper than hashing their text.
     let mut by_size: HashMap<usize, Vec<(&Body, usize)>> = HashMap::new();
     let mut views = Vec::with_capacity(outputs.len());
     for (index, (run, output)) in test.plan.runs.iter().zip(outputs).enumerate() {
-        views.push(match output.functions.get(name).filter(|_| !is_in_place || run.input_lines.contains(&line)) {
-            _ if !run.reader.sees(line) => View::Unseen,
-            None => View::Absent,
-            Some(Emitted { body, .. }) => {
-                let known = by_size.entry(body.checks.iter().map(|check| check.text.len() + 1).sum()).or_default();
-                let same = known.iter().find(|(other, _)| *other == body).map(|&(_, number)| number);
-                known.extend(same.is_none().then_some((body, index)));
-                View::Body(same.unwrap_or(index))
-            }
-        });
+        views.push(
+            match output
+                .functions
+                .get(name)
+                .filter(|_| !is_in_place || run.input_lines.contains(&line))
+            {
+                _ if !run.reader.sees(line) => View::Unseen,
+                None => View::Absent,
+                Some(Emitted { body, .. }) => {
+                    let known = by_size
+                        .entry(body.checks.iter().map(|check| check.text.len() + 1).sum())
+                        .or_default();
+                    let same = known
+                        .iter()
+                        .find(|(other, _)| *other == body)
+                        .map(|&(_, number)| number);
+                    known.extend(same.is_none().then_some((body, index)));
+                    View::Body(same.unwrap_or(index))
+                }
+            },
+        );
     }
     views
 }
@@ -69,14 +86,21 @@ impl<'a> Table<'a> {
             views: views(test, &outputs, name, line, !test.appends_blocks()),
         };
         let rows = if test.appends_blocks() {
-            let by_name: HashMap<&str, _> = functions.map(|pair| (pair.0.name.as_str(), pair)).collect();
+            let by_name: HashMap<&str, _> =
+                functions.map(|pair| (pair.0.name.as_str(), pair)).collect();
             let mut names: IndexSet<(&str, usize)> = IndexSet::new();
             for (run, output) in test.plan.runs.iter().zip(&outputs) {
                 let last_line = run.check_lines().end.saturating_sub(1);
-                names.extend(output.functions.keys().map(|name| (name.as_str(), last_line)));
+                names.extend(
+                    output
+                        .functions
+                        .keys()
+                        .map(|name| (name.as_str(), last_line)),
+                );
             }
             let defined = |name: &str| by_name.get(name).map(|&(function, _)| function);
-            let is_enabled = |name: &str| defined(name).is_none_or(|function| test.enabled[function.header]);
+            let is_enabled =
+                |name: &str| defined(name).is_none_or(|function| test.enabled[function.header]);
             names
                 .into_iter()
                 .filter(|(name, _)| is_enabled(name))
@@ -84,7 +108,9 @@ impl<'a> Table<'a> {
                 .collect()
         } else {
             let selected = functions.filter(|(_, is_selected)| **is_selected);
-            selected.map(|(function, _)| row(&function.name, Some(function), function.header)).collect()
+            selected
+                .map(|(function, _)| row(&function.name, Some(function), function.header))
+                .collect()
         };
         Table { outputs, rows }
     }

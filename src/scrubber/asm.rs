@@ -34,8 +34,12 @@ fn is_on(switch: Switch, context: &Context) -> bool {
 
 fn apply_steps(steps: &[Step], text: &mut String, context: &Context) {
     for step in steps {
-        let exception = step.except.as_ref().filter(|except| is_on(except.option, context));
-        let is_excepted = exception.is_some_and(|except| except.lines.is_none() || matches(&except.lines, text));
+        let exception = step
+            .except
+            .as_ref()
+            .filter(|except| is_on(except.option, context));
+        let is_excepted =
+            exception.is_some_and(|except| except.lines.is_none() || matches(&except.lines, text));
         if !is_excepted && let Some(replaced) = step.apply(text) {
             *text = replaced;
         }
@@ -62,7 +66,11 @@ pub fn draft<'a>(name: &str, lines: &[Line<'a>], context: &Context) -> Result<Ve
             raw => escape::literal(line::squeeze(raw), context.prefixes),
         };
         follows_check = true;
-        drafts.push(Draft { raw: line.text, text, continued: Vec::new() });
+        drafts.push(Draft {
+            raw: line.text,
+            text,
+            continued: Vec::new(),
+        });
     }
     Ok(drafts)
 }
@@ -70,7 +78,12 @@ pub fn draft<'a>(name: &str, lines: &[Line<'a>], context: &Context) -> Result<Ve
 pub fn lay_out(label: &str, drafts: Vec<Draft>, context: &Context) -> Body {
     let has_gaps = context.filters.leaves_gaps();
     let mut checks = Vec::with_capacity(drafts.len());
-    for Draft { mut text, continued, .. } in drafts {
+    for Draft {
+        mut text,
+        continued,
+        ..
+    } in drafts
+    {
         let (directive, padding) = match () {
             () if text.is_empty() => (Directive::Empty, ""),
             () if has_gaps => (Directive::Plain, "  "),
@@ -79,35 +92,65 @@ pub fn lay_out(label: &str, drafts: Vec<Draft>, context: &Context) -> Body {
         };
         text.insert_str(0, padding);
         checks.push(Check { directive, text });
-        checks.extend(
-            continued.into_iter().map(|text| Check { directive: Directive::Same, text: format!("    {text}") }),
-        );
+        checks.extend(continued.into_iter().map(|text| Check {
+            directive: Directive::Same,
+            text: format!("    {text}"),
+        }));
     }
     let label = escape::literal(label.to_owned(), context.prefixes);
-    Body { label, indent: if context.is_mir_file { 2 } else { 0 }, checks, unchecked: String::new() }
+    Body {
+        label,
+        indent: if context.is_mir_file { 2 } else { 0 },
+        checks,
+        unchecked: String::new(),
+    }
 }
 
 /// Loosens the checks that the target counts as alike, and returns their strict text.
 fn loosen(target: &Target, body: &mut Body) -> Vec<(usize, String)> {
-    let Some(alike) = &target.alike else { return Vec::new() };
+    let Some(alike) = &target.alike else {
+        return Vec::new();
+    };
     let loosen = |(index, check): (usize, &mut Check)| {
         let loose = alike.apply(&check.text)?;
         Some((index, std::mem::replace(&mut check.text, loose)))
     };
-    body.checks.iter_mut().enumerate().filter_map(loosen).collect()
+    body.checks
+        .iter_mut()
+        .enumerate()
+        .filter_map(loosen)
+        .collect()
 }
 
 pub fn scrub(triple: &str, output: &str, context: &Context) -> Result<Functions> {
-    let is_mach_o = memchr::memmem::find(output.as_bytes(), b"\n.subsections_via_symbols").is_some()
+    let is_mach_o = memchr::memmem::find(output.as_bytes(), b"\n.subsections_via_symbols")
+        .is_some()
         || output.starts_with("\t.section\t__TEXT,");
     let target = context.catalog.target(triple, is_mach_o);
-    let model = context.catalog.registers(triple).filter(|_| context.options.scrub_registers);
-    let comment = target.comment.as_deref().unwrap_or_else(|| bodies::guess_comment(output));
+    let model = context
+        .catalog
+        .registers(triple)
+        .filter(|_| context.options.scrub_registers);
+    let comment = target
+        .comment
+        .as_deref()
+        .unwrap_or_else(|| bodies::guess_comment(output));
     let lines = line::split(output);
     let mut functions = Functions::new();
-    for found in (Finder { output, lines: &lines, target, comment, context }).functions() {
+    for found in (Finder {
+        output,
+        lines: &lines,
+        target,
+        comment,
+        context,
+    })
+    .functions()
+    {
         let mut body_lines = lines[found.body.clone()].to_vec();
-        if let Some(first) = body_lines.first_mut().filter(|_| found.body.start == found.start) {
+        if let Some(first) = body_lines
+            .first_mut()
+            .filter(|_| found.body.start == found.start)
+        {
             // SPIR-V's body starts at the id, not at the line.
             first.text = first.text.trim_ascii_start();
         }
@@ -122,16 +165,36 @@ pub fn scrub(triple: &str, output: &str, context: &Context) -> Result<Functions>
             labels::capture(&mut drafts);
         }
         if let Some(model) = model {
-            let signature = context.functions.get(found.name.as_str()).map(|function| function.signature.as_str());
-            let code = registers::Code { model, comment, triple, signature };
+            let signature = context
+                .functions
+                .get(found.name.as_str())
+                .map(|function| function.signature.as_str());
+            let code = registers::Code {
+                model,
+                comment,
+                triple,
+                signature,
+            };
             registers::capture(&code, &body_lines, &mut drafts);
         }
         let mut body = lay_out(&found.label, drafts, context);
         let header = lines[found.header];
-        let place =
-            Place { start: lines[found.start].at, label: header.at, body: line::span(&body_lines, header.end()) };
+        let place = Place {
+            start: lines[found.start].at,
+            label: header.at,
+            body: line::span(&body_lines, header.end()),
+        };
         let exact = loosen(target, &mut body);
-        functions.insert(found.name, Emitted { body, exact, place, raw_label: found.label, label_lead: found.lead });
+        functions.insert(
+            found.name,
+            Emitted {
+                body,
+                exact,
+                place,
+                raw_label: found.label,
+                label_lead: found.lead,
+            },
+        );
     }
     Ok(functions)
 }

@@ -7,9 +7,14 @@ use crate::pattern::regex;
 use crate::testfile::check_line::{Directive, is_prefix_byte};
 
 fn starts_directive(before_colon: &str, prefixes: &HashSet<&str>) -> bool {
-    let length = before_colon.bytes().rev().take_while(|&byte| is_prefix_byte(byte)).count();
+    let length = before_colon
+        .bytes()
+        .rev()
+        .take_while(|&byte| is_prefix_byte(byte))
+        .count();
     let word = &before_colon[before_colon.len() - length..];
-    !word.is_empty() && (keyword_ending(word).is_some() || prefixes.contains(Directive::split(word).0))
+    !word.is_empty()
+        && (keyword_ending(word).is_some() || prefixes.contains(Directive::split(word).0))
 }
 
 /// A FileCheck pattern that matches this text.
@@ -22,10 +27,14 @@ pub fn literal(mut text: String, prefixes: &HashSet<&str>) -> String {
             true => format!("{{{{{}}}}}", regex::escape(&found[0])),
             false => "{{.+}}".to_owned(),
         };
-        text = regex!(r"\{\{+|\[\[+|\{?\x{fffd}+").replace_all(&text, escape).into_owned();
+        text = regex!(r"\{\{+|\[\[+|\{?\x{fffd}+")
+            .replace_all(&text, escape)
+            .into_owned();
     }
     let colons = memchr::memchr_iter(b':', text.as_bytes());
-    let dangerous: Vec<usize> = colons.filter(|&at| starts_directive(&text[..at], prefixes)).collect();
+    let dangerous: Vec<usize> = colons
+        .filter(|&at| starts_directive(&text[..at], prefixes))
+        .collect();
     for at in dangerous.into_iter().rev() {
         text.replace_range(at..=at, "{{:}}");
     }
@@ -41,7 +50,8 @@ pub fn map_literal_parts(pattern: &str, mut change: impl FnMut(&str) -> String) 
         return change(pattern);
     }
     let (mut mapped, mut done) = (String::new(), 0);
-    for syntax in regex!(r"\{\{.*?\}\}|\[\[[^\[\]]*(?:\[[^\]]*\][^\[\]]*)*\]\]").find_iter(pattern) {
+    for syntax in regex!(r"\{\{.*?\}\}|\[\[[^\[\]]*(?:\[[^\]]*\][^\[\]]*)*\]\]").find_iter(pattern)
+    {
         mapped.push_str(&change(&pattern[done..syntax.start()]));
         mapped.push_str(syntax.as_str());
         done = syntax.end();
@@ -51,5 +61,9 @@ pub fn map_literal_parts(pattern: &str, mut change: impl FnMut(&str) -> String) 
 
 /// The pattern for the end of a line that the output spells as `raw`.
 pub fn line_end(raw: &str) -> &'static str {
-    if raw.ends_with([' ', '\t']) { "{{[[:blank:]]*$}}" } else { "{{$}}" }
+    if raw.ends_with([' ', '\t']) {
+        "{{[[:blank:]]*$}}"
+    } else {
+        "{{$}}"
+    }
 }

@@ -28,36 +28,58 @@ fn from_python(pattern: &str) -> String {
                 r"\<" | r"\>" => inner[0][1..].to_owned(),
                 escaped => escaped.to_owned(),
             };
-            format!("[{}", regex!(r"\\.|[\[&~]").replace_all(&class[1..], escape))
+            format!(
+                "[{}",
+                regex!(r"\\.|[\[&~]").replace_all(&class[1..], escape)
+            )
         }
         other => other.to_owned(),
     };
-    regex!(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]").replace_all(pattern, respell).into_owned()
+    regex!(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]")
+        .replace_all(pattern, respell)
+        .into_owned()
 }
 
 impl Filters {
     pub fn compile(filters: &[(FilterKind, String)]) -> Result<Self> {
         let compile = |(kind, pattern): &(FilterKind, String)| {
             let regex = fancy_regex::Regex::new(&from_python(pattern)).map_err(|error| {
-                Diagnostic::error(format!("{} \"{pattern}\" is not a valid regex: {error}", kind.flag()))
-                    .help("correct the pattern")
+                Diagnostic::error(format!(
+                    "{} \"{pattern}\" is not a valid regex: {error}",
+                    kind.flag()
+                ))
+                .help("correct the pattern")
             })?;
             Ok((*kind, regex))
         };
-        filters.iter().map(compile).collect::<Result<_>>().map(Filters)
+        filters
+            .iter()
+            .map(compile)
+            .collect::<Result<_>>()
+            .map(Filters)
     }
 
     /// Whether lines can go missing from the middle of a body.
     pub fn leaves_gaps(&self) -> bool {
-        self.0.iter().any(|(kind, _)| *kind != FilterKind::DropAfter)
+        self.0
+            .iter()
+            .any(|(kind, _)| *kind != FilterKind::DropAfter)
     }
 
     /// The kind of the first filter that matches, among those that cut or those that do not.
     fn first_match(&self, cutting: bool, text: &str) -> Result<Option<FilterKind>> {
-        for (kind, regex) in self.0.iter().filter(|(kind, _)| (*kind == FilterKind::DropAfter) == cutting) {
+        for (kind, regex) in self
+            .0
+            .iter()
+            .filter(|(kind, _)| (*kind == FilterKind::DropAfter) == cutting)
+        {
             let is_match = regex.is_match(text).map_err(|error| {
-                Diagnostic::error(format!("cannot apply {} \"{}\": {error}", kind.flag(), regex.as_str()))
-                    .help("simplify the pattern")
+                Diagnostic::error(format!(
+                    "cannot apply {} \"{}\": {error}",
+                    kind.flag(),
+                    regex.as_str()
+                ))
+                .help("simplify the pattern")
             })?;
             if is_match {
                 return Ok(Some(*kind));
@@ -66,12 +88,17 @@ impl Filters {
         Ok(None)
     }
 
-    pub fn apply<'a>(&self, lines: &[Line<'a>], always_keep: impl Fn(&str) -> bool) -> Result<Vec<Kept<'a>>> {
+    pub fn apply<'a>(
+        &self,
+        lines: &[Line<'a>],
+        always_keep: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Kept<'a>>> {
         let keeps_others = self.0.iter().all(|(kind, _)| *kind != FilterKind::Keep);
         let (mut kept, mut after_gap) = (Vec::with_capacity(lines.len()), false);
         for &line in lines {
             let verdict = self.first_match(false, line.text)?;
-            let stays = verdict.map_or(keeps_others, |kind| kind == FilterKind::Keep) || always_keep(line.text);
+            let stays = verdict.map_or(keeps_others, |kind| kind == FilterKind::Keep)
+                || always_keep(line.text);
             if stays {
                 kept.push(Kept { line, after_gap });
             }

@@ -28,7 +28,9 @@ impl Numbering {
         let (mut replaced, mut done) = (String::new(), 0);
         for found in label.captures_iter(text) {
             let groups = ["pair", "single", "base", "index"];
-            let Some(number) = groups.into_iter().find_map(|group| found.name(group)) else { continue };
+            let Some(number) = groups.into_iter().find_map(|group| found.name(group)) else {
+                continue;
+            };
             if text[number.end()..].starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_') {
                 continue;
             }
@@ -44,7 +46,10 @@ impl Numbering {
                 *count += 1;
                 format!("{kind}{count}")
             });
-            replaced.extend([&text[done..number.start()], &spell(name, number.as_str(), is_first)]);
+            replaced.extend([
+                &text[done..number.start()],
+                &spell(name, number.as_str(), is_first),
+            ]);
             done = number.end();
         }
         replaced + &text[done..]
@@ -65,7 +70,8 @@ fn variable(name: &str, number: &str, is_first: bool) -> String {
 pub fn capture(drafts: &mut [Draft]) {
     let mut numbering = Numbering::default();
     for draft in drafts {
-        draft.text = escape::map_literal_parts(&draft.text, |part| numbering.replace(part, variable));
+        draft.text =
+            escape::map_literal_parts(&draft.text, |part| numbering.replace(part, variable));
         // Or a branch to block 1 would accept one to block 12.
         if draft.text.ends_with("]]") {
             draft.text.push_str(escape::line_end(draft.raw));

@@ -20,14 +20,23 @@ pub fn split(output: &str) -> Vec<Line<'_>> {
     let mut at = 0;
     let line_to = |end: usize| {
         let text = &output[at..end];
-        Line { at: std::mem::replace(&mut at, end + 1), text: text.strip_suffix('\r').unwrap_or(text) }
+        Line {
+            at: std::mem::replace(&mut at, end + 1),
+            text: text.strip_suffix('\r').unwrap_or(text),
+        }
     };
-    memchr::memchr_iter(b'\n', output.as_bytes()).chain(unterminated).map(line_to).collect()
+    memchr::memchr_iter(b'\n', output.as_bytes())
+        .chain(unterminated)
+        .map(line_to)
+        .collect()
 }
 
 /// The bytes that these lines cover, or an empty range at `fallback`.
 pub fn span(lines: &[Line], fallback: usize) -> Range<usize> {
-    lines.first().zip(lines.last()).map_or(fallback..fallback, |(first, last)| first.at..last.end())
+    lines
+        .first()
+        .zip(lines.last())
+        .map_or(fallback..fallback, |(first, last)| first.at..last.end())
 }
 
 pub fn is_blank(text: &str) -> bool {
@@ -53,7 +62,11 @@ pub fn squeeze(text: &str) -> String {
         let at = copied + offset;
         squeezed.push_str(&rest[copied..at]);
         squeezed.push(' ');
-        copied = at + bytes[at..].iter().take_while(|&&byte| is_blank(byte)).count();
+        copied = at
+            + bytes[at..]
+                .iter()
+                .take_while(|&&byte| is_blank(byte))
+                .count();
     }
     squeezed + &rest[copied..]
 }

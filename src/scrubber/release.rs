@@ -14,8 +14,7 @@ struct Change {
     literal_spills: bool,
 }
 
-const FIRST_MIR_FLAGS: &str =
-    "frame-setup frame-destroy nnan ninf nsz arcp contract afn reassoc nuw nsw exact nofpexcept nomerge disjoint";
+const FIRST_MIR_FLAGS: &str = "frame-setup frame-destroy nnan ninf nsz arcp contract afn reassoc nuw nsw exact nofpexcept nomerge disjoint";
 
 #[rustfmt::skip]
 const CHANGES: [Change; 5] = [
@@ -47,6 +46,8 @@ impl Release {
     }
 
     pub fn knows_mir_flag(self, word: &str) -> bool {
-        self.changes().iter().any(|change| change.mir_flags.split_whitespace().any(|flag| flag == word))
+        self.changes()
+            .iter()
+            .any(|change| change.mir_flags.split_whitespace().any(|flag| flag == word))
     }
 }

@@ -26,7 +26,10 @@ pub type Invalid = (String, String);
 
 impl<const ANCHORED: bool> From<String> for LazyRegex<ANCHORED> {
     fn from(text: String) -> Self {
-        LazyRegex { text, compiled: OnceLock::new() }
+        LazyRegex {
+            text,
+            compiled: OnceLock::new(),
+        }
     }
 }
 
@@ -39,10 +42,19 @@ impl<const ANCHORED: bool> LazyRegex<ANCHORED> {
     }
 
     pub fn validate(&self) -> Result<(), Invalid> {
-        let Err(error) = self.compile() else { return Ok(()) };
+        let Err(error) = self.compile() else {
+            return Ok(());
+        };
         let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        Err((self.text.clone(), format!("`{}` is not a valid regex: {cause}", self.text)))
+        let cause = error
+            .lines()
+            .last()
+            .unwrap_or_default()
+            .trim_start_matches("error: ");
+        Err((
+            self.text.clone(),
+            format!("`{}` is not a valid regex: {cause}", self.text),
+        ))
     }
 
     pub fn regex(&self) -> &Regex {
@@ -55,7 +67,9 @@ impl<const ANCHORED: bool> LazyRegex<ANCHORED> {
 }
 
 pub fn matches<const ANCHORED: bool>(pattern: &Option<LazyRegex<ANCHORED>>, text: &str) -> bool {
-    pattern.as_ref().is_some_and(|pattern| pattern.is_match(text))
+    pattern
+        .as_ref()
+        .is_some_and(|pattern| pattern.is_match(text))
 }
 
 /// An option that can turn a step off.
@@ -141,15 +155,31 @@ impl Target {
 
     fn validate(&self) -> Result<(), Invalid> {
         let bounds = [&self.header, &self.start_at, &self.start_after, &self.skip];
-        let bounds = bounds.into_iter().chain([&self.end_after, &self.trim_end, &self.drop_first]).flatten();
-        bounds.chain([&self.end_before]).try_for_each(LineStart::validate)?;
+        let bounds = bounds
+            .into_iter()
+            .chain([&self.end_after, &self.trim_end, &self.drop_first])
+            .flatten();
+        bounds
+            .chain([&self.end_before])
+            .try_for_each(LineStart::validate)?;
         for step in self.steps.iter().chain(&self.alike) {
             step.find.validate()?;
-            step.except.iter().flat_map(|except| &except.lines).try_for_each(Search::validate)?;
+            step.except
+                .iter()
+                .flat_map(|except| &except.lines)
+                .try_for_each(Search::validate)?;
         }
         match &self.header {
-            Some(header) if !header.regex().capture_names().any(|name| name == Some("symbol")) => {
-                Err((header.text.clone(), "`header` needs a group `(?<symbol>...)`".to_owned()))
+            Some(header)
+                if !header
+                    .regex()
+                    .capture_names()
+                    .any(|name| name == Some("symbol")) =>
+            {
+                Err((
+                    header.text.clone(),
+                    "`header` needs a group `(?<symbol>...)`".to_owned(),
+                ))
             }
             _ => Ok(()),
         }
@@ -162,8 +192,9 @@ struct BuiltIn {
     registers: Vec<RegisterModel>,
 }
 
-static BUILT_IN: LazyLock<BuiltIn> =
-    LazyLock::new(|| toml::from_str(include_str!("targets.toml")).expect("the built-in targets are valid"));
+static BUILT_IN: LazyLock<BuiltIn> = LazyLock::new(|| {
+    toml::from_str(include_str!("targets.toml")).expect("the built-in targets are valid")
+});
 
 /// What a config file adds. Lookups fall back on the built-in targets.
 #[derive(Clone, Copy)]
@@ -188,18 +219,26 @@ impl<'a> Catalog<'a> {
         'a: 't,
     {
         // In reverse order, an alias comes before those that are a prefix of it.
-        self.aliases.iter().rev().find(|(alias, _)| triple.starts_with(*alias)).map_or(triple, |(_, known)| known)
+        self.aliases
+            .iter()
+            .rev()
+            .find(|(alias, _)| triple.starts_with(*alias))
+            .map_or(triple, |(_, known)| known)
     }
 
     pub fn target(&self, triple: &str, is_mach_o: bool) -> &'a Target {
         let triple = self.resolve(triple);
         let mut targets = self.targets.iter().chain(&BUILT_IN.target);
-        let found = targets.find(|target| fits(&target.triples, triple) && (is_mach_o || !target.mach_o));
+        let found =
+            targets.find(|target| fits(&target.triples, triple) && (is_mach_o || !target.mach_o));
         found.expect("the last built-in target fits every triple")
     }
 
     pub fn registers(&self, triple: &str) -> Option<&'a RegisterModel> {
-        self.registers.iter().chain(&BUILT_IN.registers).find(|model| fits(&model.triples, self.resolve(triple)))
+        self.registers
+            .iter()
+            .chain(&BUILT_IN.registers)
+            .find(|model| fits(&model.triples, self.resolve(triple)))
     }
 }
 
@@ -209,7 +248,11 @@ mod tests {
 
     #[test]
     fn every_built_in_pattern_compiles() {
-        let catalog = Catalog { aliases: &BTreeMap::new(), targets: &BUILT_IN.target, registers: &BUILT_IN.registers };
+        let catalog = Catalog {
+            aliases: &BTreeMap::new(),
+            targets: &BUILT_IN.target,
+            registers: &BUILT_IN.registers,
+        };
         assert_eq!(catalog.validate(), Ok(()));
     }
 }

@@ -13,51 +13,88 @@ const FAILING_CODES: [&str; 3] = ["FAIL", "UNRESOLVED", "TIMEOUT"];
 
 fn from_json(text: &str) -> Option<Vec<String>> {
     let report: serde_json::Value = serde_json::from_str(text).ok()?;
-    let has_failed =
-        |test: &&serde_json::Value| test["code"].as_str().is_some_and(|code| FAILING_CODES.contains(&code));
-    let path = |test: &serde_json::Value| Some(test["name"].as_str()?.split_once(" :: ")?.1.to_owned());
-    report["tests"].as_array()?.iter().filter(has_failed).map(path).collect()
+    let has_failed = |test: &&serde_json::Value| {
+        test["code"]
+            .as_str()
+            .is_some_and(|code| FAILING_CODES.contains(&code))
+    };
+    let path =
+        |test: &serde_json::Value| Some(test["name"].as_str()?.split_once(" :: ")?.1.to_owned());
+    report["tests"]
+        .as_array()?
+        .iter()
+        .filter(has_failed)
+        .map(path)
+        .collect()
 }
 
 fn from_times(text: &str) -> Option<Vec<String>> {
     let lines = text.lines().filter(|line| !line.trim().is_empty());
-    let times =
-        lines.map(|line| line.split_once(' ').and_then(|(time, path)| Some((path.trim(), time.parse::<f64>().ok()?))));
+    let times = lines.map(|line| {
+        line.split_once(' ')
+            .and_then(|(time, path)| Some((path.trim(), time.parse::<f64>().ok()?)))
+    });
     let latest: IndexMap<&str, f64> = times.collect::<Option<_>>()?;
-    Some(latest.into_iter().filter(|(_, time)| time.is_sign_negative()).map(|(path, _)| path.to_owned()).collect())
+    Some(
+        latest
+            .into_iter()
+            .filter(|(_, time)| time.is_sign_negative())
+            .map(|(path, _)| path.to_owned())
+            .collect(),
+    )
 }
 
 /// A pasted log may have colours, and time stamps before each line.
 fn from_log(text: &str) -> Option<Vec<String>> {
     let text = regex!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(text, "");
-    let result =
-        regex!(r"\b(?:FAIL|UNRESOLVED|TIMEOUT): .*? :: (.+?)(?: \([0-9]+ of [0-9]+.*\))?$|TEST '.*? :: (.+)' FAILED");
+    let result = regex!(
+        r"\b(?:FAIL|UNRESOLVED|TIMEOUT): .*? :: (.+?)(?: \([0-9]+ of [0-9]+.*\))?$|TEST '.*? :: (.+)' FAILED"
+    );
     let (mut paths, mut in_failures) = (Vec::new(), false);
-    for line in text.split(['\n', '\r']).map(str::trim_end).filter(|line| !line.is_empty()) {
-        if let Some(heading) = regex!(r"(Expectedly )?(\w+(?: Out)?) Tests \([0-9]+\):$").captures(line) {
-            in_failures =
-                heading.get(1).is_none() && ["Failed", "Failing", "Unresolved", "Timed Out"].contains(&&heading[2]);
+    for line in text
+        .split(['\n', '\r'])
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty())
+    {
+        if let Some(heading) =
+            regex!(r"(Expectedly )?(\w+(?: Out)?) Tests \([0-9]+\):$").captures(line)
+        {
+            in_failures = heading.get(1).is_none()
+                && ["Failed", "Failing", "Unresolved", "Timed Out"].contains(&&heading[2]);
         } else if let Some(found) = result.captures(line) {
-            paths.extend(found.get(1).or(found.get(2)).map(|path| path.as_str().to_owned()));
+            paths.extend(
+                found
+                    .get(1)
+                    .or(found.get(2))
+                    .map(|path| path.as_str().to_owned()),
+            );
         } else if let Some((before, path)) = line.split_once(" :: ") {
             // Lines pasted without their heading are failures too.
-            let is_bare = !text.contains(" Tests (") && !before.contains([':', '\'', '"']) && !path.contains(' ');
+            let is_bare = !text.contains(" Tests (")
+                && !before.contains([':', '\'', '"'])
+                && !path.contains(' ');
             paths.extend((in_failures || is_bare).then(|| path.to_owned()));
         } else {
             in_failures = false;
         }
     }
     let is_from_lit =
-        regex!(r"Testing Time:|Discovered Tests:|-- Testing:|\b(PASS|XFAIL|UNSUPPORTED): .* :: ").is_match(&text);
+        regex!(r"Testing Time:|Discovered Tests:|-- Testing:|\b(PASS|XFAIL|UNSUPPORTED): .* :: ")
+            .is_match(&text);
     (is_from_lit || !paths.is_empty()).then_some(paths)
 }
 
 /// `llvm/test` in the checkout of the current folder or of the report; else the current folder.
 fn default_root(report: &Path) -> PathBuf {
     let current = std::env::current_dir().unwrap_or_default();
-    let tests = |start: PathBuf| Some(Checkout::holding(&start)?.root.join("llvm/test")).filter(|tests| tests.is_dir());
-    let root = tests(current.clone()).or_else(|| tests(current.join(report))).unwrap_or_default();
-    root.strip_prefix(&current).map_or_else(|_| root.clone(), Path::to_owned)
+    let tests = |start: PathBuf| {
+        Some(Checkout::holding(&start)?.root.join("llvm/test")).filter(|tests| tests.is_dir())
+    };
+    let root = tests(current.clone())
+        .or_else(|| tests(current.join(report)))
+        .unwrap_or_default();
+    root.strip_prefix(&current)
+        .map_or_else(|_| root.clone(), Path::to_owned)
 }
 
 pub fn jobs(report: &Path, test_root: Option<&Path>) -> Result<Vec<Job>> {
@@ -80,16 +117,23 @@ pub fn jobs(report: &Path, test_root: Option<&Path>) -> Result<Vec<Job>> {
     let root = test_root.map_or_else(|| default_root(report), Path::to_owned);
     let job = |name: &String| {
         let path = root.join(name);
-        let problem =
-            (!path.is_file()).then(|| Diagnostic::note("lit's report names it, but it is not under the test root"));
-        Job { problem, ..Job::found(path) }
+        let problem = (!path.is_file())
+            .then(|| Diagnostic::note("lit's report names it, but it is not under the test root"));
+        Job {
+            problem,
+            ..Job::found(path)
+        }
     };
     let jobs: Vec<Job> = names.iter().map(job).collect();
-    match jobs.first().filter(|_| jobs.iter().all(|job| job.problem.is_some())) {
-        Some(first) => {
-            Err(Diagnostic::error(format!("none of lit's failed tests exists, such as {}", first.path.display()))
-                .help("pass --test-root with the folder that lit's test names are relative to"))
-        }
+    match jobs
+        .first()
+        .filter(|_| jobs.iter().all(|job| job.problem.is_some()))
+    {
+        Some(first) => Err(Diagnostic::error(format!(
+            "none of lit's failed tests exists, such as {}",
+            first.path.display()
+        ))
+        .help("pass --test-root with the folder that lit's test names are relative to")),
         None => Ok(jobs),
     }
 }
@@ -108,6 +152,9 @@ mod tests {
 
     #[test]
     fn the_latest_time_of_a_test_counts() {
-        assert_eq!(from_times("-1.0e-02 a.ll\n2e-01 b.ll\n1.5e-02 a.ll\n-0.0e+00 c.ll\n").unwrap(), ["c.ll"]);
+        assert_eq!(
+            from_times("-1.0e-02 a.ll\n2e-01 b.ll\n1.5e-02 a.ll\n-0.0e+00 c.ll\n").unwrap(),
+            ["c.ll"]
+        );
     }
 }

@@ -24,8 +24,14 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.split_once('/').map(|(number, count)| (number.parse::<usize>(), count.parse())) {
-            Some((Ok(number), Ok(count))) if (1..=count).contains(&number) => Ok(Shard { index: number - 1, count }),
+        match text
+            .split_once('/')
+            .map(|(number, count)| (number.parse::<usize>(), count.parse()))
+        {
+            Some((Ok(number), Ok(count))) if (1..=count).contains(&number) => Ok(Shard {
+                index: number - 1,
+                count,
+            }),
             _ => Err("a shard is K/N, with K from 1 to N"),
         }
     }
@@ -34,10 +40,16 @@ impl FromStr for Shard {
 /// Counts only RUN lines and code, so neither an update nor CRLF line ends move a test to another shard.
 fn cost(path: &Path) -> u64 {
     let (mut runs, mut code) = (0, 0);
-    for line in source::read(path).unwrap_or_default().lines().map(<[u8]>::trim_ascii_start) {
+    for line in source::read(path)
+        .unwrap_or_default()
+        .lines()
+        .map(<[u8]>::trim_ascii_start)
+    {
         match line.split_first() {
             Some((b';' | b'#', comment)) => {
-                runs += u64::from(comment.trim_ascii_start().starts_with(b"RUN:") && !line.ends_with(b"\\"))
+                runs += u64::from(
+                    comment.trim_ascii_start().starts_with(b"RUN:") && !line.ends_with(b"\\"),
+                )
             }
             Some(_) => code += 1,
             None => {}
@@ -49,10 +61,15 @@ fn cost(path: &Path) -> u64 {
 impl Shard {
     /// Gives each test, costliest first, to the shard with the least so far.
     pub fn take(self, jobs: Vec<Job>) -> Vec<Job> {
-        let mut order: Vec<(u64, usize)> =
-            jobs.par_iter().enumerate().map(|(index, job)| (cost(&job.path), index)).collect();
+        let mut order: Vec<(u64, usize)> = jobs
+            .par_iter()
+            .enumerate()
+            .map(|(index, job)| (cost(&job.path), index))
+            .collect();
         order.sort_by_key(|&(cost, index)| (Reverse(cost), &jobs[index].path));
-        let mut loads: BinaryHeap<_> = (0..self.count.min(jobs.len())).map(|shard| Reverse((0, shard))).collect();
+        let mut loads: BinaryHeap<_> = (0..self.count.min(jobs.len()))
+            .map(|shard| Reverse((0, shard)))
+            .collect();
         let mut is_ours = vec![false; jobs.len()];
         for (cost, index) in order {
             if let Some(mut lightest) = loads.peek_mut() {
@@ -60,6 +77,9 @@ impl Shard {
                 is_ours[index] = lightest.0.1 == self.index;
             }
         }
-        jobs.into_iter().zip(is_ours).filter_map(|(job, is_ours)| is_ours.then_some(job)).collect()
+        jobs.into_iter()
+            .zip(is_ours)
+            .filter_map(|(job, is_ours)| is_ours.then_some(job))
+            .collect()
     }
 }

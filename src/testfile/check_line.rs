@@ -28,7 +28,9 @@ impl Directive {
 
     /// Splits `GFX9-NEXT` into its prefix and directive.
     pub fn split(word: &str) -> (&str, Directive) {
-        let Some(dash) = word.bytes().rposition(|byte| byte == b'-') else { return (word, Directive::Plain) };
+        let Some(dash) = word.bytes().rposition(|byte| byte == b'-') else {
+            return (word, Directive::Plain);
+        };
         let (prefix, last) = (&word[..dash], &word[dash + 1..]);
         let directive = match last {
             "NEXT" => Directive::Next,
@@ -66,7 +68,9 @@ pub fn is_prefix_byte(byte: u8) -> bool {
 /// The text of a whole-line comment.
 pub fn comment_text(line: &str) -> Option<&str> {
     let line = line.trim_ascii_start();
-    line.strip_prefix([';', '#']).or_else(|| line.strip_prefix("//")).map(str::trim_ascii_start)
+    line.strip_prefix([';', '#'])
+        .or_else(|| line.strip_prefix("//"))
+        .map(str::trim_ascii_start)
 }
 
 /// The lone `;` that stands between blocks.
@@ -108,9 +112,24 @@ impl Shape {
     }
 
     pub fn read(self, line: &str) -> CheckLine<'_> {
-        let Shape { column, prefix_end, pattern_start, directive, is_literal } = self;
-        let (prefix, pattern) = (&line[column as usize..prefix_end as usize], &line[pattern_start as usize..]);
-        CheckLine { prefix, directive, is_literal, pattern, column: column as usize }
+        let Shape {
+            column,
+            prefix_end,
+            pattern_start,
+            directive,
+            is_literal,
+        } = self;
+        let (prefix, pattern) = (
+            &line[column as usize..prefix_end as usize],
+            &line[pattern_start as usize..],
+        );
+        CheckLine {
+            prefix,
+            directive,
+            is_literal,
+            pattern,
+            column: column as usize,
+        }
     }
 }
 
@@ -122,8 +141,11 @@ impl<'a> CheckLine<'a> {
     /// Finds a directive as FileCheck does: anywhere in the line, unless `RUN:` or `COM:` comes first.
     pub fn find(line: &'a str, is_prefix: impl Fn(&str) -> bool) -> Option<Self> {
         let bytes = line.as_bytes();
-        let starts_word = |&at: &usize| is_prefix_byte(bytes[at]) && (at == 0 || !is_prefix_byte(bytes[at - 1]));
-        let is_comment = |check: &Self| matches!(check.prefix, "RUN" | "COM") && check.directive == Directive::Plain;
+        let starts_word =
+            |&at: &usize| is_prefix_byte(bytes[at]) && (at == 0 || !is_prefix_byte(bytes[at - 1]));
+        let is_comment = |check: &Self| {
+            matches!(check.prefix, "RUN" | "COM") && check.directive == Directive::Plain
+        };
         (0..memchr::memrchr(b':', bytes)?)
             .filter(starts_word)
             .filter_map(|at| Some(Shape::at(line, at)?.read(line)))

@@ -46,7 +46,11 @@ pub fn resolve(bytes: &[u8]) -> Result<Option<Resolved>> {
     if !bytes.starts_with(b"<<<<<<<") && bytes.find("\n<<<<<<<").is_none() {
         return Ok(None);
     }
-    let mut resolved = Resolved { bytes: Vec::new(), disputed: Vec::new(), line_numbers: Vec::new() };
+    let mut resolved = Resolved {
+        bytes: Vec::new(),
+        disputed: Vec::new(),
+        line_numbers: Vec::new(),
+    };
     let (mut side, mut opened_at) = (Side::Outside, 0);
     for (number, line) in (1..).zip(bytes.lines_with_terminator()) {
         let next = match side {
@@ -57,7 +61,11 @@ pub fn resolve(bytes: &[u8]) -> Result<Option<Resolved>> {
             _ => side,
         };
         if next != side {
-            opened_at = if next == Side::Ours { number } else { opened_at };
+            opened_at = if next == Side::Ours {
+                number
+            } else {
+                opened_at
+            };
             side = next;
             continue;
         }
@@ -65,12 +73,21 @@ pub fn resolve(bytes: &[u8]) -> Result<Option<Resolved>> {
             let text = line.trim_ascii_end().to_str_lossy();
             match CheckLine::parse(&text) {
                 _ if is_separator(&text) || note::is_unused_list_header(&text) => {}
-                Some(check) if !matches!(check.directive, Directive::Not | Directive::Dag | Directive::Count) => {
+                Some(check)
+                    if !matches!(
+                        check.directive,
+                        Directive::Not | Directive::Dag | Directive::Count
+                    ) =>
+                {
                     let (prefix, index) = (check.prefix.to_owned(), resolved.line_numbers.len());
                     if ["RUN", "DEFINE", "REDEFINE", "NOTE"].contains(&check.prefix) {
                         return Err(true_conflict(number));
                     }
-                    resolved.disputed.push(Disputed { prefix, index, is_stub: check.is_stub() });
+                    resolved.disputed.push(Disputed {
+                        prefix,
+                        index,
+                        is_stub: check.is_stub(),
+                    });
                 }
                 _ => return Err(true_conflict(number)),
             }

@@ -14,7 +14,10 @@ fn is_define(line: &str) -> bool {
 
 /// Removes the quotes and `\XX` escapes from a name as IR spells it.
 pub fn decode_name(spelled: &str) -> String {
-    let Some(quoted) = spelled.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
+    let Some(quoted) = spelled
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+    else {
         return spelled.to_owned();
     };
     let (mut bytes, mut rest) = (Vec::new(), quoted.as_bytes());
@@ -33,8 +36,17 @@ pub fn decode_name(spelled: &str) -> String {
 }
 
 pub fn target_triple<'a>(source: &'a Source, lines: Range<usize>) -> Option<&'a str> {
-    let mut candidates = source.lines[lines].iter().filter(|line| line.trim_ascii_start().starts_with("target"));
-    candidates.find_map(|line| Some(regex!(r#"triple\s*=\s*"([^"]+)""#).captures(line)?.get(1)?.as_str()))
+    let mut candidates = source.lines[lines]
+        .iter()
+        .filter(|line| line.trim_ascii_start().starts_with("target"));
+    candidates.find_map(|line| {
+        Some(
+            regex!(r#"triple\s*=\s*"([^"]+)""#)
+                .captures(line)?
+                .get(1)?
+                .as_str(),
+        )
+    })
 }
 
 /// Follows the brackets of a definition, outside strings and comments.
@@ -70,22 +82,50 @@ fn function_at(source: &Source, start: usize, limit: usize) -> Option<Function> 
     let (header, name, rest) = (start..limit).filter(is_code).find_map(|index| {
         let line = &source.lines[index];
         let found = regex!(r#"@(?:"[^"]*"|[-a-zA-Z0-9$._]+)"#).find(line);
-        signature.extend([&line[..found.map_or(line.len(), |found| found.start())], " "]);
-        found.map(|found| (index, decode_name(&found.as_str()[1..]), &line[found.end()..]))
+        signature.extend([
+            &line[..found.map_or(line.len(), |found| found.start())],
+            " ",
+        ]);
+        found.map(|found| {
+            (
+                index,
+                decode_name(&found.as_str()[1..]),
+                &line[found.end()..],
+            )
+        })
     })?;
     let mut brackets = Brackets::default();
     let (form, end) = if brackets.closes(rest) {
-        let is_check = |index: usize| source.check(index).is_some() || is_separator(&source.lines[index]);
-        (Form::OneLineIr, (header + 1..limit).find(|&index| !is_check(index)))
+        let is_check =
+            |index: usize| source.check(index).is_some() || is_separator(&source.lines[index]);
+        (
+            Form::OneLineIr,
+            (header + 1..limit).find(|&index| !is_check(index)),
+        )
     } else {
-        let last = (header + 1..limit).filter(is_code).find(|&index| brackets.closes(&source.lines[index]));
+        let last = (header + 1..limit)
+            .filter(is_code)
+            .find(|&index| brackets.closes(&source.lines[index]));
         (Form::Ir, last.map(|last| last + 1))
     };
-    Some(Function { name, form, lines: start..end.unwrap_or(limit), header, signature })
+    Some(Function {
+        name,
+        form,
+        lines: start..end.unwrap_or(limit),
+        header,
+        signature,
+    })
 }
 
 pub fn functions(source: &Source, lines: Range<usize>) -> Vec<Function> {
-    let starts: Vec<usize> = lines.clone().filter(|&index| is_define(&source.lines[index])).collect();
+    let starts: Vec<usize> = lines
+        .clone()
+        .filter(|&index| is_define(&source.lines[index]))
+        .collect();
     let limits = starts.iter().skip(1).copied().chain([lines.end]);
-    starts.iter().zip(limits).filter_map(|(&start, limit)| function_at(source, start, limit)).collect()
+    starts
+        .iter()
+        .zip(limits)
+        .filter_map(|(&start, limit)| function_at(source, start, limit))
+        .collect()
 }

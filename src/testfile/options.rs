@@ -130,7 +130,12 @@ pub struct OptionFlags {
 
 /// What a note may hold: the recorded flags, and those that LLVM's scripts accept there but drop.
 #[derive(Parser)]
-#[command(no_binary_name = true, infer_long_args = true, args_override_self = true, disable_help_flag = true)]
+#[command(
+    no_binary_name = true,
+    infer_long_args = true,
+    args_override_self = true,
+    disable_help_flag = true
+)]
 struct NoteFlags {
     #[command(flatten)]
     flags: OptionFlags,
@@ -157,8 +162,11 @@ fn replace<T: Clone>(value: &mut T, given: Option<&T>) {
 impl OptionFlags {
     /// `--scrub-labels` and `--scrub-registers`, or their negations.
     pub fn scrub_choices(&self) -> [Option<bool>; 2] {
-        [(self.scrub_labels, self.no_scrub_labels), (self.scrub_registers, self.no_scrub_registers)]
-            .map(|(on, off)| (on || off).then_some(on))
+        [
+            (self.scrub_labels, self.no_scrub_labels),
+            (self.scrub_registers, self.no_scrub_registers),
+        ]
+        .map(|(on, off)| (on || off).then_some(on))
     }
 }
 
@@ -168,30 +176,66 @@ impl Options {
         self.function = flags.function.clone().or(self.function.take());
         self.tool = flags.tool.clone().or(self.tool.take());
         self.default_march = flags.default_march.clone().or(self.default_march.take());
-        self.prefix_filecheck_ir_name = flags.prefix_filecheck_ir_name.clone().or(self.prefix_filecheck_ir_name.take());
+        self.prefix_filecheck_ir_name = flags
+            .prefix_filecheck_ir_name
+            .clone()
+            .or(self.prefix_filecheck_ir_name.take());
         self.version = flags.format_version.flatten().or(self.version);
         self.extra_scrub |= flags.extra_scrub;
         self.no_x86_scrub_mem_shuffle |= flags.no_x86_scrub_mem_shuffle;
         self.print_fixed_stack |= flags.print_fixed_stack;
         self.include_generated_funcs |= flags.include_generated_funcs;
         self.no_unused_list |= flags.no_generate_body_for_unused_prefixes;
-        switch(&mut self.no_x86_scrub_sp, flags.no_x86_scrub_sp, flags.x86_scrub_sp);
-        switch(&mut self.x86_scrub_rip, flags.x86_scrub_rip, flags.no_x86_scrub_rip);
+        switch(
+            &mut self.no_x86_scrub_sp,
+            flags.no_x86_scrub_sp,
+            flags.x86_scrub_sp,
+        );
+        switch(
+            &mut self.x86_scrub_rip,
+            flags.x86_scrub_rip,
+            flags.no_x86_scrub_rip,
+        );
         switch(&mut self.disabled, flags.disable, flags.enable);
-        switch(&mut self.scrub_labels, flags.scrub_labels, flags.no_scrub_labels);
-        switch(&mut self.scrub_registers, flags.scrub_registers, flags.no_scrub_registers);
-        replace(&mut self.replace_value_regex, flags.replace_value_regex.as_ref());
-        replace(&mut self.global_value_regex, flags.global_value_regex.as_ref());
-        replace(&mut self.global_hex_value_regex, flags.global_hex_value_regex.as_ref());
+        switch(
+            &mut self.scrub_labels,
+            flags.scrub_labels,
+            flags.no_scrub_labels,
+        );
+        switch(
+            &mut self.scrub_registers,
+            flags.scrub_registers,
+            flags.no_scrub_registers,
+        );
+        replace(
+            &mut self.replace_value_regex,
+            flags.replace_value_regex.as_ref(),
+        );
+        replace(
+            &mut self.global_value_regex,
+            flags.global_value_regex.as_ref(),
+        );
+        replace(
+            &mut self.global_hex_value_regex,
+            flags.global_hex_value_regex.as_ref(),
+        );
 
         let mut filters = Vec::new();
         for (id, kind, patterns) in [
             ("filter", FilterKind::Keep, &flags.filter),
             ("filter_out", FilterKind::Drop, &flags.filter_out),
-            ("filter_out_after", FilterKind::DropAfter, &flags.filter_out_after),
+            (
+                "filter_out_after",
+                FilterKind::DropAfter,
+                &flags.filter_out_after,
+            ),
         ] {
             let positions = matches.indices_of(id).into_iter().flatten();
-            filters.extend(positions.zip(patterns).map(|(at, pattern)| (at, (kind, pattern.clone()))));
+            filters.extend(
+                positions
+                    .zip(patterns)
+                    .map(|(at, pattern)| (at, (kind, pattern.clone()))),
+            );
         }
         filters.sort_by_key(|(at, _)| *at);
         for (_, filter) in filters {
@@ -213,7 +257,14 @@ impl Options {
             Ok((NoteFlags::from_arg_matches(&matches)?.flags, matches))
         };
         let (flags, matches) = parse().map_err(|error: clap::Error| {
-            invalid(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
+            invalid(
+                error
+                    .to_string()
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: "),
+            )
         })?;
         self.apply(&flags, &matches);
         Ok(())
@@ -222,7 +273,9 @@ impl Options {
     /// The words for `UTC_ARGS:`, in the order that LLVM's scripts write them.
     pub fn utc_args(&self) -> Vec<String> {
         let flag = |name: &str, set: bool| set.then(|| name.to_owned());
-        let value = |name: &str, value: &Option<String>| value.as_ref().map(|text| format!("{name} {}", word(text)));
+        let value = |name: &str, value: &Option<String>| {
+            value.as_ref().map(|text| format!("{name} {}", word(text)))
+        };
         let list = |name: &str, values: &[String]| {
             let quoted: Vec<_> = values.iter().map(|text| quote(text)).collect();
             (!quoted.is_empty()).then(|| format!("{name} {}", quoted.join(" ")))
@@ -237,7 +290,10 @@ impl Options {
             value("--tool", &self.tool),
             value("--default-march", &self.default_march),
         ];
-        let filters = self.filters.iter().map(|(kind, pattern)| Some(format!("{} {}", kind.flag(), quote(pattern))));
+        let filters = self
+            .filters
+            .iter()
+            .map(|(kind, pattern)| Some(format!("{} {}", kind.flag(), quote(pattern))));
         let after_filters = [
             flag("--include-generated-funcs", self.include_generated_funcs),
             flag("--disable", self.disabled),
@@ -245,18 +301,31 @@ impl Options {
             value("--prefix-filecheck-ir-name", &self.prefix_filecheck_ir_name),
             list("--global-value-regex", &self.global_value_regex),
             list("--global-hex-value-regex", &self.global_hex_value_regex),
-            flag("--no-generate-body-for-unused-prefixes", self.no_unused_list),
-            self.version.filter(|&version| version != 1).map(|version| format!("--version {version}")),
+            flag(
+                "--no-generate-body-for-unused-prefixes",
+                self.no_unused_list,
+            ),
+            self.version
+                .filter(|&version| version != 1)
+                .map(|version| format!("--version {version}")),
         ];
-        before_filters.into_iter().chain(filters).chain(after_filters).flatten().collect()
+        before_filters
+            .into_iter()
+            .chain(filters)
+            .chain(after_filters)
+            .flatten()
+            .collect()
     }
 
     /// The words for `LLC_CHECKS_ARGS:`: flags that LLVM's scripts would reject.
     pub fn own_args(&self) -> Vec<&'static str> {
-        [("--scrub-labels", self.scrub_labels), ("--scrub-registers", self.scrub_registers)]
-            .into_iter()
-            .filter_map(|(flag, set)| set.then_some(flag))
-            .collect()
+        [
+            ("--scrub-labels", self.scrub_labels),
+            ("--scrub-registers", self.scrub_registers),
+        ]
+        .into_iter()
+        .filter_map(|(flag, set)| set.then_some(flag))
+        .collect()
     }
 }
 
@@ -275,7 +344,11 @@ fn split_words(text: &str) -> Option<Vec<String>> {
             (None, '"' | '\'') => open_quote = Some(c),
             (Some(quote), _) if quote == c => open_quote = None,
             (None, '\\') => word.push(chars.next()?),
-            (Some('"'), '\\') => word.push(chars.next_if(|next| matches!(next, '"' | '\\')).unwrap_or(c)),
+            (Some('"'), '\\') => word.push(
+                chars
+                    .next_if(|next| matches!(next, '"' | '\\'))
+                    .unwrap_or(c),
+            ),
             _ => word.push(c),
         }
     }
@@ -297,5 +370,9 @@ fn quote(text: &str) -> String {
 }
 
 fn word(text: &str) -> String {
-    if text.is_empty() || text.contains([' ', '\t', '"', '\'', '\\']) { quote(text) } else { text.to_owned() }
+    if text.is_empty() || text.contains([' ', '\t', '"', '\'', '\\']) {
+        quote(text)
+    } else {
+        text.to_owned()
+    }
 }

@@ -41,12 +41,19 @@ impl Outline {
             return yaml::outline(source);
         }
         let functions = ir::functions(source, 0..source.len());
-        Outline { functions, other_documents: Vec::new() }
+        Outline {
+            functions,
+            other_documents: Vec::new(),
+        }
     }
 
     /// The function that holds this line.
     pub fn function_at(&self, index: usize) -> Option<&Function> {
-        let after = self.functions.partition_point(|function| function.lines.start <= index);
-        self.functions[..after].last().filter(|function| function.lines.contains(&index))
+        let after = self
+            .functions
+            .partition_point(|function| function.lines.start <= index);
+        self.functions[..after]
+            .last()
+            .filter(|function| function.lines.contains(&index))
     }
 }

@@ -35,29 +35,46 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
         }
         let most = limits::TEST_BYTES as u64 + 1;
         let mut bytes = Vec::with_capacity(metadata.len().min(most) as usize);
-        std::fs::File::open(path)?.take(most).read_to_end(&mut bytes)?;
+        std::fs::File::open(path)?
+            .take(most)
+            .read_to_end(&mut bytes)?;
         Ok(bytes)
     };
     attempt().map_err(|error| {
-        Diagnostic::error(format!("cannot read the file: {error}")).help("check the path and its permissions")
+        Diagnostic::error(format!("cannot read the file: {error}"))
+            .help("check the path and its permissions")
     })
 }
 
 fn ensure_text(bytes: &[u8]) -> Result<()> {
     let refuse = |line, cause: &str, help: &str| Err(Diagnostic::error(cause).at(line).help(help));
     if bytes.len() > limits::TEST_BYTES {
-        let cause = format!("the file is larger than the limit of {} MiB", limits::TEST_BYTES / limits::MIB);
+        let cause = format!(
+            "the file is larger than the limit of {} MiB",
+            limits::TEST_BYTES / limits::MIB
+        );
         return refuse(1, &cause, "split the test");
     }
-    if [&b"\xef\xbb\xbf"[..], b"\xff\xfe", b"\xfe\xff"].iter().any(|mark| bytes.starts_with(mark)) {
+    if [&b"\xef\xbb\xbf"[..], b"\xff\xfe", b"\xfe\xff"]
+        .iter()
+        .any(|mark| bytes.starts_with(mark))
+    {
         let cause = "the file starts with a byte-order mark, which llc rejects";
         return refuse(1, cause, "save it as UTF-8 without a BOM");
     }
     if let Some(offset) = bytes.find_byte(0) {
         let line = bytes[..offset].find_iter("\n").count() + 1;
-        return refuse(line, "the file is binary or UTF-16: it holds a NUL byte", "pass a test saved as UTF-8 text");
+        return refuse(
+            line,
+            "the file is binary or UTF-16: it holds a NUL byte",
+            "pass a test saved as UTF-8 text",
+        );
     }
-    if bytes.lines().next().is_some_and(|first| first.trim_ascii_end().contains(&b'\r')) {
+    if bytes
+        .lines()
+        .next()
+        .is_some_and(|first| first.trim_ascii_end().contains(&b'\r'))
+    {
         let cause = "lines end in a lone carriage return, which lit does not read as a line end";
         return refuse(1, cause, "save the file with LF or CRLF line ends");
     }
@@ -79,7 +96,11 @@ impl<'a> Source<'a> {
             bytes,
             shapes: lines.iter().map(|line| Shape::of(line)).collect(),
             lines,
-            newline: if crlf_lines * 2 > raw.len() { "\r\n" } else { "\n" },
+            newline: if crlf_lines * 2 > raw.len() {
+                "\r\n"
+            } else {
+                "\n"
+            },
             raw,
             is_mir: extension == Some("mir"),
             comment: match extension {
@@ -102,8 +123,14 @@ impl<'a> Source<'a> {
     /// text is much faster than one for each line.
     pub fn lines_at(&self, offsets: impl Iterator<Item = usize>) -> impl Iterator<Item = usize> {
         let mut previous = None;
-        let line_at = |offset| self.raw.partition_point(|line| line.as_ptr() <= self.bytes[offset..].as_ptr()) - 1;
-        offsets.map(line_at).filter(move |&index| previous.replace(index) != Some(index))
+        let line_at = |offset| {
+            self.raw
+                .partition_point(|line| line.as_ptr() <= self.bytes[offset..].as_ptr())
+                - 1
+        };
+        offsets
+            .map(line_at)
+            .filter(move |&index| previous.replace(index) != Some(index))
     }
 
     /// The parts that `split-file` would write, each without its `;--- name` line.

@@ -8,7 +8,8 @@ use super::{ir, note};
 use crate::pattern::regex;
 
 fn starts_document(line: &str) -> bool {
-    line.strip_prefix("---").is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '|']))
+    line.strip_prefix("---")
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '|']))
 }
 
 /// Whether the line opens the document that holds a MIR file's IR.
@@ -23,10 +24,13 @@ pub fn indentation(line: &str) -> usize {
 /// The value of a `name:` line, without YAML's quotes.
 pub fn name_in(line: &str) -> Option<String> {
     let value = line.trim_ascii_start().strip_prefix("name:")?.trim_ascii();
-    let found = regex!(r#"^(?:'((?:[^']|'')*)'|"((?:[^"\\]|\\.)*)"|([^'"].*?))(?:\s+#.*)?$"#).captures(value)?;
+    let found = regex!(r#"^(?:'((?:[^']|'')*)'|"((?:[^"\\]|\\.)*)"|([^'"].*?))(?:\s+#.*)?$"#)
+        .captures(value)?;
     let name = match (found.get(1), found.get(2)) {
         (Some(single), _) => single.as_str().replace("''", "'"),
-        (_, Some(double)) => regex!(r"\\x01|\\(.)").replace_all(double.as_str(), "$1").into_owned(),
+        (_, Some(double)) => regex!(r"\\x01|\\(.)")
+            .replace_all(double.as_str(), "$1")
+            .into_owned(),
         _ => found[3].to_owned(),
     };
     Some(name)
@@ -36,12 +40,31 @@ fn function_in(source: &Source, document: Range<usize>) -> Option<Function> {
     if starts_module(&source.lines[document.start]) {
         return None;
     }
-    let name = source.lines[document.clone()].iter().find_map(|line| name_in(line))?;
-    let is_body = |line: &str| line.trim_ascii_start().strip_prefix("body:").is_some_and(|rest| rest.contains('|'));
-    let header = document.clone().find(|&index| is_body(&source.lines[index]))?;
-    let blocks = source.lines[header..document.end].iter().filter(|line| is_block_label(line)).count();
-    let form = Form::Yaml { single_block: blocks == 1 };
-    Some(Function { name, form, lines: document, header, signature: String::new() })
+    let name = source.lines[document.clone()]
+        .iter()
+        .find_map(|line| name_in(line))?;
+    let is_body = |line: &str| {
+        line.trim_ascii_start()
+            .strip_prefix("body:")
+            .is_some_and(|rest| rest.contains('|'))
+    };
+    let header = document
+        .clone()
+        .find(|&index| is_body(&source.lines[index]))?;
+    let blocks = source.lines[header..document.end]
+        .iter()
+        .filter(|line| is_block_label(line))
+        .count();
+    let form = Form::Yaml {
+        single_block: blocks == 1,
+    };
+    Some(Function {
+        name,
+        form,
+        lines: document,
+        header,
+        signature: String::new(),
+    })
 }
 
 pub fn is_block_label(line: &str) -> bool {
@@ -59,11 +82,19 @@ pub fn outline(source: &Source) -> Outline {
             index += 1;
             continue;
         }
-        outline.functions.extend(ir::functions(source, outside_since..index));
+        outline
+            .functions
+            .extend(ir::functions(source, outside_since..index));
         let end = (index + 1..source.len()).find_map(|next| {
             let line = &source.lines[next];
-            let starts_other = starts_document(line) || note::is_unused_list_header(line) || line.starts_with("#--- ");
-            if line.trim_ascii_start() == "..." { Some(next + 1) } else { starts_other.then_some(next) }
+            let starts_other = starts_document(line)
+                || note::is_unused_list_header(line)
+                || line.starts_with("#--- ");
+            if line.trim_ascii_start() == "..." {
+                Some(next + 1)
+            } else {
+                starts_other.then_some(next)
+            }
         });
         let document = index..end.unwrap_or(source.len());
         (index, outside_since) = (document.end, document.end);
@@ -72,6 +103,8 @@ pub fn outline(source: &Source) -> Outline {
             None => outline.other_documents.push(document),
         }
     }
-    outline.functions.extend(ir::functions(source, outside_since..source.len()));
+    outline
+        .functions
+        .extend(ir::functions(source, outside_since..source.len()));
     outline
 }

@@ -25,18 +25,39 @@ pub struct Merged {
 /// `git merge-file` on the base, ours and theirs.
 pub fn merge_file([base, ours, theirs]: [&[u8]; 3], shows_base: bool) -> Result<Merged> {
     let scratch = Scratch::new()?;
-    let files = [scratch.write("ours", ours)?, scratch.write("base", base)?, scratch.write("theirs", theirs)?];
+    let files = [
+        scratch.write("ours", ours)?,
+        scratch.write("base", base)?,
+        scratch.write("theirs", theirs)?,
+    ];
     let mut command = Command::new("git");
     command
-        .args(["merge-file", "-p", "-L", "ours", "-L", "base", "-L", "theirs"])
+        .args([
+            "merge-file",
+            "-p",
+            "-L",
+            "ours",
+            "-L",
+            "base",
+            "-L",
+            "theirs",
+        ])
         .args(shows_base.then_some("--diff3"));
     let output = command.args(files).output();
-    let output = output.map_err(|error| Diagnostic::error(format!("cannot start git: {error}")).help("install git"))?;
+    let output = output.map_err(|error| {
+        Diagnostic::error(format!("cannot start git: {error}")).help("install git")
+    })?;
     match output.status.code() {
         // The code counts the conflicts.
-        Some(conflicts @ 0..=127) => Ok(Merged { bytes: output.stdout, is_clean: conflicts == 0 }),
-        _ => Err(Diagnostic::error(format!("git merge-file failed: {}", output.stderr.trim().to_str_lossy()))
-            .help("merge this file by hand")),
+        Some(conflicts @ 0..=127) => Ok(Merged {
+            bytes: output.stdout,
+            is_clean: conflicts == 0,
+        }),
+        _ => Err(Diagnostic::error(format!(
+            "git merge-file failed: {}",
+            output.stderr.trim().to_str_lossy()
+        ))
+        .help("merge this file by hand")),
     }
 }
 
@@ -58,12 +79,17 @@ struct Pieces {
 impl Piece {
     fn push(&mut self, test: &Test, lines: Range<usize>, is_function: bool) {
         for index in lines {
-            let is_block = || test.managed_check(index).is_some() || is_separator(&test.source.lines[index]);
+            let is_block =
+                || test.managed_check(index).is_some() || is_separator(&test.source.lines[index]);
             let is_generated = test.regenerates(index) && is_block();
             if is_generated && is_function && self.checks.is_empty() {
                 self.text.extend(CHECKS);
             }
-            let sink = if is_generated { &mut self.checks } else { &mut self.text };
+            let sink = if is_generated {
+                &mut self.checks
+            } else {
+                &mut self.text
+            };
             sink.extend(test.source.raw[index].iter().chain(b"\n"));
         }
     }
@@ -71,20 +97,36 @@ impl Piece {
 
 impl Pieces {
     fn of(test: &Test) -> Self {
-        let functions = test.outline.functions.iter().map(|function| (function.lines.clone(), Some(&function.name)));
+        let functions = test
+            .outline
+            .functions
+            .iter()
+            .map(|function| (function.lines.clone(), Some(&function.name)));
         // The list of unused prefixes is written afresh, and must not stand between appended functions.
-        let mut spans: Vec<_> =
-            functions.chain(blocks::unused_lists(&test.source).into_iter().map(|list| (list, None))).collect();
+        let mut spans: Vec<_> = functions
+            .chain(
+                blocks::unused_lists(&test.source)
+                    .into_iter()
+                    .map(|list| (list, None)),
+            )
+            .collect();
         spans.sort_by_key(|(lines, _)| lines.start);
         let (mut pieces, mut done, mut occurrences) = (Pieces::default(), 0, HashMap::new());
         for (lines, name) in spans {
             pieces.frame.push(test, done..lines.start, false);
             done = done.max(lines.end);
             let Some(name) = name else { continue };
-            let occurrence = occurrences.entry(name).and_modify(|count| *count += 1).or_insert(0);
+            let occurrence = occurrences
+                .entry(name)
+                .and_modify(|count| *count += 1)
+                .or_insert(0);
             let line = [FUNCTION, format!("{name:?} {occurrence}\n").as_bytes()].concat();
             pieces.frame.text.extend(&line);
-            pieces.functions.entry(line).or_default().push(test, lines, true);
+            pieces
+                .functions
+                .entry(line)
+                .or_default()
+                .push(test, lines, true);
         }
         pieces.frame.push(test, done..test.source.len(), false);
         pieces
@@ -94,8 +136,11 @@ impl Pieces {
 /// Whether a line can be added beside any other: a function, a declaration, a global or prose.
 fn is_independent(line: &[u8]) -> bool {
     let text = line.trim_ascii().to_str_lossy();
-    let is_directive = regex!(r"RUN:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|NOTE: Assertions|_ARGS:").is_match(&text);
-    line.starts_with(FUNCTION) || (regex!(r"^($|[;#@%]|declare |attributes |\.\.\.$)").is_match(&text) && !is_directive)
+    let is_directive =
+        regex!(r"RUN:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|NOTE: Assertions|_ARGS:")
+            .is_match(&text);
+    line.starts_with(FUNCTION)
+        || (regex!(r"^($|[;#@%]|declare |attributes |\.\.\.$)").is_match(&text) && !is_directive)
 }
 
 /// Resolves each conflict in which both sides only add independent lines at one place.
@@ -106,28 +151,39 @@ fn join_additions(conflicted: &[u8]) -> Option<Vec<u8>> {
             joined.extend(line);
             continue;
         }
-        let [ours, base, theirs] = [&b"||||||| base\n"[..], b"=======\n", b">>>>>>> theirs\n"]
-            .map(|marker| lines.by_ref().take_while(|line| *line != marker).collect::<Vec<_>>());
+        let [ours, base, theirs] =
+            [&b"||||||| base\n"[..], b"=======\n", b">>>>>>> theirs\n"].map(|marker| {
+                lines
+                    .by_ref()
+                    .take_while(|line| *line != marker)
+                    .collect::<Vec<_>>()
+            });
         if !base.is_empty() || !ours.iter().chain(&theirs).all(|line| is_independent(line)) {
             return None;
         }
-        let is_definition = |line: &&[u8]| !matches!(line.trim_ascii().first(), None | Some(b';' | b'#' | b'.'));
+        let is_definition =
+            |line: &&[u8]| !matches!(line.trim_ascii().first(), None | Some(b';' | b'#' | b'.'));
         let defined: HashSet<&[u8]> = ours.iter().copied().filter(is_definition).collect();
         joined.extend(ours.concat());
-        theirs.iter().filter(|line| !defined.contains(*line)).for_each(|line| joined.extend(*line));
+        theirs
+            .iter()
+            .filter(|line| !defined.contains(*line))
+            .for_each(|line| joined.extend(*line));
     }
     Some(joined)
 }
 
 fn merge_text(versions: [Option<&Piece>; 3]) -> Result<Option<Vec<u8>>> {
-    Ok(match versions.map(|piece| piece.map(|piece| &piece.text[..])) {
-        [_, only, None] | [_, None, only] => only.map(<[u8]>::to_vec),
-        [base, ours, theirs] if base == theirs || ours == theirs => ours.map(<[u8]>::to_vec),
-        [base, ours, theirs] if base == ours => theirs.map(<[u8]>::to_vec),
-        texts => Some(merge_file(texts.map(Option::unwrap_or_default), false)?)
-            .filter(|merged| merged.is_clean)
-            .map(|merged| merged.bytes),
-    })
+    Ok(
+        match versions.map(|piece| piece.map(|piece| &piece.text[..])) {
+            [_, only, None] | [_, None, only] => only.map(<[u8]>::to_vec),
+            [base, ours, theirs] if base == theirs || ours == theirs => ours.map(<[u8]>::to_vec),
+            [base, ours, theirs] if base == ours => theirs.map(<[u8]>::to_vec),
+            texts => Some(merge_file(texts.map(Option::unwrap_or_default), false)?)
+                .filter(|merged| merged.is_clean)
+                .map(|merged| merged.bytes),
+        },
+    )
 }
 
 /// The merged test, or `None` for a true conflict. It keeps both sides' old checks, so that the
@@ -135,8 +191,13 @@ fn merge_text(versions: [Option<&Piece>; 3]) -> Result<Option<Vec<u8>>> {
 pub fn by_function(tests: &[Test; 3]) -> Result<Option<Vec<u8>>> {
     let versions = tests.each_ref().map(Pieces::of);
     let [base, ours, theirs] = &versions;
-    let frame = merge_file(versions.each_ref().map(|pieces| &pieces.frame.text[..]), true)?;
-    let Some(frame) = join_additions(&frame.bytes) else { return Ok(None) };
+    let frame = merge_file(
+        versions.each_ref().map(|pieces| &pieces.frame.text[..]),
+        true,
+    )?;
+    let Some(frame) = join_additions(&frame.bytes) else {
+        return Ok(None);
+    };
     let (mut merged, mut placed) = (Vec::new(), HashSet::new());
     for line in frame.lines_with_terminator() {
         if !line.starts_with(FUNCTION) {
@@ -144,14 +205,28 @@ pub fn by_function(tests: &[Test; 3]) -> Result<Option<Vec<u8>>> {
             continue;
         }
         let pieces = versions.each_ref().map(|pieces| pieces.functions.get(line));
-        let Some(text) = merge_text(pieces)?.filter(|_| placed.insert(line)) else { return Ok(None) };
-        merged.extend(text.replace(CHECKS, bstr::concat(pieces[1..].iter().flatten().map(|piece| &piece.checks))));
+        let Some(text) = merge_text(pieces)?.filter(|_| placed.insert(line)) else {
+            return Ok(None);
+        };
+        merged.extend(text.replace(
+            CHECKS,
+            bstr::concat(pieces[1..].iter().flatten().map(|piece| &piece.checks)),
+        ));
     }
     let was_edited = |(line, piece): (&Vec<u8>, &Piece)| {
-        !placed.contains(&line[..]) && base.functions.get(line).is_none_or(|old| old.text != piece.text)
+        !placed.contains(&line[..])
+            && base
+                .functions
+                .get(line)
+                .is_none_or(|old| old.text != piece.text)
     };
     // One side has deleted a function that the other has edited.
-    if ours.functions.iter().chain(&theirs.functions).any(was_edited) {
+    if ours
+        .functions
+        .iter()
+        .chain(&theirs.functions)
+        .any(was_edited)
+    {
         return Ok(None);
     }
     merged.extend(&ours.frame.checks);

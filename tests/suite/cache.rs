@@ -5,17 +5,31 @@ use crate::support::*;
 
 /// Updates `a.ll`, and says whether llc's result came from the cache.
 fn hits(project: &Project, flags: &str) -> bool {
-    project.run(&format!("-v {flags} a.ll")).exits(0).stderr.contains("# cached")
+    project
+        .run(&format!("-v {flags} a.ll"))
+        .exits(0)
+        .stderr
+        .contains("# cached")
 }
 
 /// A program that passes for llc and prints `own` and `shared`, which comes from its library.
 fn build_llc(project: &Project, own: Option<&str>, shared: &str) {
-    project.write("../lib.c", format!("const char *shared(void) {{ return \"{shared}\"; }}\n"));
-    project.shell("cc -shared -fPIC ../lib.c -o ../bin/libshared.so").exits(0);
+    project.write(
+        "../lib.c",
+        format!("const char *shared(void) {{ return \"{shared}\"; }}\n"),
+    );
+    project
+        .shell("cc -shared -fPIC ../lib.c -o ../bin/libshared.so")
+        .exits(0);
     let Some(own) = own else { return };
     let print = format!(r#"printf("llvm system compiler\ninc:\n\t{own} %s\n", shared());"#);
-    project.write("../llc.c", format!("#include <stdio.h>\nconst char *shared(void);\nint main(void) {{ {print} }}\n"));
-    project.shell("cc ../llc.c -L../bin -lshared -Wl,-rpath,'$ORIGIN' -o ../bin/llc").exits(0);
+    project.write(
+        "../llc.c",
+        format!("#include <stdio.h>\nconst char *shared(void);\nint main(void) {{ {print} }}\n"),
+    );
+    project
+        .shell("cc ../llc.c -L../bin -lshared -Wl,-rpath,'$ORIGIN' -o ../bin/llc")
+        .exits(0);
 }
 
 #[test]
@@ -25,16 +39,20 @@ fn a_check_straight_after_an_update_hits() {
     assert!(hits(&project, "--check"));
     assert!(!hits(&project, "--no-cache"));
     assert!(!hits(&project, "--clear-cache"));
-    project.shell("cp -r ../cache/update-llc-checks ../carried").exits(0);
+    project
+        .shell("cp -r ../cache/update-llc-checks ../carried")
+        .exits(0);
     assert!(hits(&project, "--cache-dir ../carried"));
 }
 
 #[test]
 fn a_new_llc_or_a_new_library_gives_a_fresh_result() {
     let project = Project::with(stale_test());
-    for (own, shared, wanted) in
-        [(Some("one"), "one", "one one"), (Some("two"), "one", "two one"), (None, "two", "two two")]
-    {
+    for (own, shared, wanted) in [
+        (Some("one"), "one", "one one"),
+        (Some("two"), "one", "two one"),
+        (None, "two", "two two"),
+    ] {
         build_llc(&project, own, shared);
         assert!(!hits(&project, ""));
         assert_has(&project.read("a.ll"), wanted);
@@ -49,9 +67,13 @@ fn a_remembered_digest_does_not_outlive_its_library() {
     // Digests are remembered only for files that are some seconds old.
     std::thread::sleep(std::time::Duration::from_secs(4));
     assert!(!hits(&project, ""));
-    project.shell("cp -p ../bin/libshared.so ../old.so").exits(0);
+    project
+        .shell("cp -p ../bin/libshared.so ../old.so")
+        .exits(0);
     build_llc(&project, None, "two");
-    project.shell("touch -r ../old.so ../bin/libshared.so").exits(0);
+    project
+        .shell("touch -r ../old.so ../bin/libshared.so")
+        .exits(0);
     assert!(!hits(&project, ""));
     assert_has(&project.read("a.ll"), "own two");
 }
@@ -59,7 +81,10 @@ fn a_remembered_digest_does_not_outlive_its_library() {
 #[test]
 fn the_program_behind_a_wrapper_can_change() {
     let project = Project::with(stale_test());
-    project.fake_llc(&format!("exec '{}' \"$@\"", project.path("../inner").display()));
+    project.fake_llc(&format!(
+        "exec '{}' \"$@\"",
+        project.path("../inner").display()
+    ));
     for (extra, wanted) in [("", "addiw a0"), ("-mtriple=riscv32", "addi a0")] {
         project.script("../inner", &format!("exec \"$REAL\" \"$@\" {extra}"));
         assert!(!hits(&project, ""));
@@ -82,7 +107,10 @@ fn a_changed_flag_or_named_file_gives_a_fresh_result() {
 fn a_file_that_inline_assembly_includes_can_change() {
     let project = Project::new();
     let included = project.path("included.s");
-    let call = format!("  call void asm sideeffect \".include \\22{}\\22\", \"\"()\n  %r", included.display());
+    let call = format!(
+        "  call void asm sideeffect \".include \\22{}\\22\", \"\"()\n  %r",
+        included.display()
+    );
     project.write("a.ll", stale_test().replace("  %r =", &format!("{call} =")));
     for instruction in ["ebreak", "ecall"] {
         project.write("included.s", format!("{instruction}\n"));
@@ -94,7 +122,9 @@ fn a_file_that_inline_assembly_includes_can_change() {
 fn a_damaged_or_unwritable_cache_only_costs_time() {
     let project = Project::with(stale_test());
     let right = project.update("");
-    project.shell("find ../cache -type f -exec truncate -s -9 {} +").exits(0);
+    project
+        .shell("find ../cache -type f -exec truncate -s -9 {} +")
+        .exits(0);
     for flags in ["", "--cache-dir lit.cfg/cache"] {
         project.write("a.ll", stale_test());
         assert!(!hits(&project, flags));
@@ -113,12 +143,21 @@ fn a_failure_is_not_cached() {
 fn a_test_known_to_be_up_to_date_keeps_its_warnings_and_notices_every_change() {
     let project = Project::with(stale_test() + "; OTHER-NEXT: ret\n");
     project.update("");
-    let recalled = project.run("--check a.ll").exits(0).says("no RUN line uses the checks of OTHER");
-    assert_eq!(recalled.stderr, project.run("--check --no-cache a.ll").stderr);
+    let recalled = project
+        .run("--check a.ll")
+        .exits(0)
+        .says("no RUN line uses the checks of OTHER");
+    assert_eq!(
+        recalled.stderr,
+        project.run("--check --no-cache a.ll").stderr
+    );
     project.run("--check --strict a.ll").exits(2);
     project.run("--check --filter addiw a.ll").exits(1);
 
-    project.write(".update-llc-checks.toml", "[[target]]\nname = 'a'\ntriples = ['riscv']\n");
+    project.write(
+        ".update-llc-checks.toml",
+        "[[target]]\nname = 'a'\ntriples = ['riscv']\n",
+    );
     project.run("--check a.ll").exits(1);
     project.write(".update-llc-checks.toml", "");
     project.fake_llc("\"$REAL\" \"$@\" | sed s/addiw/subiw/");

@@ -7,14 +7,35 @@ fn bad_files_name_their_line_and_cause() {
     let inc = adder("inc", 1);
     let cases = [
         (inc.clone(), "a.ll:1: error: the test has no RUN line"),
-        (format!("\u{feff}{RUN}{inc}"), "a.ll:1: error: the file starts with a byte-order mark"),
+        (
+            format!("\u{feff}{RUN}{inc}"),
+            "a.ll:1: error: the file starts with a byte-order mark",
+        ),
         (format!("{RUN}\0"), "a.ll:2: error: the file is binary"),
-        (format!("{RUN}{inc}").replace('\n', "\r"), "a.ll:1: error: lines end in a lone carriage return"),
-        (format!("{RUN}; RUN: llc \\\n{inc}"), "a.ll:2: error: this line ends in a backslash"),
-        (NOTE.replace("--version", "--bogus") + RUN + &inc, "a.ll:1: error: cannot read the options"),
-        (NOTE.replace("--version 5", "--filter (") + RUN + &inc, "a.ll:1: error:"),
-        (format!("{RUN}declare void @f()\n"), "a.ll:1: error: no function's assembly can be found"),
-        (format!("{RUN}{inc}<<<<<<< a\n"), "a.ll:7: error: this merge conflict is never closed"),
+        (
+            format!("{RUN}{inc}").replace('\n', "\r"),
+            "a.ll:1: error: lines end in a lone carriage return",
+        ),
+        (
+            format!("{RUN}; RUN: llc \\\n{inc}"),
+            "a.ll:2: error: this line ends in a backslash",
+        ),
+        (
+            NOTE.replace("--version", "--bogus") + RUN + &inc,
+            "a.ll:1: error: cannot read the options",
+        ),
+        (
+            NOTE.replace("--version 5", "--filter (") + RUN + &inc,
+            "a.ll:1: error:",
+        ),
+        (
+            format!("{RUN}declare void @f()\n"),
+            "a.ll:1: error: no function's assembly can be found",
+        ),
+        (
+            format!("{RUN}{inc}<<<<<<< a\n"),
+            "a.ll:7: error: this merge conflict is never closed",
+        ),
     ];
     for (text, message) in cases {
         Project::with(text).refuses("").says(message).says("help:");
@@ -25,16 +46,28 @@ fn bad_files_name_their_line_and_cause() {
 fn a_failing_llc_shows_its_stderr_and_a_command_that_reproduces_it() {
     let project = Project::with(stale_test().replace("add i32", "frobnicate i32"));
     project.write("b.ll", stale_test());
-    let ran = project.refuses("absent.ll b.ll").says("a.ll:2: error: llc failed").says("absent.ll: error: cannot read");
-    let ran = ran.says("frobnicate").prints("3 tests: 1 updated, 2 failed");
-    let command = ran.stderr.lines().find_map(|line| line.split_once("to reproduce it: ")).unwrap().1;
+    let ran = project
+        .refuses("absent.ll b.ll")
+        .says("a.ll:2: error: llc failed")
+        .says("absent.ll: error: cannot read");
+    let ran = ran
+        .says("frobnicate")
+        .prints("3 tests: 1 updated, 2 failed");
+    let command = ran
+        .stderr
+        .lines()
+        .find_map(|line| line.split_once("to reproduce it: "))
+        .unwrap()
+        .1;
     project.shell(command).exits(1).says("frobnicate");
 }
 
 #[test]
 fn a_crash_and_a_missing_llc_are_errors() {
     let project = Project::with(stale_test());
-    project.refuses("--llc-binary absent/llc").says("cannot run `absent/llc`");
+    project
+        .refuses("--llc-binary absent/llc")
+        .says("cannot run `absent/llc`");
     project.fake_llc("echo last words >&2; kill -SEGV $$");
     project.refuses("").says("llc crashed").says("last words");
 }
@@ -42,17 +75,31 @@ fn a_crash_and_a_missing_llc_are_errors() {
 #[test]
 fn runaway_input_and_output_end_in_an_error_under_a_memory_cap() {
     let capped = |project: &Project, flags: &str| {
-        let cap = if cfg!(target_os = "linux") { "ulimit -v 1000000;" } else { "" };
-        project.shell(&format!("{cap} exec update-llc-checks -j2 {flags} a.ll")).exits(2)
+        let cap = if cfg!(target_os = "linux") {
+            "ulimit -v 1000000;"
+        } else {
+            ""
+        };
+        project
+            .shell(&format!("{cap} exec update-llc-checks -j2 {flags} a.ll"))
+            .exits(2)
     };
     let project = Project::with(stale_test());
     project.fake_llc("sleep 600");
     capped(&project, "--timeout 1").says("timed out after 1 s");
     project.fake_llc("yes");
     capped(&project, "").says("more output than the limit");
-    project.write("a.ll", "; DEFINE: %{a} = %{a} %{a}\n; RUN: llc %{a} | FileCheck %s\n");
+    project.write(
+        "a.ll",
+        "; DEFINE: %{a} = %{a} %{a}\n; RUN: llc %{a} | FileCheck %s\n",
+    );
     capped(&project, "").says("a.ll:2: error:");
-    std::fs::File::options().write(true).open(project.path("a.ll")).unwrap().set_len(1 << 32).unwrap();
+    std::fs::File::options()
+        .write(true)
+        .open(project.path("a.ll"))
+        .unwrap()
+        .set_len(1 << 32)
+        .unwrap();
     capped(&project, "").says("larger than the limit of 64 MiB");
 }
 
@@ -68,8 +115,14 @@ fn a_target_that_llc_lacks_is_an_error_alone_and_a_skip_in_a_batch() {
 #[test]
 fn requires_excuses_a_failure_but_stops_no_update() {
     let text = format!("{NOTE}; REQUIRES: unheard-of\n{RUN}{}", adder("inc", 1));
-    Project::with(&text).run("a.ll").exits(0).prints("1 updated");
-    Project::with(text.replace("llc -m", "llc -bogus -m")).run("a.ll").exits(0).says("skipped: `REQUIRES: unheard-of`");
+    Project::with(&text)
+        .run("a.ll")
+        .exits(0)
+        .prints("1 updated");
+    Project::with(text.replace("llc -m", "llc -bogus -m"))
+        .run("a.ll")
+        .exits(0)
+        .says("skipped: `REQUIRES: unheard-of`");
 }
 
 #[test]
@@ -89,18 +142,28 @@ fn bad_selections_are_exit_2() {
     for (flags, cause) in cases {
         project.run(flags).exits(2).says(cause);
     }
-    project.run("--changed").exits(0).prints("no tests selected");
+    project
+        .run("--changed")
+        .exits(0)
+        .prints("no tests selected");
 }
 
 #[test]
 fn a_prefix_that_lit_would_execute_is_refused() {
-    let project = Project::with(stale_test().replace("FileCheck %s", "FileCheck %s --check-prefix=DRY-RUN"));
-    project.refuses("").says("a.ll:2: error: lit would read checks of the prefix DRY-RUN as `RUN:` lines");
+    let project =
+        Project::with(stale_test().replace("FileCheck %s", "FileCheck %s --check-prefix=DRY-RUN"));
+    project
+        .refuses("")
+        .says("a.ll:2: error: lit would read checks of the prefix DRY-RUN as `RUN:` lines");
 }
 
 #[test]
 fn a_revision_in_the_place_of_a_path_is_no_empty_selection() {
     let project = Project::with(stale_test());
     project.init_git();
-    project.run("--check --changed main").exits(2).says("no file or folder main").says("--changed=main");
+    project
+        .run("--check --changed main")
+        .exits(2)
+        .says("no file or folder main")
+        .says("--changed=main");
 }

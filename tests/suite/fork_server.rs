@@ -7,7 +7,13 @@ use crate::support::*;
 fn llc_is_forked_unless_it_is_a_script_or_the_user_objects() {
     let project = Project::with(stale_test());
     project.run("-v --no-cache a.ll").exits(0).says("# forked");
-    assert_lacks(&project.run("-v --no-cache --no-fork-server --check a.ll").exits(0).stderr, "# forked");
+    assert_lacks(
+        &project
+            .run("-v --no-cache --no-fork-server --check a.ll")
+            .exits(0)
+            .stderr,
+        "# forked",
+    );
     project.fake_llc("exec \"$REAL\" \"$@\"");
     assert_lacks(&project.run("-v --check a.ll").exits(0).stderr, "# forked");
 }
@@ -23,17 +29,26 @@ fn no_option_passes_from_one_run_to_the_next() {
 fn project_with_llc(body: &str, link_flags: &str) -> Project {
     let project = Project::with(stale_test());
     let headers = "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n";
+    project.write(
+        "../llc.c",
+        format!("{headers}int main(int n, char **a) {{ if (a[1][1] == '-') return 0; {body} }}\n"),
+    );
     project
-        .write("../llc.c", format!("{headers}int main(int n, char **a) {{ if (a[1][1] == '-') return 0; {body} }}\n"));
-    project.shell(&format!("cc {link_flags} ../llc.c -o ../bin/llc")).exits(0);
+        .shell(&format!("cc {link_flags} ../llc.c -o ../bin/llc"))
+        .exits(0);
     project
 }
 
 #[test]
 fn a_crash_or_a_hang_reads_the_same_either_way() {
-    for (body, message) in [("abort();", "llc crashed"), ("pause();", "timed out after 1 s")] {
+    for (body, message) in [
+        ("abort();", "llc crashed"),
+        ("pause();", "timed out after 1 s"),
+    ] {
         let project = project_with_llc(body, "");
-        let plain = project.refuses("--timeout 1 --no-fork-server").says(message);
+        let plain = project
+            .refuses("--timeout 1 --no-fork-server")
+            .says(message);
         assert_eq!(project.refuses("--timeout 1").stderr, plain.stderr);
     }
 }

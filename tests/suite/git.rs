@@ -12,11 +12,19 @@ fn repository() -> Project {
 #[test]
 fn the_hook_blocks_a_stale_commit_until_the_printed_command_has_run() {
     let project = repository();
-    project.run("--install-hook").exits(0).prints(".git/hooks/pre-commit");
+    project
+        .run("--install-hook")
+        .exits(0)
+        .prints(".git/hooks/pre-commit");
     project.edit("a.ll", "%x, 1", "%x, 2");
-    let blocked = project.shell("git commit -qam change").exits(1).says("stale a.ll: inc");
+    let blocked = project
+        .shell("git commit -qam change")
+        .exits(1)
+        .says("stale a.ll: inc");
     project.shell("git add a.ll").exits(0);
-    project.shell(blocked.stderr.lines().last().unwrap()).exits(0);
+    project
+        .shell(blocked.stderr.lines().last().unwrap())
+        .exits(0);
     // Only the work tree is mended so far.
     project.shell("git commit -qm change").exits(1);
     project.shell("git commit -qam change").exits(0);
@@ -26,7 +34,10 @@ fn the_hook_blocks_a_stale_commit_until_the_printed_command_has_run() {
 fn another_hook_is_never_overwritten() {
     let project = repository();
     project.write(".git/hooks/pre-commit", "mine");
-    project.run("--install-hook").exits(2).says("add this line to it");
+    project
+        .run("--install-hook")
+        .exits(2)
+        .says("add this line to it");
     assert_eq!(project.read(".git/hooks/pre-commit"), "mine");
 }
 
@@ -35,15 +46,28 @@ fn pre_commit_checks_and_fixes_only_generated_tests() {
     let (hooks, project) = (Project::new(), repository());
     // Our built binary stands in for the one that pre-commit would spend minutes building.
     let manifest = std::fs::read_to_string(in_repository(".pre-commit-hooks.yaml")).unwrap();
-    hooks.write(".pre-commit-hooks.yaml", manifest.replace("language: rust", "language: system"));
+    hooks.write(
+        ".pre-commit-hooks.yaml",
+        manifest.replace("language: rust", "language: system"),
+    );
     hooks.init_git();
     project.edit("a.ll", "%x, 1", "%x, 2");
     project.write("mine.ll", RUN);
     project.shell("git add -A").exits(0);
     let pre_commit = installed("python-tool", &["pre-commit"]);
-    let run = |hook: &str| Ran::of(project.command(&pre_commit).arg("try-repo").arg(hooks.path("")).arg(hook));
+    let run = |hook: &str| {
+        Ran::of(
+            project
+                .command(&pre_commit)
+                .arg("try-repo")
+                .arg(hooks.path(""))
+                .arg(hook),
+        )
+    };
     run("check-llc-checks").exits(1).prints("stale a.ll: inc");
-    run("update-llc-checks").exits(1).prints("files were modified");
+    run("update-llc-checks")
+        .exits(1)
+        .prints("files were modified");
     project.shell("git add -A").exits(0);
     run("check-llc-checks").exits(0).prints("Passed");
     assert_eq!(project.read("mine.ll"), RUN);
@@ -55,7 +79,9 @@ fn diverged(topic: impl Fn(&Project), main: impl Fn(&Project)) -> Project {
     project.shell("git checkout -qb topic").exits(0);
     topic(&project);
     project.run("a.ll").exits(0);
-    project.shell("git commit -qam topic; git checkout -q main").exits(0);
+    project
+        .shell("git commit -qam topic; git checkout -q main")
+        .exits(0);
     main(&project);
     project.run("a.ll").exits(0);
     project.commit();
@@ -64,11 +90,19 @@ fn diverged(topic: impl Fn(&Project), main: impl Fn(&Project)) -> Project {
 
 fn use_driver(project: &Project) {
     project.write(".git/info/attributes", "*.ll merge=llc-checks\n");
-    project.shell("git config merge.llc-checks.driver 'update-llc-checks --merge-driver %O %A %B %P'").exits(0);
+    project
+        .shell("git config merge.llc-checks.driver 'update-llc-checks --merge-driver %O %A %B %P'")
+        .exits(0);
 }
 
 fn append(name: &str) -> impl Fn(&Project) {
-    move |project| project.edit("a.ll", ";; NOTE", &format!("\ndeclare void @common()\n{};; NOTE", adder(name, 7)))
+    move |project| {
+        project.edit(
+            "a.ll",
+            ";; NOTE",
+            &format!("\ndeclare void @common()\n{};; NOTE", adder(name, 7)),
+        )
+    }
 }
 
 #[test]
@@ -76,7 +110,11 @@ fn two_branches_that_each_append_a_function_merge_and_rebase_cleanly() {
     for command in ["git merge -q --no-edit topic", "git rebase -q topic"] {
         let project = diverged(append("left"), append("right"));
         use_driver(&project);
-        project.shell(command).exits(0).says("using ").says("after rebuilding, run: update-llc-checks a.ll");
+        project
+            .shell(command)
+            .exits(0)
+            .says("using ")
+            .says("after rebuilding, run: update-llc-checks a.ll");
         let merged = project.read("a.ll");
         assert_eq!(merged.matches("CHECK-LABEL").count(), 3, "{merged}");
         assert_eq!(project.update(""), merged);
@@ -84,7 +122,10 @@ fn two_branches_that_each_append_a_function_merge_and_rebase_cleanly() {
 }
 
 fn change_code_and_target() -> Project {
-    diverged(|project| project.edit("a.ll", "%x, 1", "%x, 2"), |project| project.edit("a.ll", "riscv64", "riscv32"))
+    diverged(
+        |project| project.edit("a.ll", "%x, 1", "%x, 2"),
+        |project| project.edit("a.ll", "riscv64", "riscv32"),
+    )
 }
 
 #[test]
@@ -99,14 +140,24 @@ fn a_conflict_in_generated_checks_is_regenerated_with_or_without_the_driver() {
 
 #[test]
 fn a_true_conflict_leaves_markers_and_both_sides() {
-    let project =
-        diverged(|project| project.edit("a.ll", "%x, 1", "%x, 2"), |project| project.edit("a.ll", "%x, 1", "%x, 3"));
+    let project = diverged(
+        |project| project.edit("a.ll", "%x, 1", "%x, 2"),
+        |project| project.edit("a.ll", "%x, 1", "%x, 3"),
+    );
     use_driver(&project);
     project.shell("git merge topic").exits(1);
     let text = project.read("a.ll");
-    ["<<<<<<< ours", "%x, 2", "%x, 3"].iter().for_each(|wanted| assert_has(&text, wanted));
-    let line = text.lines().position(|line| line.ends_with("%x, 3")).unwrap() + 1;
-    project.refuses("").says(&format!("a.ll:{line}: error: a merge conflict holds this line"));
+    ["<<<<<<< ours", "%x, 2", "%x, 3"]
+        .iter()
+        .for_each(|wanted| assert_has(&text, wanted));
+    let line = text
+        .lines()
+        .position(|line| line.ends_with("%x, 3"))
+        .unwrap()
+        + 1;
+    project.refuses("").says(&format!(
+        "a.ll:{line}: error: a merge conflict holds this line"
+    ));
 }
 
 #[test]
@@ -115,15 +166,26 @@ fn a_failing_llc_leaves_markers_and_both_sides() {
     use_driver(&project);
     project.fake_llc("exit 1");
     project.shell("git merge topic").exits(1).says("llc failed");
-    ["<<<<<<<", "@left", "@right"].iter().for_each(|wanted| assert_has(&project.read("a.ll"), wanted));
+    ["<<<<<<<", "@left", "@right"]
+        .iter()
+        .for_each(|wanted| assert_has(&project.read("a.ll"), wanted));
 }
 
 #[test]
 fn deleting_a_function_that_the_other_side_edits_is_a_conflict() {
     let replace_function = |project: &Project| {
-        project.write("a.ll", replace(&project.read("a.ll"), r"(?s)\ndefine.*\n\}\n", &adder("other", 9)))
+        project.write(
+            "a.ll",
+            replace(
+                &project.read("a.ll"),
+                r"(?s)\ndefine.*\n\}\n",
+                &adder("other", 9),
+            ),
+        )
     };
-    let project = diverged(replace_function, |project| project.edit("a.ll", "%x, 1", "%x, 3"));
+    let project = diverged(replace_function, |project| {
+        project.edit("a.ll", "%x, 1", "%x, 3")
+    });
     use_driver(&project);
     project.shell("git merge topic").exits(1);
     assert_has(&project.read("a.ll"), "%x, 3");

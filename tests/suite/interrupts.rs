@@ -9,7 +9,10 @@ use crate::support::*;
 fn wait_until(condition: impl Fn() -> bool) {
     let started = Instant::now();
     while !condition() {
-        assert!(started.elapsed() < Duration::from_secs(60), "it never happened");
+        assert!(
+            started.elapsed() < Duration::from_secs(60),
+            "it never happened"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
 }
@@ -23,7 +26,15 @@ fn hang(project: &Project) {
 }
 
 fn has_ended(project: &Project) -> bool {
-    matches!(project.shell("ps -o stat= -p $(cat ../pid)").stdout.trim().chars().next(), None | Some('Z'))
+    matches!(
+        project
+            .shell("ps -o stat= -p $(cat ../pid)")
+            .stdout
+            .trim()
+            .chars()
+            .next(),
+        None | Some('Z')
+    )
 }
 
 #[test]
@@ -50,13 +61,22 @@ fn a_timeout_ends_the_whole_process_group() {
 
 #[test]
 fn fifty_kills_at_random_moments_tear_no_file() {
-    let old = stale_test() + &(0..40).map(|number| adder(&format!("f{number}"), number)).collect::<String>();
+    let old = stale_test()
+        + &(0..40)
+            .map(|number| adder(&format!("f{number}"), number))
+            .collect::<String>();
     let project = Project::with(&old);
     let new = project.update("");
     let names: Vec<String> = (0..8).map(|number| format!("{number}.ll")).collect();
     let start = || {
         names.iter().for_each(|name| project.write(name, &old));
-        project.command(BINARY).args(&names).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+        project
+            .command(BINARY)
+            .args(&names)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
     };
     let started = Instant::now();
     assert!(start().wait().unwrap().success());
@@ -67,6 +87,11 @@ fn fifty_kills_at_random_moments_tear_no_file() {
         std::thread::sleep(whole_run.mul_f64((f64::from(round) * 0.618_034).fract()));
         child.kill().unwrap();
         child.wait().unwrap();
-        assert!(names.iter().all(|name| [&old, &new].contains(&&project.read(name))), "round {round}");
+        assert!(
+            names
+                .iter()
+                .all(|name| [&old, &new].contains(&&project.read(name))),
+            "round {round}"
+        );
     }
 }

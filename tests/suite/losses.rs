@@ -4,7 +4,12 @@ use crate::support::*;
 
 /// Two RUN lines under one prefix, which agree on `xor` but not on `add`.
 fn shared_prefix(operation: &str) -> String {
-    format!("{NOTE}{RUN}{}{}{}", RUN.replace("64", "32"), adder("kept", 0), adder("f", 1).replace("add", operation))
+    format!(
+        "{NOTE}{RUN}{}{}{}",
+        RUN.replace("64", "32"),
+        adder("kept", 0),
+        adder("f", 1).replace("add", operation)
+    )
 }
 
 #[test]
@@ -12,22 +17,36 @@ fn a_function_that_would_lose_its_block_is_refused() {
     let project = Project::with(shared_prefix("xor"));
     project.update("");
     project.edit("a.ll", "= xor", "= add");
-    let refusal = project.refuses("").says("lose the checks of `f`").says("--fix-prefixes");
-    refusal.says("line 2: addiw a0, a0, 1").says("line 3: addi a0, a0, 1");
-    project.run("--allow-lost-checks a.ll").exits(0).says("warning: checks are lost in `f`");
+    let refusal = project
+        .refuses("")
+        .says("lose the checks of `f`")
+        .says("--fix-prefixes");
+    refusal
+        .says("line 2: addiw a0, a0, 1")
+        .says("line 3: addi a0, a0, 1");
+    project
+        .run("--allow-lost-checks a.ll")
+        .exits(0)
+        .says("warning: checks are lost in `f`");
     assert_lacks(&project.read("a.ll"), "LABEL: f:");
 }
 
 #[test]
 fn a_pair_that_was_unchecked_is_a_warning_and_strict_makes_it_an_error() {
     let project = Project::with(shared_prefix("add"));
-    project.refuses("--strict").says("error: some RUN lines get no block for `f`");
-    project.run("a.ll").exits(0).says("warning: some RUN lines get no block for `f`");
+    project
+        .refuses("--strict")
+        .says("error: some RUN lines get no block for `f`");
+    project
+        .run("a.ll")
+        .exits(0)
+        .says("warning: some RUN lines get no block for `f`");
 }
 
 #[test]
 fn dropped_and_orphaned_hand_written_checks_are_named() {
-    let project = Project::with(stale_test().replace("  %r", "; CHECK-NOT: call\n; GONE-NEXT: nop\n  %r"));
+    let project =
+        Project::with(stale_test().replace("  %r", "; CHECK-NOT: call\n; GONE-NEXT: nop\n  %r"));
     project
         .run("a.ll")
         .exits(0)
@@ -40,7 +59,11 @@ fn dropped_and_orphaned_hand_written_checks_are_named() {
 fn a_result_that_fails_filecheck_is_written_with_exit_1() {
     let failing = stale_test() + "; CHECK: never printed\n";
     let project = Project::with(&failing);
-    project.run("a.ll").exits(1).says("a.ll:12: error: FileCheck rejects").says("never printed");
+    project
+        .run("a.ll")
+        .exits(1)
+        .says("a.ll:12: error: FileCheck rejects")
+        .says("never printed");
     assert_has(&project.read("a.ll"), "addiw");
     Project::with(&failing).run("--no-verify a.ll").exits(0);
     Project::with(failing + "; XFAIL: *\n").run("a.ll").exits(0);
@@ -51,30 +74,49 @@ fn a_missing_filecheck_is_one_warning() {
     let project = Project::with(stale_test());
     project.write("b.ll", stale_test());
     project.fake_llc("exec \"$REAL\" \"$@\"");
-    let ran = Ran::of(project.command(BINARY).arg(".").env("PATH", project.path("../bin"))).exits(0);
-    assert_eq!(ran.stderr.matches("cannot find FileCheck").count(), 1, "{}", ran.stderr);
+    let ran = Ran::of(
+        project
+            .command(BINARY)
+            .arg(".")
+            .env("PATH", project.path("../bin")),
+    )
+    .exits(0);
+    assert_eq!(
+        ran.stderr.matches("cannot find FileCheck").count(),
+        1,
+        "{}",
+        ran.stderr
+    );
 }
 
 #[test]
 fn hand_written_checks_of_a_line_that_llvms_script_skips_stay() {
     let run = "; RUN: llc -mtriple=riscv64 < %s -o %t && FileCheck %s --check-prefix=MINE < %t\n";
-    let text = Project::with(format!("{RUN}{run}{}", adder("inc", 1).replace("  ret", "; MINE-NOT: call\n  ret")))
-        .update("--strict");
+    let text = Project::with(format!(
+        "{RUN}{run}{}",
+        adder("inc", 1).replace("  ret", "; MINE-NOT: call\n  ret")
+    ))
+    .update("--strict");
     assert_has(&text, "; MINE-NOT: call\n");
     assert_lacks(&text, "MINE-LABEL");
 }
 
 #[test]
 fn messages_that_need_another_build_of_llc_are_not_verified() {
-    let debug =
-        "; RUN: llc -mtriple=riscv64 -o /dev/null < %s 2>&1 | FileCheck %s --check-prefix=DEBUG\n; DEBUG: trace\n";
+    let debug = "; RUN: llc -mtriple=riscv64 -o /dev/null < %s 2>&1 | FileCheck %s --check-prefix=DEBUG\n; DEBUG: trace\n";
     Project::with(stale_test() + debug).run("a.ll").exits(1);
-    Project::with(stale_test() + debug + "; REQUIRES: tracing\n").run("a.ll").exits(0);
+    Project::with(stale_test() + debug + "; REQUIRES: tracing\n")
+        .run("a.ll")
+        .exits(0);
 }
 
 #[test]
 fn without_a_note_a_dropped_check_is_named_even_in_our_layout() {
     let block = "; CHECK-LABEL: inc:\n; CHECK:       # %bb.0:\n; CHECK-NEXT:  .Lfunc_end0:\n  %r =";
     let project = Project::with(RUN.to_owned() + &adder("inc", 1).replace("  %r =", block));
-    project.run("a.ll").exits(0).says("drops 1 hand-written check").says("line 6: ; CHECK-NEXT:  .Lfunc_end0:");
+    project
+        .run("a.ll")
+        .exits(0)
+        .says("drops 1 hand-written check")
+        .says("line 6: ; CHECK-NEXT:  .Lfunc_end0:");
 }

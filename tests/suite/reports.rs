@@ -25,7 +25,10 @@ fn check_writes_nothing_and_prints_the_command_that_mends() {
 
 #[test]
 fn json_gives_each_path_as_given_with_its_status_and_messages() {
-    let report = project().run(&format!("--check --format json ./a.ll {ODD_NAME}")).exits(2).json();
+    let report = project()
+        .run(&format!("--check --format json ./a.ll {ODD_NAME}"))
+        .exits(2)
+        .json();
     assert_eq!(report["version"], 1);
     let [stale, failed] = [&report["files"][0], &report["files"][1]];
     assert_eq!(
@@ -33,7 +36,11 @@ fn json_gives_each_path_as_given_with_its_status_and_messages() {
         [&json!("./a.ll"), &json!("stale"), &json!(["inc"])]
     );
     assert_eq!(
-        [&failed["path"], &failed["status"], &failed["messages"][0]["line"]],
+        [
+            &failed["path"],
+            &failed["status"],
+            &failed["messages"][0]["line"]
+        ],
         [&json!(ODD_NAME), &json!("failed"), &json!(1)]
     );
 }
@@ -41,15 +48,25 @@ fn json_gives_each_path_as_given_with_its_status_and_messages() {
 #[test]
 fn junit_is_xml_with_users_text_escaped() {
     let project = project();
-    project.write("report.xml", project.run(&format!("--check --format junit a.ll {ODD_NAME}")).exits(2).stdout);
+    project.write(
+        "report.xml",
+        project
+            .run(&format!("--check --format junit a.ll {ODD_NAME}"))
+            .exits(2)
+            .stdout,
+    );
     let script = "import xml.etree.ElementTree as t\nfor c in t.parse('report.xml').iter('testcase'): print(c.get('name'), c[0].tag)";
-    let cases = Ran::of(project.command("python3").args(["-c", script])).exits(0).stdout;
+    let cases = Ran::of(project.command("python3").args(["-c", script]))
+        .exits(0)
+        .stdout;
     assert_eq!(cases, format!("a.ll failure\n{ODD_NAME} error\n"));
 }
 
 #[test]
 fn github_annotations_escape_their_properties_and_line_ends() {
-    let ran = project().run(&format!("--check --format github a.ll {ODD_NAME}")).exits(2);
+    let ran = project()
+        .run(&format!("--check --format github a.ll {ODD_NAME}"))
+        .exits(2);
     ran.prints("::error file=a.ll,line=4::stale checks in inc;")
         .prints("::error file=<b>&%2C%25%3A.ll,line=1::the test has no RUN line%0Ahelp:");
 }

@@ -5,9 +5,16 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn test_with(triple: &str, comment: &str, body: &str) -> String {
-    let checks: String = body.split('|').map(|line| format!("; CHECK-NEXT:    {line}\n")).collect();
+    let checks: String = body
+        .split('|')
+        .map(|line| format!("; CHECK-NEXT:    {line}\n"))
+        .collect();
     let block = format!("; CHECK-LABEL: f:\n; CHECK:       {comment} %bb.0:\n{checks}  %r =");
-    format!("{NOTE}{}{}", RUN.replace("riscv64", triple), adder("f", 1).replace("  %r =", &block))
+    format!(
+        "{NOTE}{}{}",
+        RUN.replace("riscv64", triple),
+        adder("f", 1).replace("  %r =", &block)
+    )
 }
 
 fn changes(old: &str, new: &str) -> Value {
@@ -22,7 +29,8 @@ fn changes(old: &str, new: &str) -> Value {
 #[track_caller]
 fn assert_kinds(triple: &str, comment: &str, body: &str, edits: &[(&str, &str, &str)]) {
     for (from, to, kind) in edits {
-        let [old, new] = [body, &replace(body, from, to)].map(|body| test_with(triple, comment, body));
+        let [old, new] =
+            [body, &replace(body, from, to)].map(|body| test_with(triple, comment, body));
         assert_eq!(changes(&old, &new)[0]["kind"], *kind, "{from} -> {to}");
     }
 }
@@ -47,10 +55,30 @@ fn a_block_is_classed_by_its_most_serious_difference() {
 
 #[test]
 fn what_only_looks_like_a_comment_or_an_operand_is_not_classed_mildly() {
-    assert_kinds("aarch64", "//", "add w0, w0, #1|ret", &[("#1", "#2", "operands")]);
-    assert_kinds("hexagon", "//", "r0 = add(r0,#1)", &[("add", "sub", "instructions")]);
-    assert_kinds("amdgcn", ";", ";;#ASMSTART|; use v0|;;#ASMEND", &[("v0", "v1", "operands")]);
-    assert_kinds("amdgcn", ";", "v_mov_b32 v0, 1|; return to shader part epilog", &[("v0", "v1", "operands")]);
+    assert_kinds(
+        "aarch64",
+        "//",
+        "add w0, w0, #1|ret",
+        &[("#1", "#2", "operands")],
+    );
+    assert_kinds(
+        "hexagon",
+        "//",
+        "r0 = add(r0,#1)",
+        &[("add", "sub", "instructions")],
+    );
+    assert_kinds(
+        "amdgcn",
+        ";",
+        ";;#ASMSTART|; use v0|;;#ASMEND",
+        &[("v0", "v1", "operands")],
+    );
+    assert_kinds(
+        "amdgcn",
+        ";",
+        "v_mov_b32 v0, 1|; return to shader part epilog",
+        &[("v0", "v1", "operands")],
+    );
     assert_kinds(
         "x86_64",
         "#",
@@ -63,7 +91,10 @@ fn what_only_looks_like_a_comment_or_an_operand_is_not_classed_mildly() {
 fn checks_that_are_no_generated_block_count_as_instructions() {
     let generated = test_with("riscv64", "#", "ret");
     assert_eq!(
-        changes(&generated.replace("CHECK-NEXT:    ret", "CHECK-DAG: ret"), &generated)[0]["kind"],
+        changes(
+            &generated.replace("CHECK-NEXT:    ret", "CHECK-DAG: ret"),
+            &generated
+        )[0]["kind"],
         "instructions"
     );
 }
@@ -71,20 +102,34 @@ fn checks_that_are_no_generated_block_count_as_instructions() {
 #[test]
 fn a_block_can_come_and_go() {
     let generated = test_with("riscv64", "#", "ret");
-    let renamed = changes(&generated, &generated.replace("@f", "@g").replace("f:", "g:"));
-    assert_eq!([&renamed[0]["kind"], &renamed[1]["kind"]], ["added", "removed"]);
+    let renamed = changes(
+        &generated,
+        &generated.replace("@f", "@g").replace("f:", "g:"),
+    );
+    assert_eq!(
+        [&renamed[0]["kind"], &renamed[1]["kind"]],
+        ["added", "removed"]
+    );
 }
 
 #[test]
 fn the_summary_of_a_check_gives_totals_and_growth() {
     let project = Project::with(test_with("riscv64", "#", "ret"));
-    let ran = project.run("--check --summary a.ll").exits(1).prints("1 block changed");
-    ran.prints("+1  f (CHECK, 1 -> 2) in a.ll").prints("\nriscv ").prints("\nCHECK ");
+    let ran = project
+        .run("--check --summary a.ll")
+        .exits(1)
+        .prints("1 block changed");
+    ran.prints("+1  f (CHECK, 1 -> 2) in a.ll")
+        .prints("\nriscv ")
+        .prints("\nCHECK ");
     let wanted = json!([{
         "function": "f", "prefix": "CHECK", "kind": "instructions", "target": "riscv",
         "instructions_before": 1, "instructions_after": 2
     }]);
-    assert_eq!(project.run("--summary --format json a.ll").exits(0).json()["files"][0]["changes"], wanted);
+    assert_eq!(
+        project.run("--summary --format json a.ll").exits(0).json()["files"][0]["changes"],
+        wanted
+    );
 }
 
 #[test]
@@ -102,8 +147,16 @@ fn x86_temporaries_are_told_from_arguments_results_and_widths() {
 
 #[test]
 fn constants_and_callee_saved_registers_are_not_classed_mildly() {
-    let edits = [("23,23", "29,29", "operands"), (r" # \[.*\]", "", "comments")];
-    assert_kinds("x86_64", "#", "pmullw .LCPI0_0(%rip), %xmm0 # [23,23]|retq", &edits);
+    let edits = [
+        ("23,23", "29,29", "operands"),
+        (r" # \[.*\]", "", "comments"),
+    ];
+    assert_kinds(
+        "x86_64",
+        "#",
+        "pmullw .LCPI0_0(%rip), %xmm0 # [23,23]|retq",
+        &edits,
+    );
     assert_kinds(
         "x86_64",
         "#",
@@ -116,6 +169,14 @@ fn constants_and_callee_saved_registers_are_not_classed_mildly() {
         "mov x8, #5|str x8, [x1]|ret",
         &[("x8", "x9", "registers"), ("x8", "x19", "operands")],
     );
-    let edits = [("CPI0", "CPI4", "labels"), (r"_0(.*)_1", "_1${1}_0", "operands")];
-    assert_kinds("riscv64", "#", "lui a0, %hi(.LCPI0_0)|lui a1, %hi(.LCPI0_1)|ret", &edits);
+    let edits = [
+        ("CPI0", "CPI4", "labels"),
+        (r"_0(.*)_1", "_1${1}_0", "operands"),
+    ];
+    assert_kinds(
+        "riscv64",
+        "#",
+        "lui a0, %hi(.LCPI0_0)|lui a1, %hi(.LCPI0_1)|ret",
+        &edits,
+    );
 }

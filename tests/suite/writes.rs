@@ -10,10 +10,17 @@ fn a_write_renames_keeps_the_mode_and_follows_symlinks() {
     std::os::unix::fs::symlink("a.ll", project.path("link.ll")).unwrap();
     std::fs::set_permissions(project.path("a.ll"), std::fs::Permissions::from_mode(0o751)).unwrap();
     let stat = || {
-        project.path("a.ll").metadata().map(|file| (file.ino(), file.mode() & 0o777, file.modified().unwrap())).unwrap()
+        project
+            .path("a.ll")
+            .metadata()
+            .map(|file| (file.ino(), file.mode() & 0o777, file.modified().unwrap()))
+            .unwrap()
     };
     let before = stat();
-    project.run("link.ll a.ll ./a.ll").exits(0).prints("1 test: 1 updated");
+    project
+        .run("link.ll a.ll ./a.ll")
+        .exits(0)
+        .prints("1 test: 1 updated");
     let after = stat();
     assert_ne!(after.0, before.0);
     assert_eq!(after.1, 0o751);
@@ -25,7 +32,10 @@ fn a_write_renames_keeps_the_mode_and_follows_symlinks() {
 #[test]
 fn an_edit_made_while_llc_runs_is_not_overwritten() {
     let project = Project::with(stale_test());
-    project.fake_llc(&format!("echo '; mine' >> '{}'; exec \"$REAL\" \"$@\"", project.path("a.ll").display()));
+    project.fake_llc(&format!(
+        "echo '; mine' >> '{}'; exec \"$REAL\" \"$@\"",
+        project.path("a.ll").display()
+    ));
     project.run("a.ll").exits(2).says("edited while llc ran");
     assert_eq!(project.read("a.ll"), stale_test() + "; mine\n");
 }
@@ -44,17 +54,32 @@ fn a_full_disk_leaves_the_file_whole() {
 #[test]
 fn line_ends_blanks_and_encodings_give_the_same_checks() {
     let clean = Project::with(stale_test()).update("");
-    assert_eq!(Project::with(stale_test().replace('\n', "\r\n")).update(""), clean.replace('\n', "\r\n"));
-    assert_eq!(Project::with(stale_test().replace('\n', " \t\n").trim_end()).update(""), clean);
+    assert_eq!(
+        Project::with(stale_test().replace('\n', "\r\n")).update(""),
+        clean.replace('\n', "\r\n")
+    );
+    assert_eq!(
+        Project::with(stale_test().replace('\n', " \t\n").trim_end()).update(""),
+        clean
+    );
     let latin = Project::with([stale_test().as_bytes(), b"; 5 \xb5s\n"].concat());
     latin.run("a.ll").exits(0);
-    assert_eq!(std::fs::read(latin.path("a.ll")).unwrap(), [clean.as_bytes(), b"; 5 \xb5s\n"].concat());
+    assert_eq!(
+        std::fs::read(latin.path("a.ll")).unwrap(),
+        [clean.as_bytes(), b"; 5 \xb5s\n"].concat()
+    );
 }
 
 #[test]
 fn a_path_is_never_parsed_as_shell() {
     let (project, name) = (Project::new(), "a b/$(touch x);'&*.ll");
-    project.write(name, format!("; RUN: cat %s | llc -mtriple=riscv64 | FileCheck %s\n{}", adder("inc", 1)));
+    project.write(
+        name,
+        format!(
+            "; RUN: cat %s | llc -mtriple=riscv64 | FileCheck %s\n{}",
+            adder("inc", 1)
+        ),
+    );
     Ran::of(project.command(BINARY).arg(name)).exits(0);
     assert_has(&project.read(name), "addiw a0, a0, 1");
     assert_eq!(project.names_in(""), ["a b", "lit.cfg"]);
@@ -65,6 +90,11 @@ fn a_closed_pipe_ends_quietly_and_the_update_is_finished() {
     let project = Project::with(stale_test());
     project.write("b.ll", stale_test());
     let (_, writer) = std::io::pipe().unwrap();
-    assert_lacks(&Ran::of(project.command(BINARY).arg(".").stdout(writer)).exits(0).stderr, "error");
+    assert_lacks(
+        &Ran::of(project.command(BINARY).arg(".").stdout(writer))
+            .exits(0)
+            .stderr,
+        "error",
+    );
     project.run("--check .").exits(0).prints("2 unchanged");
 }

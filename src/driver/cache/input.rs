@@ -24,8 +24,10 @@ enum Place {
 }
 
 fn is_plain_comment(line: &[u8], marker: u8) -> bool {
-    let is_plain = |plain: bool, &byte: &u8| plain & ((byte.wrapping_sub(b' ') < 95) | (byte == b'\t'));
-    line.iter().find(|&&byte| byte != b' ' && byte != b'\t') == Some(&marker) && line.iter().fold(true, is_plain)
+    let is_plain =
+        |plain: bool, &byte: &u8| plain & ((byte.wrapping_sub(b' ') < 95) | (byte == b'\t'));
+    line.iter().find(|&&byte| byte != b' ' && byte != b'\t') == Some(&marker)
+        && line.iter().fold(true, is_plain)
 }
 
 /// Whether a string or a block comment goes on to the next line, where `;` would be no comment.
@@ -37,7 +39,9 @@ fn continues(line: &[u8]) -> bool {
             _ if in_string => {}
             b';' => return line[at..].contains(&b'\r'),
             _ if line[at..].starts_with(b"/*") => {
-                let comment = line[at + 2..].find("*/").map(|length| &line[at..at + 2 + length]);
+                let comment = line[at + 2..]
+                    .find("*/")
+                    .map(|length| &line[at..at + 2 + length]);
                 if comment.is_none_or(|comment| comment.find_byteset(b"\";").is_some()) {
                     return true;
                 }
@@ -56,8 +60,10 @@ fn essence(bytes: &[u8], is_mir: bool) -> Option<Vec<u8>> {
     let mut kept = Vec::new();
     let mut place = if is_mir { Place::Yaml } else { Place::Text(0) };
     for full_line in bytes.lines() {
-        let line =
-            &full_line[..full_line.iter().rposition(|&byte| byte != b' ' && byte != b'\t').map_or(0, |last| last + 1)];
+        let line = &full_line[..full_line
+            .iter()
+            .rposition(|&byte| byte != b' ' && byte != b'\t')
+            .map_or(0, |last| last + 1)];
         let indent = line.iter().take_while(|&&byte| byte == b' ').count();
         let next = match place {
             // YAML rejects some blank lines here, and some with a tab anywhere.
@@ -71,7 +77,14 @@ fn essence(bytes: &[u8], is_mir: bool) -> Option<Vec<u8>> {
             _ => place,
         };
         if next != place {
-            kept.extend([0, if next == Place::Yaml { 0 } else { u8::try_from(indent).ok()? }]);
+            kept.extend([
+                0,
+                if next == Place::Yaml {
+                    0
+                } else {
+                    u8::try_from(indent).ok()?
+                },
+            ]);
             // Only a comment in the first column is sure to end the text cleanly.
             if next == Place::Yaml && indent > 0 {
                 return None;
@@ -80,11 +93,17 @@ fn essence(bytes: &[u8], is_mir: bool) -> Option<Vec<u8>> {
         }
         match place {
             Place::Yaml if line.starts_with(b"#") && is_plain_comment(line, b'#') => continue,
-            Place::Yaml if line.ends_with(b"|") && !line.starts_with(b" ") && !line.contains(&b'#') => {
+            Place::Yaml
+                if line.ends_with(b"|") && !line.starts_with(b" ") && !line.contains(&b'#') =>
+            {
                 place = Place::Opening
             }
             Place::Yaml if line.contains(&b'|') || line.ends_with(b">") => return None,
-            Place::Yaml if [b'"', b'\''].iter().any(|&quote| memchr::memchr_iter(quote, line).count() % 2 == 1) => {
+            Place::Yaml
+                if [b'"', b'\'']
+                    .iter()
+                    .any(|&quote| memchr::memchr_iter(quote, line).count() % 2 == 1) =>
+            {
                 return None;
             }
             Place::Yaml => {}
@@ -108,7 +127,10 @@ fn includes_files(bytes: &[u8]) -> bool {
 
 impl<'a> Input<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Input { bytes, digests: Default::default() }
+        Input {
+            bytes,
+            digests: Default::default(),
+        }
     }
 
     pub fn bytes(&self) -> &'a [u8] {
@@ -153,7 +175,11 @@ mod tests {
 
     #[test]
     fn what_only_looks_like_a_comment_does() {
-        assert!(!is_same(false, "module asm \"a\n; b\n\"\n", "module asm \"a\n; c\n\"\n"));
+        assert!(!is_same(
+            false,
+            "module asm \"a\n; b\n\"\n",
+            "module asm \"a\n; c\n\"\n"
+        ));
         assert!(!is_same(false, "/*\n; */ a\n", "/*\n; */ b\n"));
         assert!(!is_same(false, "; a\rb\n", "; a\rc\n"));
         assert!(!is_same(false, "#dbg_value(a)\n", "#dbg_value(b)\n"));
@@ -173,6 +199,9 @@ mod tests {
 
     #[test]
     fn input_that_includes_a_file_has_no_digest() {
-        assert_eq!(Input::new(br#"module asm ".INCLUDE \22a.s\22""#).digest(false), None);
+        assert_eq!(
+            Input::new(br#"module asm ".INCLUDE \22a.s\22""#).digest(false),
+            None
+        );
     }
 }

@@ -26,7 +26,9 @@ fn checksum(key: &blake3::Hash, payload: &[u8]) -> blake3::Hash {
 /// Removes the least recently used entries until the shard fits.
 fn prune(shard: &Path, most_bytes: u64) -> io::Result<()> {
     let describe = |entry: io::Result<std::fs::DirEntry>| {
-        let (path, metadata) = entry.and_then(|entry| Ok((entry.path(), entry.metadata()?))).ok()?;
+        let (path, metadata) = entry
+            .and_then(|entry| Ok((entry.path(), entry.metadata()?)))
+            .ok()?;
         Some((metadata.modified().ok()?, on_disk(metadata.len()), path))
     };
     let mut entries: Vec<_> = shard.read_dir()?.filter_map(describe).collect();
@@ -48,22 +50,32 @@ fn on_disk(length: u64) -> u64 {
 
 impl Store {
     pub fn new(cache_folder: &Path) -> Self {
-        Store { folder: cache_folder.join(ENTRIES) }
+        Store {
+            folder: cache_folder.join(ENTRIES),
+        }
     }
 
     /// Leaves all else in the cache folder, which the user may have chosen badly.
     pub fn clear(&self) -> io::Result<()> {
-        if self.folder.exists() { std::fs::remove_dir_all(&self.folder) } else { Ok(()) }
+        if self.folder.exists() {
+            std::fs::remove_dir_all(&self.folder)
+        } else {
+            Ok(())
+        }
     }
 
     fn shard(&self, key: &blake3::Hash) -> PathBuf {
-        self.folder.join(format!("{:02}", key.as_bytes()[0] % SHARDS))
+        self.folder
+            .join(format!("{:02}", key.as_bytes()[0] % SHARDS))
     }
 
     /// `None` if the entry is missing or damaged.
     pub fn read<const N: usize>(&self, key: &blake3::Hash) -> Option<[Vec<u8>; N]> {
         let path = self.shard(key).join(key.to_string());
-        let metadata = path.metadata().ok().filter(|metadata| metadata.len() <= SHARD_BYTES)?;
+        let metadata = path
+            .metadata()
+            .ok()
+            .filter(|metadata| metadata.len() <= SHARD_BYTES)?;
         let bytes = std::fs::read(&path).ok()?;
         let (sum, mut rest) = bytes.split_first_chunk::<32>()?;
         if checksum(key, rest) != *sum {
@@ -75,8 +87,14 @@ impl Store {
             fields.push(lz4_flex::decompress_size_prepended(field).ok()?);
             rest = tail;
         }
-        if metadata.modified().ok()?.elapsed().is_ok_and(|age| age > TOUCH_AFTER) {
-            let _ = std::fs::File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        if metadata
+            .modified()
+            .ok()?
+            .elapsed()
+            .is_ok_and(|age| age > TOUCH_AFTER)
+        {
+            let _ =
+                std::fs::File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
         }
         fields.try_into().ok()
     }
@@ -98,7 +116,10 @@ impl Store {
         let write = || std::fs::write(shard.join(key.to_string()), &bytes);
         let _ = write().or_else(|_| std::fs::create_dir_all(&shard).and_then(|()| write()));
         // The checksum serves as a dice roll, so processes need not share a counter.
-        let roll = sum.as_bytes().first_chunk().map_or(0, |chunk| u64::from_le_bytes(*chunk));
+        let roll = sum
+            .as_bytes()
+            .first_chunk()
+            .map_or(0, |chunk| u64::from_le_bytes(*chunk));
         if roll % PRUNE_EVERY < size {
             let _ = prune(&shard, SHARD_BYTES);
         }
@@ -115,10 +136,18 @@ mod tests {
         for age in 1..=5 {
             let path = shard.path().join(age.to_string());
             std::fs::write(&path, [0; 4096]).unwrap();
-            std::fs::File::open(path).unwrap().set_modified(SystemTime::now() - TOUCH_AFTER * age).unwrap();
+            std::fs::File::open(path)
+                .unwrap()
+                .set_modified(SystemTime::now() - TOUCH_AFTER * age)
+                .unwrap();
         }
         prune(shard.path(), 2 * 4096).unwrap();
-        let mut left: Vec<_> = shard.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
+        let mut left: Vec<_> = shard
+            .path()
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name())
+            .collect();
         left.sort();
         assert_eq!(left, ["1", "2"]);
     }
@@ -130,8 +159,11 @@ mod tests {
         let (right, wrong) = (blake3::hash(b"right"), blake3::hash(b"wrong"));
         store.write(&right, [b"output"]);
         std::fs::create_dir_all(store.shard(&wrong)).unwrap();
-        std::fs::copy(store.shard(&right).join(right.to_string()), store.shard(&wrong).join(wrong.to_string()))
-            .unwrap();
+        std::fs::copy(
+            store.shard(&right).join(right.to_string()),
+            store.shard(&wrong).join(wrong.to_string()),
+        )
+        .unwrap();
         assert_eq!(store.read(&right), Some([b"output".to_vec()]));
         assert_eq!(store.read::<1>(&wrong), None);
     }

@@ -36,16 +36,26 @@ struct Server {
 /// The library as a sealed file in memory, which nobody can alter.
 fn library() -> io::Result<std::fs::File> {
     let flags = MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING;
-    let mut file = std::fs::File::from(rustix::fs::memfd_create("update-llc-checks-preload", flags)?);
+    let mut file = std::fs::File::from(rustix::fs::memfd_create(
+        "update-llc-checks-preload",
+        flags,
+    )?);
     file.write_all(LIBRARY)?;
-    rustix::fs::fcntl_add_seals(&file, SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK | SealFlags::SEAL)?;
+    rustix::fs::fcntl_add_seals(
+        &file,
+        SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK | SealFlags::SEAL,
+    )?;
     Ok(file)
 }
 
 impl Server {
     fn start(program: &Path) -> io::Result<Self> {
-        let (socket, theirs) =
-            net::socketpair(net::AddressFamily::UNIX, net::SocketType::SEQPACKET, net::SocketFlags::CLOEXEC, None)?;
+        let (socket, theirs) = net::socketpair(
+            net::AddressFamily::UNIX,
+            net::SocketType::SEQPACKET,
+            net::SocketFlags::CLOEXEC,
+            None,
+        )?;
         // Passing the two descriptors as standard streams needs no unsafe code. If the library
         // does not load, the tool fails to print its version and exits, which ends the handshake.
         let process = Command::new(program)
@@ -68,17 +78,28 @@ impl Server {
         let mut bytes = [0; 4];
         match rustix::io::retry_on_intr(|| rustix::io::read(&self.socket, &mut bytes))? {
             4 => Ok(i32::from_ne_bytes(bytes)),
-            _ => Err(io::Error::other("its fork server has ended; try --no-fork-server")),
+            _ => Err(io::Error::other(
+                "its fork server has ended; try --no-fork-server",
+            )),
         }
     }
 
     /// Returns the child's process id.
     fn fork(&self, request: &[u8], streams: &Streams) -> io::Result<u32> {
-        let descriptors = [streams.stdin.as_fd(), streams.stdout.as_fd(), streams.stderr.as_fd()];
+        let descriptors = [
+            streams.stdin.as_fd(),
+            streams.stdout.as_fd(),
+            streams.stderr.as_fd(),
+        ];
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
         let mut attached = SendAncillaryBuffer::new(&mut space);
         attached.push(SendAncillaryMessage::ScmRights(&descriptors));
-        net::sendmsg(&self.socket, &[IoSlice::new(request)], &mut attached, net::SendFlags::NOSIGNAL)?;
+        net::sendmsg(
+            &self.socket,
+            &[IoSlice::new(request)],
+            &mut attached,
+            net::SendFlags::NOSIGNAL,
+        )?;
         self.receive().map(i32::unsigned_abs)
     }
 }
@@ -112,18 +133,32 @@ fn can_serve(program: &Path) -> bool {
 impl Servers {
     /// `None` means that the caller has to start the program plainly.
     pub fn fork(&self, invocation: &Invocation, streams: &Streams) -> Option<Forked<'_>> {
-        let (program, folder) = (invocation.program.to_owned(), invocation.working_folder().ok()?);
-        let words =
-            [folder.as_os_str(), program.as_os_str()].into_iter().chain(invocation.args.iter().map(AsRef::as_ref));
-        let request: Vec<u8> = words.flat_map(|word| word.as_bytes().iter().copied().chain([0])).collect();
+        let (program, folder) = (
+            invocation.program.to_owned(),
+            invocation.working_folder().ok()?,
+        );
+        let words = [folder.as_os_str(), program.as_os_str()]
+            .into_iter()
+            .chain(invocation.args.iter().map(AsRef::as_ref));
+        let request: Vec<u8> = words
+            .flat_map(|word| word.as_bytes().iter().copied().chain([0]))
+            .collect();
         if request.len() > REQUEST_BYTES || !invocation.env.is_inherited() || !folder.is_dir() {
             return None;
         }
-        let idle =
-            lock(&self.0).entry(program.clone()).or_insert_with(|| can_serve(&program).then(Vec::new)).as_mut()?.pop();
+        let idle = lock(&self.0)
+            .entry(program.clone())
+            .or_insert_with(|| can_serve(&program).then(Vec::new))
+            .as_mut()?
+            .pop();
         let server = idle.map_or_else(|| Server::start(&program), Ok);
         match server.and_then(|server| Ok((server.fork(&request, streams)?, server))) {
-            Ok((id, server)) => Some(Forked { servers: self, program, server, id }),
+            Ok((id, server)) => Some(Forked {
+                servers: self,
+                program,
+                server,
+                id,
+            }),
             Err(_) => {
                 lock(&self.0).insert(program, None);
                 None

@@ -11,19 +11,28 @@ use rustix::pipe::{fcntl_getpipe_size, fcntl_setpipe_size};
 use super::{Collected, Ends};
 use crate::limits::MIB;
 
-const NAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
+const NAP: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 100_000_000,
+};
 
 /// Enlarges a pipe towards `wanted`, and returns its capacity.
 fn enlarge(pipe: impl AsFd, wanted: usize) -> io::Result<usize> {
     // Linux shrinks all new pipes of a user who holds 64 MiB of them, so all jobs stay well below that.
     let allowed = (8 * MIB / rayon::current_num_threads()).min(MIB);
     let (present, wanted) = (fcntl_getpipe_size(&pipe)?, wanted.min(allowed));
-    Ok(if wanted > present { fcntl_setpipe_size(&pipe, wanted).unwrap_or(present) } else { present })
+    Ok(if wanted > present {
+        fcntl_setpipe_size(&pipe, wanted).unwrap_or(present)
+    } else {
+        present
+    })
 }
 
 /// Takes what the pipe holds, and closes it at its end. Returns the number of bytes.
 fn drain(pipe: &mut Option<PipeReader>, bytes: &mut Vec<u8>, limit: usize) -> io::Result<usize> {
-    let (Some(open), before) = (&pipe, bytes.len()) else { return Ok(0) };
+    let (Some(open), before) = (&pipe, bytes.len()) else {
+        return Ok(0);
+    };
     bytes.reserve(rustix::io::ioctl_fionread(open)? as usize);
     match open.take((limit - before) as u64).read_to_end(bytes) {
         Ok(_) => *pipe = None,
@@ -35,9 +44,14 @@ fn drain(pipe: &mut Option<PipeReader>, bytes: &mut Vec<u8>, limit: usize) -> io
 
 fn serve(ends: Ends, mut unsent: &[u8], limit: usize) -> io::Result<Collected> {
     enlarge(&ends.input, unsent.len())?;
-    let capacities = [enlarge(&ends.outputs[0], limit)?, enlarge(&ends.outputs[1], 0)?];
+    let capacities = [
+        enlarge(&ends.outputs[0], limit)?,
+        enlarge(&ends.outputs[1], 0)?,
+    ];
     ioctl_fionbio(&ends.input, true)?;
-    ends.outputs.iter().try_for_each(|pipe| ioctl_fionbio(pipe, true))?;
+    ends.outputs
+        .iter()
+        .try_for_each(|pipe| ioctl_fionbio(pipe, true))?;
     let (mut input, mut outputs) = (Some(ends.input), ends.outputs.map(Some));
     let (mut collected, mut is_busy) = ([Vec::new(), Vec::new()], false);
     while input.is_some() || outputs.iter().any(Option::is_some) {
@@ -48,9 +62,18 @@ fn serve(ends: Ends, mut unsent: &[u8], limit: usize) -> io::Result<Collected> {
             _ => input = None,
         }
         // `poll` reports a closed pipe whatever it is asked for.
-        let wanted = if is_busy { PollFlags::IN } else { PollFlags::empty() };
-        let readers = outputs.iter().flatten().map(|pipe| PollFd::new(pipe, wanted));
-        let mut watched: Vec<_> = readers.chain(input.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT))).collect();
+        let wanted = if is_busy {
+            PollFlags::IN
+        } else {
+            PollFlags::empty()
+        };
+        let readers = outputs
+            .iter()
+            .flatten()
+            .map(|pipe| PollFd::new(pipe, wanted));
+        let mut watched: Vec<_> = readers
+            .chain(input.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT)))
+            .collect();
         if !watched.is_empty() {
             retry_on_intr(|| poll(&mut watched, (!is_busy).then_some(&NAP)))?;
         }
@@ -66,7 +89,12 @@ fn serve(ends: Ends, mut unsent: &[u8], limit: usize) -> io::Result<Collected> {
 }
 
 /// `kill` ends the program, if it passes the limit or cannot be served.
-pub fn exchange(ends: Ends, bytes: &[u8], limit: usize, kill: &(dyn Fn() + Sync)) -> io::Result<Collected> {
+pub fn exchange(
+    ends: Ends,
+    bytes: &[u8],
+    limit: usize,
+    kill: &(dyn Fn() + Sync),
+) -> io::Result<Collected> {
     let collected = serve(ends, bytes, limit);
     if !matches!(collected, Ok(Some(_))) {
         kill();

@@ -53,7 +53,11 @@ struct Function {
 impl Function {
     fn instruction(&mut self, code: &Code, text: &str, transfer: Transfer) -> Instruction {
         let model = code.model;
-        let mut instruction = Instruction { reads: Vec::new(), writes: Vec::new(), transfer };
+        let mut instruction = Instruction {
+            reads: Vec::new(),
+            writes: Vec::new(),
+            transfer,
+        };
         // AMDGPU issues two operations on one line.
         for operation in text.split(" :: ") {
             let results = match () {
@@ -62,10 +66,21 @@ impl Function {
                 () => 1 + usize::from(matches(&model.two_results, operation)),
             };
             let is_update = matches(&model.updates, operation);
-            let list_end =
-                operation.find('}').filter(|_| operation.split(',').next().is_some_and(|first| first.contains('{')));
-            let mut commas = operation.match_indices(',').map(|(at, _)| at).filter(|&at| Some(at) > list_end);
-            let results_end = if results == 0 { 0 } else { commas.nth(results - 1).unwrap_or(operation.len()) };
+            let list_end = operation.find('}').filter(|_| {
+                operation
+                    .split(',')
+                    .next()
+                    .is_some_and(|first| first.contains('{'))
+            });
+            let mut commas = operation
+                .match_indices(',')
+                .map(|(at, _)| at)
+                .filter(|&at| Some(at) > list_end);
+            let results_end = if results == 0 {
+                0
+            } else {
+                commas.nth(results - 1).unwrap_or(operation.len())
+            };
             for mention in model.mentions(operation) {
                 self.mentioned.extend(mention.registers());
                 self.tied.extend(mention.registers().skip(1));
@@ -82,10 +97,22 @@ impl Function {
 
     fn parse(code: &Code, lines: &[String]) -> Self {
         let model = code.model;
-        let label_of =
-            |text: &'_ str| line::split_comment(text, code.comment).0.trim_ascii().strip_suffix(':').map(str::to_owned);
-        let labels: HashMap<String, usize> = lines.iter().filter_map(|text| label_of(text)).zip(0..).collect();
-        let mut function = Function { blocks: vec![Block::default()], ..Function::default() };
+        let label_of = |text: &'_ str| {
+            line::split_comment(text, code.comment)
+                .0
+                .trim_ascii()
+                .strip_suffix(':')
+                .map(str::to_owned)
+        };
+        let labels: HashMap<String, usize> = lines
+            .iter()
+            .filter_map(|text| label_of(text))
+            .zip(0..)
+            .collect();
+        let mut function = Function {
+            blocks: vec![Block::default()],
+            ..Function::default()
+        };
         let (mut block_of_label, mut branches) = (HashMap::new(), Vec::new());
         let mut inline = InlineAsm::default();
         for full_text in lines {
@@ -101,7 +128,9 @@ impl Function {
             }
             if is_inline || !line::is_instruction(text) {
                 let fixed = model.mentions(if is_inline { full_text } else { text });
-                function.literal.extend(fixed.iter().flat_map(|mention| mention.registers()));
+                function
+                    .literal
+                    .extend(fixed.iter().flat_map(|mention| mention.registers()));
                 if !is_return && text.is_empty() {
                     continue;
                 }
@@ -115,7 +144,8 @@ impl Function {
             };
             let instruction = function.instruction(code, text, transfer);
             function.blocks[current].instructions.push(instruction);
-            let stops = matches!(transfer, Transfer::Return | Transfer::TailCall) || matches(&model.jumps, text);
+            let stops = matches!(transfer, Transfer::Return | Transfer::TailCall)
+                || matches(&model.jumps, text);
             if stops || target.is_some() {
                 branches.extend(target.map(|&label| (current, label)));
                 // An indirect jump may also go through a table, to the blocks that follow it.
@@ -126,7 +156,9 @@ impl Function {
             }
         }
         for (block, label) in branches {
-            function.blocks[block].successors.extend(block_of_label.get(&label));
+            function.blocks[block]
+                .successors
+                .extend(block_of_label.get(&label));
         }
         function
     }
@@ -135,8 +167,9 @@ impl Function {
     fn find_interface(&mut self, code: &Code) {
         let bank = |register: &Register| &code.model.banks[register.bank];
         let result_type = ResultType::of(code.signature);
-        let among =
-            |wanted: &dyn Fn(&Register) -> bool| -> Set { self.mentioned.iter().copied().filter(wanted).collect() };
+        let among = |wanted: &dyn Fn(&Register) -> bool| -> Set {
+            self.mentioned.iter().copied().filter(wanted).collect()
+        };
         let arguments = among(&|register| bank(register).arguments.holds(*register));
         let call_results = among(&|register| bank(register).results.holds(*register));
         let results = among(&|register| result_type.may_use(*register, code));
@@ -169,7 +202,10 @@ impl Function {
         };
         let mut predecessors = vec![Vec::new(); self.blocks.len()];
         for (index, block) in self.blocks.iter().enumerate() {
-            block.successors.iter().for_each(|&successor| predecessors[successor].push(index));
+            block
+                .successors
+                .iter()
+                .for_each(|&successor| predecessors[successor].push(index));
         }
         let mut entries = vec![Needs::default(); self.blocks.len()];
         let mut pending: BTreeSet<usize> = (0..self.blocks.len()).collect();
@@ -191,18 +227,26 @@ impl Function {
 }
 
 /// Each temporary, with the lowest register that tuples tie it to.
-pub fn temporaries<'a>(code: &Code, lines: impl Iterator<Item = &'a str>) -> BTreeMap<Register, Register> {
+pub fn temporaries<'a>(
+    code: &Code,
+    lines: impl Iterator<Item = &'a str>,
+) -> BTreeMap<Register, Register> {
     let lines: Vec<String> = lines.map(line::squeeze).collect();
     let mut function = Function::parse(code, &lines);
     function.find_interface(code);
     let banks = &code.model.banks;
-    let is_opaque: Vec<bool> =
-        banks.iter().map(|bank| lines.iter().any(|text| matches(&bank.literal_if, text))).collect();
+    let is_opaque: Vec<bool> = banks
+        .iter()
+        .map(|bank| lines.iter().any(|text| matches(&bank.literal_if, text)))
+        .collect();
     let is_literal = |register: &Register| {
-        is_opaque[register.bank] || banks[register.bank].fixed.holds(*register) || function.literal.contains(register)
+        is_opaque[register.bank]
+            || banks[register.bank].fixed.holds(*register)
+            || function.literal.contains(register)
     };
     let mentioned: Vec<Register> = function.mentioned.iter().copied().collect();
     let groups = mentioned.chunk_by(|_, next| function.tied.contains(next));
     let free = groups.filter(|group| !group.iter().any(is_literal));
-    free.flat_map(|group| group.iter().map(|&register| (register, group[0]))).collect()
+    free.flat_map(|group| group.iter().map(|&register| (register, group[0])))
+        .collect()
 }

@@ -41,7 +41,12 @@ struct Use {
 
 impl<'a> Variables<'a> {
     fn new<'l>(code: &'a Code<'a>, lines: impl Iterator<Item = &'l str>) -> Self {
-        Variables { code, groups: flow::temporaries(code, lines), defined: HashMap::new(), per_bank: HashMap::new() }
+        Variables {
+            code,
+            groups: flow::temporaries(code, lines),
+            defined: HashMap::new(),
+            per_bank: HashMap::new(),
+        }
     }
 
     fn lookup(&mut self, register: Register) -> Option<Use> {
@@ -50,9 +55,16 @@ impl<'a> Variables<'a> {
         let (variable, number) = self.defined.entry(group).or_insert_with(|| {
             let count = self.per_bank.entry(register.bank).or_default();
             *count += 1;
-            (format!("{}{count}", self.code.model.banks[register.bank].name), register.number)
+            (
+                format!("{}{count}", self.code.model.banks[register.bank].name),
+                register.number,
+            )
         });
-        Some(Use { variable: variable.clone(), offset: i64::from(register.number) - i64::from(*number), is_definition })
+        Some(Use {
+            variable: variable.clone(),
+            offset: i64::from(register.number) - i64::from(*number),
+            is_definition,
+        })
     }
 
     /// The pattern for an instruction, cut wherever a numeric variable follows its own definition:
@@ -62,17 +74,30 @@ impl<'a> Variables<'a> {
         let mut fresh: Vec<String> = Vec::new();
         let mut done = 0;
         for (register, digits, name_start) in mentions.iter().flat_map(Mention::numbers) {
-            let Some(Use { variable, offset, is_definition }) = self.lookup(register) else { continue };
+            let Some(Use {
+                variable,
+                offset,
+                is_definition,
+            }) = self.lookup(register)
+            else {
+                continue;
+            };
             let bank = &self.code.model.banks[register.bank];
             if bank.distinct {
-                let pattern =
-                    if is_definition { format!(":({})[0-9]+", bank.prefixes.join("|")) } else { String::new() };
+                let pattern = if is_definition {
+                    format!(":({})[0-9]+", bank.prefixes.join("|"))
+                } else {
+                    String::new()
+                };
                 current.extend([&text[done..name_start], "[[", &variable, &pattern, "]]"]);
                 done = digits.end;
                 continue;
             }
             if fresh.contains(&variable) {
-                let cut = text[..name_start.max(done)].trim_ascii_end().len().max(done);
+                let cut = text[..name_start.max(done)]
+                    .trim_ascii_end()
+                    .len()
+                    .max(done);
                 pieces.push(std::mem::replace(&mut current, "{{^}}".to_owned()) + &text[done..cut]);
                 done = cut;
                 fresh.clear();
@@ -100,7 +125,10 @@ pub fn capture(code: &Code, body: &[Line], drafts: &mut [Draft]) {
         // `kill:` and `implicit-def:` comments spell registers as MIR does.
         let comment = regex!(r"\$[a-z]+[0-9]+[a-z0-9_]*").replace_all(comment, "$${{[a-z0-9_]+}}");
         let mut pieces = variables.pieces(&format!("{instruction}{comment}"), &mentions);
-        if let Some(last) = pieces.last_mut().filter(|last| !mentions.is_empty() && !last.ends_with("$}}")) {
+        if let Some(last) = pieces
+            .last_mut()
+            .filter(|last| !mentions.is_empty() && !last.ends_with("$}}"))
+        {
             last.push_str(escape::line_end(draft.raw));
         }
         draft.text = pieces.remove(0);
@@ -112,5 +140,8 @@ pub fn capture(code: &Code, body: &[Line], drafts: &mut [Draft]) {
 /// one-to-one renaming of temporaries give the same result.
 pub fn canonical(code: &Code, lines: &[String]) -> Vec<String> {
     let mut variables = Variables::new(code, lines.iter().map(String::as_str));
-    lines.iter().map(|text| variables.pieces(text, &code.model.mentions(text)).concat()).collect()
+    lines
+        .iter()
+        .map(|text| variables.pieces(text, &code.model.mentions(text)).concat())
+        .collect()
 }

@@ -24,7 +24,11 @@ pub struct Numbers(pub Vec<(u32, u32)>);
 
 impl Numbers {
     pub fn holds(&self, register: Register) -> bool {
-        register.family == 0 && self.0.iter().any(|&(first, last)| (first..=last).contains(&register.number))
+        register.family == 0
+            && self
+                .0
+                .iter()
+                .any(|&(first, last)| (first..=last).contains(&register.number))
     }
 }
 
@@ -84,20 +88,38 @@ pub struct Mention {
 impl Mention {
     pub fn registers(&self) -> impl Iterator<Item = Register> + use<> {
         let first = self.first;
-        let last = self.last.as_ref().map_or(first.number, |(number, _)| *number);
+        let last = self
+            .last
+            .as_ref()
+            .map_or(first.number, |(number, _)| *number);
         (first.number..=last).map(move |number| Register { number, ..first })
     }
 
     /// Each number that is spelled out: its register, its digits, and where the register's name starts.
     pub fn numbers(&self) -> impl Iterator<Item = (Register, Range<usize>, usize)> {
-        let last = self.last.clone().map(|(number, digits)| (Register { number, ..self.first }, digits, self.start));
-        [(self.first, self.digits.clone(), self.start)].into_iter().chain(last)
+        let last = self.last.clone().map(|(number, digits)| {
+            (
+                Register {
+                    number,
+                    ..self.first
+                },
+                digits,
+                self.start,
+            )
+        });
+        [(self.first, self.digits.clone(), self.start)]
+            .into_iter()
+            .chain(last)
     }
 }
 
 fn number_at(text: &str, start: usize) -> Option<(u32, Range<usize>)> {
     let digits = start..start + text[start..].bytes().take_while(u8::is_ascii_digit).count();
-    text[digits.clone()].parse().ok().filter(|&number| number < MOST_REGISTERS).map(|number| (number, digits))
+    text[digits.clone()]
+        .parse()
+        .ok()
+        .filter(|&number| number < MOST_REGISTERS)
+        .map(|number| (number, digits))
 }
 
 fn is_word_byte(byte: u8) -> bool {
@@ -107,32 +129,62 @@ fn is_word_byte(byte: u8) -> bool {
 impl RegisterModel {
     pub fn validate(&self) -> Result<(), Invalid> {
         let roles = [&self.calls, &self.returns, &self.tail_calls, &self.jumps];
-        let roles = roles.into_iter().chain([&self.no_result, &self.updates, &self.two_results]);
+        let roles = roles
+            .into_iter()
+            .chain([&self.no_result, &self.updates, &self.two_results]);
         roles.flatten().try_for_each(LineStart::validate)?;
-        self.banks.iter().flat_map(|bank| &bank.literal_if).try_for_each(Search::validate)
+        self.banks
+            .iter()
+            .flat_map(|bank| &bank.literal_if)
+            .try_for_each(Search::validate)
     }
 
     fn mention_at(&self, text: &str, start: usize) -> Option<Mention> {
         self.banks.iter().enumerate().find_map(|(bank, data)| {
-            data.prefixes.iter().enumerate().find_map(|(family, prefix)| {
-                let is_tuple = text[start..].strip_prefix(prefix.as_str())?.starts_with('[');
-                let (number, digits) = number_at(text, start + prefix.len() + usize::from(is_tuple))?;
-                let has_last = is_tuple && text[digits.end..].starts_with(':');
-                let last = if has_last { Some(number_at(text, digits.end + 1)?) } else { None };
-                let first = Register { bank, family: if data.distinct { family } else { 0 }, number };
-                let continues = text.as_bytes().get(digits.end).is_some_and(|&byte| is_word_byte(byte));
-                (!continues).then_some(Mention { start, first, digits, last })
-            })
+            data.prefixes
+                .iter()
+                .enumerate()
+                .find_map(|(family, prefix)| {
+                    let is_tuple = text[start..]
+                        .strip_prefix(prefix.as_str())?
+                        .starts_with('[');
+                    let (number, digits) =
+                        number_at(text, start + prefix.len() + usize::from(is_tuple))?;
+                    let has_last = is_tuple && text[digits.end..].starts_with(':');
+                    let last = if has_last {
+                        Some(number_at(text, digits.end + 1)?)
+                    } else {
+                        None
+                    };
+                    let first = Register {
+                        bank,
+                        family: if data.distinct { family } else { 0 },
+                        number,
+                    };
+                    let continues = text
+                        .as_bytes()
+                        .get(digits.end)
+                        .is_some_and(|&byte| is_word_byte(byte));
+                    (!continues).then_some(Mention {
+                        start,
+                        first,
+                        digits,
+                        last,
+                    })
+                })
         })
     }
 
     /// The registers among the operands of a line that has no comment.
     pub fn mentions(&self, code: &str) -> Vec<Mention> {
         let bytes = code.as_bytes();
-        let operands =
-            code.trim_ascii_start().find([' ', '\t']).map(|at| at + code.len() - code.trim_ascii_start().len());
-        let starts_word =
-            |&at: &usize| bytes[at].is_ascii() && !is_word_byte(bytes[at - 1]) && !b".:".contains(&bytes[at - 1]);
+        let operands = code
+            .trim_ascii_start()
+            .find([' ', '\t'])
+            .map(|at| at + code.len() - code.trim_ascii_start().len());
+        let starts_word = |&at: &usize| {
+            bytes[at].is_ascii() && !is_word_byte(bytes[at - 1]) && !b".:".contains(&bytes[at - 1])
+        };
         (operands.unwrap_or(code.len())..code.len())
             .filter(starts_word)
             .filter_map(|at| self.mention_at(code, at))

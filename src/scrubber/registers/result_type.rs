@@ -34,7 +34,9 @@ impl ResultType {
         let shape = regex!(
             r"(?:\s|<(?:vscale x )?([0-9]+) x )(void|i[0-9]+|half|bfloat|float|double|fp128|ptr)(?: addrspace\([0-9]+\))?>?\s*$"
         );
-        let Some((signature, found)) = signature.and_then(|text| Some((text, shape.captures(text)?))) else {
+        let Some((signature, found)) =
+            signature.and_then(|text| Some((text, shape.captures(text)?)))
+        else {
             return ResultType::Unknown;
         };
         let (class, bits) = match &found[2] {
@@ -45,7 +47,9 @@ impl ResultType {
             "ptr" => (Class::Integer, 64),
             integer => (Class::Integer, integer[1..].parse().unwrap_or(u64::MAX)),
         };
-        let elements = found.get(1).map(|count| count.as_str().parse().unwrap_or(u64::MAX));
+        let elements = found
+            .get(1)
+            .map(|count| count.as_str().parse().unwrap_or(u64::MAX));
         let is_shader = signature.contains("amdgpu_") || signature.contains("inreg");
         ResultType::Known {
             class: elements.map_or(class, |_| Class::Vector),
@@ -59,18 +63,37 @@ impl ResultType {
     /// Errs towards yes.
     pub fn may_use(&self, register: Register, code: &Code) -> bool {
         let bank = &code.model.banks[register.bank];
-        let Some(&(first, _)) = bank.results.0.first().filter(|_| bank.results.holds(register)) else { return false };
-        let &ResultType::Known { class, elements, bits, is_shader, is_scalable } = self else {
+        let Some(&(first, _)) = bank
+            .results
+            .0
+            .first()
+            .filter(|_| bank.results.holds(register))
+        else {
+            return false;
+        };
+        let &ResultType::Known {
+            class,
+            elements,
+            bits,
+            is_shader,
+            is_scalable,
+        } = self
+        else {
             return matches!(self, ResultType::Unknown);
         };
         let carries = |held: &Class| *held == class || (*held == Class::Shader && is_shader);
-        let width = bank.bits.unwrap_or(if code.triple.contains("64") { 64 } else { 32 }).max(1);
+        let width = bank
+            .bits
+            .unwrap_or(if code.triple.contains("64") { 64 } else { 32 })
+            .max(1);
         let count = match bank.packs {
             true => elements.saturating_mul(bits).div_ceil(width),
             false => elements.saturating_mul(bits.div_ceil(width)),
         };
         // A fixed vector may be split over scalar registers; a scalable one cannot be.
-        bank.holds.as_ref().map_or(!is_scalable, |held| held.iter().any(carries))
+        bank.holds
+            .as_ref()
+            .map_or(!is_scalable, |held| held.iter().any(carries))
             && u64::from(register.number.saturating_sub(first)) < count
     }
 }
