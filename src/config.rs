@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::scrubber::registers::RegisterModel;
-use crate::scrubber::target::{Catalog, Target};
-use crate::sync::Memo;
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::memo::Memo;
+use crate::target::registers::RegisterModel;
+use crate::target::{Catalog, Target};
 
 pub const FILE_NAME: &str = ".update-llc-checks.toml";
 

@@ -17,24 +17,19 @@
 //!
 //! The stable interface is the command line; [`run`] is the only public item.
 
-mod batch;
 mod cli;
 mod config;
-mod diagnostic;
 mod driver;
-mod limits;
 mod lit;
-mod parsed;
-mod pattern;
 mod pipeline;
+mod plan;
 mod prefixes;
 mod report;
 mod review;
 mod rewriter;
 mod scrubber;
-mod select;
-mod sync;
+mod support;
+mod target;
 mod testfile;
-mod workflow;
 
 pub use cli::run;

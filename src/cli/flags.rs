@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use clap::{Args, ColorChoice, Parser};
 
+use crate::cli::select::shard::Shard;
 use crate::report::Format;
-use crate::select::shard::Shard;
 use crate::testfile::Style;
 use crate::testfile::options::OptionFlags;
 

@@ -1,6 +1,10 @@
 //! Reads the command line, does what it asks, and gives the exit code.
 
+mod batch;
 mod flags;
+mod git;
+pub mod save;
+pub mod select;
 mod settings;
 mod update;
 
@@ -9,12 +13,12 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches};
 
+use crate::cli::git::{hook, merge_driver};
 use crate::config::Configs;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::driver::cache::Cache;
 use crate::driver::cleanup;
 use crate::report::text;
-use crate::workflow::{hook, merge_driver};
+use crate::support::diagnostic::{Diagnostic, Result};
 use flags::{Flags, NAME};
 
 /// The exit codes. They are part of the stable interface.

@@ -6,18 +6,19 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, CommandFactory};
 
 use super::flags::{Action, Flags, NAME, Prefixes};
+use crate::cli::select::Selection;
 use crate::config::Configs;
-use crate::diagnostic::shell_word;
 use crate::driver::Driver;
 use crate::driver::cache::Cache;
 use crate::driver::tools::Toolchains;
-use crate::parsed::Requested;
 use crate::pipeline::Session;
 use crate::pipeline::settings::{Detail, Mode, Settings};
+use crate::plan::test::Requested;
 use crate::prefixes;
 use crate::report::Format;
-use crate::scrubber::release::Release;
-use crate::select::{Selection, git};
+use crate::support::diagnostic::shell_word;
+use crate::support::git;
+use crate::target::release::Release;
 use crate::testfile::options::{OptionFlags, Options};
 
 impl Flags {

@@ -8,16 +8,17 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::flags::Flags;
 use super::{Exit, finish_output, thread_pool};
-use crate::batch;
+use crate::cli::batch;
+use crate::cli::select::Selection;
 use crate::config::Configs;
-use crate::diagnostic::Result;
 use crate::pipeline::settings::Mode;
 use crate::report::html::Page;
 use crate::report::patch::Patch;
 use crate::report::summary::Summary;
 use crate::report::text::Messages;
 use crate::report::{self, Format, Reporter, Totals};
-use crate::select::{Selection, git};
+use crate::support::diagnostic::Result;
+use crate::support::git;
 
 /// It draws only on a terminal.
 fn progress_bar(is_quiet: bool) -> ProgressBar {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::pattern::regex;
+use regex::regex;
 
 const VERSION_FILE: &str = "cmake/Modules/LLVMVersion.cmake";
 

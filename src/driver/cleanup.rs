@@ -6,8 +6,8 @@ use std::sync::{Mutex, PoisonError, RwLock};
 
 use tempfile::TempDir;
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::sync::lock;
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::memo::lock;
 
 static ROOT: Mutex<Option<TempDir>> = Mutex::new(None);
 /// Held for reading by steps that must not be cut in half, and for writing on the way out.

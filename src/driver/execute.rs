@@ -8,14 +8,14 @@ use super::Driver;
 use super::cache::Input;
 use super::cleanup::Scratch;
 use super::failure::Failure;
-use super::plan::Run;
-use super::process::{Environment, Exit, Finished, Invocation, Route};
-use super::producer::{Step, mentions_scratch};
+use super::process::{Ending, Environment, Finished, Invocation, Route};
 use super::tools::Toolchain;
-use crate::diagnostic::{Diagnostic, Result, shell_word};
-use crate::limits;
 use crate::lit::shell::{Command, EnvChanges, Expect, Sink, When};
 use crate::lit::substitute::{self, SCRATCH, TEST, TEST_DIR, TEST_NAME};
+use crate::plan::flow::{Step, mentions_scratch};
+use crate::plan::planner::ManagedRun;
+use crate::support::diagnostic::{Diagnostic, Result, shell_word};
+use crate::support::limits;
 
 /// What the commands of one test share.
 pub struct Executor<'a> {
@@ -228,9 +228,9 @@ impl Shell<'_> {
                 self.route = finished.route;
             }
             let is_expected = match (command.expect, finished.exit) {
-                (Expect::Success, Exit::Code(code)) => code == 0,
-                (Expect::Failure, Exit::Code(code)) => code != 0,
-                (expect, exit) => expect == Expect::Crash && matches!(exit, Exit::Crashed(_)),
+                (Expect::Success, Ending::Code(code)) => code == 0,
+                (Expect::Failure, Ending::Code(code)) => code != 0,
+                (expect, exit) => expect == Expect::Crash && matches!(exit, Ending::Crashed(_)),
             };
             let failure = (!is_expected).then(|| Failure::new(command, &finished));
             piped = self.deliver(&command.stdout, &mut finished.stdout)?;
@@ -257,7 +257,7 @@ impl Executor<'_> {
             .program(&command.program, (self.is_llc)(&command.program))
     }
 
-    pub fn produce(&self, run: &Run) -> Result<Produced> {
+    pub fn produce(&self, run: &ManagedRun) -> Result<Produced> {
         let producer = &run.producer;
         let writes = |command: &Command| command.redirected_to().any(|path| path != "/dev/null");
         let needs_scratch = producer.steps.len() > 1
@@ -313,7 +313,7 @@ impl Executor<'_> {
         if let Some(file) = &producer.file {
             bytes = shell
                 .read(file)
-                .map_err(|error| error.at(run.reader.number))?;
+                .map_err(|error| error.at(run.file_check.number))?;
         }
         Ok(Produced {
             bytes,
@@ -383,7 +383,7 @@ impl Executor<'_> {
     }
 
     /// The producer as a shell command, with its temporary files in the current folder.
-    pub fn spell(&self, run: &Run) -> String {
+    pub fn spell(&self, run: &ManagedRun) -> String {
         let mut text = String::new();
         for step in run
             .producer

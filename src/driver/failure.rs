@@ -3,20 +3,20 @@
 use bstr::ByteSlice;
 
 use super::execute::Executor;
-use super::plan::Run;
-use super::process::{Exit, Finished};
-use crate::diagnostic::Diagnostic;
-use crate::limits;
+use super::process::{Ending, Finished};
 use crate::lit::shell::Command;
 use crate::lit::substitute;
-use crate::pattern::regex;
+use crate::plan::planner::ManagedRun;
+use crate::support::diagnostic::Diagnostic;
+use crate::support::limits;
+use regex::regex;
 
 const TAIL_LINES: usize = 12;
 const LINE_CHARS: usize = 300;
 
 pub struct Failure {
     program: String,
-    exit: Exit,
+    exit: Ending,
     tail: Vec<String>,
 }
 
@@ -53,16 +53,16 @@ pub fn tail(stderr: &[u8]) -> Vec<String> {
 }
 
 /// How a program ended, as the rest of a sentence about it.
-pub fn describe(exit: Exit, timeout: std::time::Duration) -> String {
+pub fn describe(exit: Ending, timeout: std::time::Duration) -> String {
     match exit {
-        Exit::Code(0) => "succeeded, but `not` expects it to fail".to_owned(),
-        Exit::Code(code) => format!("failed with exit code {code}"),
-        Exit::Crashed(status) => format!("crashed with {status}"),
-        Exit::TimedOut => format!(
+        Ending::Code(0) => "succeeded, but `not` expects it to fail".to_owned(),
+        Ending::Code(code) => format!("failed with exit code {code}"),
+        Ending::Crashed(status) => format!("crashed with {status}"),
+        Ending::TimedOut => format!(
             "timed out after {} s (see --timeout)",
             timeout.as_secs_f64()
         ),
-        Exit::TooMuchOutput => {
+        Ending::TooMuchOutput => {
             format!(
                 "printed more output than the limit of {} MiB",
                 limits::OUTPUT_BYTES / limits::MIB
@@ -86,10 +86,10 @@ impl Failure {
     }
 
     pub fn hit_limit(&self) -> bool {
-        matches!(self.exit, Exit::TimedOut | Exit::TooMuchOutput)
+        matches!(self.exit, Ending::TimedOut | Ending::TooMuchOutput)
     }
 
-    pub fn explain(self, executor: &Executor, run: &Run) -> Diagnostic {
+    pub fn explain(self, executor: &Executor, run: &ManagedRun) -> Diagnostic {
         let mut message = format!(
             "{} {}",
             self.program,

@@ -8,10 +8,7 @@ pub mod failure;
 #[cfg(fork_server)]
 mod fork_server;
 mod pipes;
-pub mod plan;
 pub mod process;
-pub mod producer;
-pub mod reader;
 pub mod tools;
 pub mod verify;
 mod watchdog;

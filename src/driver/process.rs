@@ -10,7 +10,7 @@ use super::cache::Input;
 use super::cleanup;
 use super::pipes::{self, Streams};
 use super::watchdog::Watch;
-use crate::limits;
+use crate::support::limits;
 
 #[derive(Clone, Default)]
 pub struct Environment {
@@ -55,7 +55,7 @@ impl<'a> Invocation<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
+pub enum Ending {
     Code(i32),
     Crashed(ExitStatus),
     TimedOut,
@@ -72,7 +72,7 @@ pub enum Route {
 }
 
 pub struct Finished {
-    pub exit: Exit,
+    pub exit: Ending,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub route: Route,
@@ -80,7 +80,7 @@ pub struct Finished {
 
 impl Finished {
     pub fn is_success(&self) -> bool {
-        self.exit == Exit::Code(0)
+        self.exit == Ending::Code(0)
     }
 }
 
@@ -149,10 +149,10 @@ pub fn run<'a>(
     let status = child.wait()?;
     let drained = drained?;
     let exit = match status.code() {
-        _ if watch.has_timed_out() => Exit::TimedOut,
-        _ if drained.is_none() => Exit::TooMuchOutput,
-        Some(code) => Exit::Code(code),
-        None => Exit::Crashed(status),
+        _ if watch.has_timed_out() => Ending::TimedOut,
+        _ if drained.is_none() => Ending::TooMuchOutput,
+        Some(code) => Ending::Code(code),
+        None => Ending::Crashed(status),
     };
     let [stdout, stderr] = drained.unwrap_or_default();
     Ok(Finished {

@@ -10,11 +10,11 @@ use super::cache::Input;
 use super::checkout::Checkout;
 use super::process::Invocation;
 use crate::config::Config;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::lit::condition::Features;
-use crate::pattern::regex;
-use crate::scrubber::release::Release;
-use crate::sync::Memo;
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::memo::Memo;
+use crate::target::release::Release;
+use regex::regex;
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
 

@@ -9,10 +9,10 @@ use super::cache::Input;
 use super::cleanup::Scratch;
 use super::execute::{Executor, Paths};
 use super::failure;
-use super::plan::Run;
-use super::process::{Exit, Finished, Invocation};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::pattern::regex;
+use super::process::{Ending, Finished, Invocation};
+use crate::plan::planner::ManagedRun;
+use crate::support::diagnostic::{Diagnostic, Result};
+use regex::regex;
 
 const SHOWN_LINES: usize = 9;
 
@@ -43,7 +43,7 @@ impl<'a> Checker<'a> {
     }
 
     /// A part is padded with blank lines, so that FileCheck's line numbers are the test's.
-    fn check_file(&self, run: &Run) -> Result<PathBuf> {
+    fn check_file(&self, run: &ManagedRun) -> Result<PathBuf> {
         let lines = run.check_lines();
         if lines.start == 0 {
             return Ok(self.whole_file.clone());
@@ -55,12 +55,12 @@ impl<'a> Checker<'a> {
             .take(lines.len());
         let padded = bstr::concat(std::iter::repeat_n(&b"\n"[..], lines.start).chain(part));
         self.scratch
-            .write(format!("{}.checks", run.reader.position.0), &padded)
+            .write(format!("{}.checks", run.file_check.position.0), &padded)
     }
 
     /// Runs the RUN line's own FileCheck command. Its messages call the check file `checks`.
-    pub fn run(&self, run: &Run, output: &[u8], extra: &[&str]) -> Result<Finished> {
-        let (command, check_file) = (&run.reader.command, self.check_file(run)?);
+    pub fn run(&self, run: &ManagedRun, output: &[u8], extra: &[&str]) -> Result<Finished> {
+        let (command, check_file) = (&run.file_check.command, self.check_file(run)?);
         let paths = Paths {
             test: self.executor.path,
             copy: &self.whole_file,
@@ -75,7 +75,7 @@ impl<'a> Checker<'a> {
                 .map_or(word.trim_start_matches('-'), |(name, _)| name)
             {
                 _ if run
-                    .reader
+                    .file_check
                     .check_file
                     .as_ref()
                     .is_some_and(|(place, _)| *place == index) =>
@@ -104,7 +104,12 @@ impl<'a> Checker<'a> {
     }
 
     /// FileCheck's complaint, if it has one. `shown` is the test's path for the user.
-    pub fn verify(&self, run: &Run, output: &[u8], shown: &Path) -> Result<Option<Diagnostic>> {
+    pub fn verify(
+        &self,
+        run: &ManagedRun,
+        output: &[u8],
+        shown: &Path,
+    ) -> Result<Option<Diagnostic>> {
         let finished = self.run(run, output, &[])?;
         if finished.is_success() {
             return Ok(None);
@@ -121,14 +126,14 @@ impl<'a> Checker<'a> {
             .find_map(|line| location.captures(line)?[1].parse().ok());
         let relocate = |found: &regex::Captures| format!("{}:{}", shown.display(), &found[1]);
         let verdict = match finished.exit {
-            Exit::Code(_) => "rejects the new checks".to_owned(),
+            Ending::Code(_) => "rejects the new checks".to_owned(),
             exit => failure::describe(exit, self.executor.driver.timeout),
         };
         let error = Diagnostic::error(format!(
             "FileCheck {verdict} for the RUN line at line {}",
-            run.reader.number
+            run.file_check.number
         ))
-        .at(line.unwrap_or(run.reader.number))
+        .at(line.unwrap_or(run.file_check.number))
         .details(lines.iter().map(|line| location.replace(line, relocate)))
         .help(
             "check the RUN line's FileCheck flags and prefixes, and that it reads one llc's output",

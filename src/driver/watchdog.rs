@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, Once};
 use std::time::{Duration, Instant};
 
-use crate::sync::lock;
+use crate::support::memo::lock;
 
 /// How long a group has between TERM and KILL.
 const GRACE: Duration = Duration::from_secs(1);

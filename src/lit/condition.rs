@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::iter::Peekable;
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits;
-use crate::pattern::regex;
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::limits;
+use regex::regex;
 
 /// The lit features that hold. All others are false.
 #[derive(Clone, Debug, Default)]

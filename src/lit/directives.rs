@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::pattern::regex;
+use crate::support::diagnostic::{Diagnostic, Result};
 use crate::testfile::check_line::comment_text;
 use crate::testfile::source::Source;
+use regex::regex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keyword {
@@ -59,17 +59,18 @@ fn with_line_numbers(text: &str, line: usize) -> String {
 }
 
 pub fn scan(source: &Source) -> Result<Vec<Found>> {
-    const PATTERN: &str = r"RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|END\.";
     let mut directives: Vec<Found> = Vec::new();
     // The directive of each keyword whose last line ended in a backslash.
     let mut open = [None::<usize>; 6];
     for index in source.lines_at(
-        regex!(bytes PATTERN)
+        regex::bytes::regex!(r"RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|END\.")
             .find_iter(source.bytes)
             .map(|found| found.start()),
     ) {
         let line = &source.lines[index];
-        let Some(found) = regex!(PATTERN).find(line) else {
+        let Some(found) =
+            regex!(r"RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|END\.").find(line)
+        else {
             continue;
         };
         let text = with_line_numbers(&line[found.end()..], index + 1);

@@ -8,7 +8,7 @@ pub mod substitute;
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::{Diagnostic, Result};
 use crate::testfile::source::Source;
 use condition::Features;
 use directives::Keyword;

@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::{Diagnostic, Result};
 
 /// Where an output stream goes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

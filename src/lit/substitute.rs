@@ -6,9 +6,9 @@
 use std::collections::BTreeMap;
 
 use super::condition::Features;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits;
-use crate::pattern::regex;
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::limits;
+use regex::regex;
 
 /// `%s`
 pub const TEST: &str = "\u{f0000}";

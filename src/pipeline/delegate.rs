@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::outcome::Outcome;
 use super::{Session, Site};
-use crate::diagnostic::{Diagnostic, Result, shell_word};
 use crate::driver::cache::Input;
 use crate::driver::cleanup::{self, Scratch};
 use crate::driver::failure;
 use crate::driver::process::Invocation;
-use crate::pattern::regex;
+use crate::support::diagnostic::{Diagnostic, Result, shell_word};
 use crate::testfile::source;
+use regex::regex;
 
 /// A note is the test's text, so it may only pick among the checkout's updaters.
 fn find_script(root: Option<&Path>, named: &str) -> Result<PathBuf> {

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use crate::diagnostic::{Diagnostic, Result, Severity, comma_list};
 use crate::driver::tools::Toolchain;
 use crate::lit::directives::keyword_ending;
-use crate::parsed::Test;
+use crate::plan::test::Test;
 use crate::scrubber::Kind;
+use crate::support::diagnostic::{Diagnostic, Result, Severity, comma_list};
 use crate::testfile::check_line::CheckLine;
 use crate::testfile::conflicts::{self, Disputed};
 use crate::testfile::outline::Form;
@@ -20,7 +20,7 @@ fn ensure_safe_prefixes(test: &Test) -> Result<()> {
                 let error = Diagnostic::error(format!(
                     "lit would read checks of the prefix {prefix} as `{keyword}:` lines"
                 ));
-                return Err(error.at(run.reader.number).help("rename the prefix"));
+                return Err(error.at(run.file_check.number).help("rename the prefix"));
             }
         }
     }
@@ -71,10 +71,10 @@ fn line_of_another_style(test: &Test) -> Option<Diagnostic> {
         .plan
         .others
         .iter()
-        .filter(|reader| reader.prints.is_some() && reader.check_file.is_some());
+        .filter(|file_check| file_check.prints.is_some() && file_check.check_file.is_some());
     let wanted: HashSet<&str> = unfit
         .clone()
-        .flat_map(|reader| &reader.prefixes)
+        .flat_map(|file_check| &file_check.prefixes)
         .map(String::as_str)
         .collect();
     let lines = test.source.lines.iter().take_while(|_| !wanted.is_empty());
@@ -83,8 +83,8 @@ fn line_of_another_style(test: &Test) -> Option<Diagnostic> {
         .map(|check| check.prefix)
         .chain(test.managed_prefixes())
         .collect();
-    let reader = unfit.find(|reader| {
-        !reader
+    let file_check = unfit.find(|file_check| {
+        !file_check
             .prefixes
             .iter()
             .any(|prefix| served.contains(prefix.as_str()))
@@ -94,7 +94,7 @@ fn line_of_another_style(test: &Test) -> Option<Diagnostic> {
     );
     Some(
         warning
-            .at(reader.number)
+            .at(file_check.number)
             .help("move it to a test of its own, or pass --style asm"),
     )
 }
@@ -202,7 +202,7 @@ pub fn inspect(
         );
         warnings.push(
             Diagnostic::warning(message)
-                .at(run.reader.number)
+                .at(run.file_check.number)
                 .help("add -mtriple to the line"),
         );
     }

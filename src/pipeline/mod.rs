@@ -5,20 +5,21 @@ mod inspect;
 pub mod outcome;
 mod outputs;
 pub mod regenerate;
-pub mod save;
 pub mod settings;
 mod verdict;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::cli::save;
+use crate::cli::select::Job;
 use crate::config::{self, Config, Configs};
-use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::driver::Driver;
 use crate::driver::tools::{Toolchain, Toolchains};
 use crate::report::patch;
 use crate::review;
-use crate::select::{Job, git};
+use crate::support::diagnostic::{Diagnostic, Result, Severity};
+use crate::support::git;
 use crate::testfile::note::Ownership;
 use crate::testfile::source;
 use outcome::{Outcome, Status};

@@ -10,22 +10,22 @@ use rayon::prelude::*;
 
 use super::outcome::Outcome;
 use super::{Session, Site};
-use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::driver::execute::{Executor, Produced};
-use crate::driver::plan::Run;
 use crate::driver::process::Route;
 use crate::driver::tools::Toolchain;
-use crate::parsed::Test;
-use crate::pattern::regex;
+use crate::plan::planner::ManagedRun;
+use crate::plan::test::Test;
 use crate::rewriter::table::Output;
 use crate::scrubber::filters::Filters;
-use crate::scrubber::release::Release;
 use crate::scrubber::{self, Context, Kind};
+use crate::support::diagnostic::{Diagnostic, Result, Severity};
+use crate::target::release::Release;
 use crate::testfile::Style;
+use regex::regex;
 
 /// What the distinct commands printed, and which of them each run reads.
 pub struct Printed<'a> {
-    distinct: Vec<(&'a Run, Vec<u8>)>,
+    distinct: Vec<(&'a ManagedRun, Vec<u8>)>,
     by_run: Vec<usize>,
 }
 
@@ -45,8 +45,14 @@ impl Outputs {
 }
 
 /// Turns a failure into a skip if this llc was never meant to run the test.
-fn excuse(error: Diagnostic, session: &Session, site: &Site, test: &Test, run: &Run) -> Diagnostic {
-    let line = error.line.unwrap_or(run.reader.number);
+fn excuse(
+    error: Diagnostic,
+    session: &Session,
+    site: &Site,
+    test: &Test,
+    run: &ManagedRun,
+) -> Diagnostic {
+    let line = error.line.unwrap_or(run.file_check.number);
     if let Some(condition) = &test.script.ruled_out_by {
         return Diagnostic::note(format!(
             "`{condition}` rules this llc out, and {}",
@@ -90,17 +96,17 @@ pub fn produce<'a>(
     executor: &Executor,
     outcome: &mut Outcome,
 ) -> Result<Printed<'a>> {
-    let mut distinct: IndexMap<_, &Run> = IndexMap::new();
+    let mut distinct: IndexMap<_, &ManagedRun> = IndexMap::new();
     let mut by_run = Vec::new();
     for run in &test.plan.runs {
         let entry = distinct.entry((&run.producer, run.kind, &run.triple));
         by_run.push(entry.index());
         entry.or_insert(run);
     }
-    let runs: Vec<&Run> = distinct.into_values().collect();
+    let runs: Vec<&ManagedRun> = distinct.into_values().collect();
     // After a failure, later lines need not run; earlier ones must, or the error would depend on timing.
     let first_failure = AtomicUsize::new(usize::MAX);
-    let attempt = |(index, run): (usize, &&Run)| {
+    let attempt = |(index, run): (usize, &&ManagedRun)| {
         (index < first_failure.load(Relaxed)).then(|| {
             executor
                 .produce(run)
@@ -157,7 +163,7 @@ impl Printed<'_> {
             .plan
             .others
             .iter()
-            .flat_map(|reader| &reader.prefixes)
+            .flat_map(|file_check| &file_check.prefixes)
             .map(String::as_str);
         let prefixes: HashSet<&str> = test.managed_prefixes().chain(others).collect();
         let mut functions_by_input = HashMap::new();
@@ -175,7 +181,7 @@ impl Printed<'_> {
                         .collect::<HashMap<_, _>>()
                 });
         }
-        let scrub = |(run, bytes): (&Run, Vec<u8>)| {
+        let scrub = |(run, bytes): (&ManagedRun, Vec<u8>)| {
             let text = bytes.into_string_lossy();
             let context = Context {
                 options: &test.options,
@@ -193,7 +199,7 @@ impl Printed<'_> {
                 .or(toolchain.default_triple.as_deref())
                 .unwrap_or_default();
             let functions = scrubber::scrub(run.kind, triple, &text, &context)
-                .map_err(|error| error.at(run.reader.number))?;
+                .map_err(|error| error.at(run.file_check.number))?;
             Ok(Output { text, functions })
         };
         // Collected twice, so that the first error in order wins.
@@ -207,12 +213,12 @@ impl Printed<'_> {
 
 /// Refuses output without functions, unless the line has other checks to live on.
 pub fn ensure_functions(test: &Test, outputs: &[&Output], executor: &Executor) -> Result<()> {
-    let has_other_checks = |run: &Run| {
+    let has_other_checks = |run: &ManagedRun| {
         let mut lines = run.check_lines().filter(|&index| !test.regenerates(index));
         lines.any(|index| {
             test.source
                 .check(index)
-                .is_some_and(|check| run.reader.lists(check.prefix))
+                .is_some_and(|check| run.file_check.lists(check.prefix))
         })
     };
     let mut empty = test
@@ -234,7 +240,7 @@ pub fn ensure_functions(test: &Test, outputs: &[&Output], executor: &Executor) -
         "no function's {wanted} can be found in the output of this RUN line"
     ));
     Err(error
-        .at(run.reader.number)
+        .at(run.file_check.number)
         .details(test.functions_left())
         .help(format!(
             "check the line and --style; to see the output: {}",

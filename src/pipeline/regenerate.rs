@@ -8,15 +8,15 @@ use super::inspect::inspect;
 use super::outcome::Outcome;
 use super::verdict::Verdict;
 use super::{Session, Site, outputs};
-use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::driver::cache::Input;
 use crate::driver::execute::Executor;
 use crate::driver::verify::Checker;
-use crate::parsed::{Requested, Test};
-use crate::rewriter::edit::Edit;
-use crate::rewriter::losses::Earlier;
+use crate::plan::test::{Requested, Test};
+use crate::rewriter::losses::LossPolicy;
 use crate::rewriter::table::{Output, Table};
+use crate::support::diagnostic::{Diagnostic, Result, Severity};
 use crate::testfile::conflicts::{self, Disputed};
+use crate::testfile::edit::Edit;
 use crate::{prefixes, review, rewriter};
 
 /// A test's content.
@@ -114,7 +114,7 @@ impl Session {
             .iter()
             .map(|check| (check.index, check.prefix.clone()))
             .collect();
-        let earlier = Earlier {
+        let earlier = LossPolicy {
             hidden_checks,
             allows_loss: settings.allows_loss,
             has_tried_repair: settings.prefixes.edits_run_lines(),
@@ -144,7 +144,7 @@ impl Session {
                     .plan
                     .runs
                     .iter()
-                    .map(|run| run.reader.position)
+                    .map(|run| run.file_check.position)
                     .zip(table.outputs)
                     .collect();
                 self.verify(&new, &rewritten.bytes, &by_position, &executor, outcome)?;
@@ -171,7 +171,9 @@ impl Session {
                 .push(warning.help("build FileCheck beside llc, or pass --no-verify"));
             return Ok(());
         };
-        let verify = |run: &crate::driver::plan::Run| match outputs.get(&run.reader.position) {
+        let verify = |run: &crate::plan::planner::ManagedRun| match outputs
+            .get(&run.file_check.position)
+        {
             // Such a line checks messages, as of an llc with assertions, and gets no block.
             Some(output) if output.functions.is_empty() && new.script.ruled_out_by.is_some() => {
                 Ok(None)

@@ -1,8 +1,8 @@
 //! What the command line asks of the pipeline, validated once.
 
-use crate::parsed::Requested;
+use crate::plan::test::Requested;
 use crate::prefixes;
-use crate::scrubber::release::Release;
+use crate::target::release::Release;
 
 /// The pipeline's last step.
 #[derive(Clone, Copy, PartialEq, Eq)]

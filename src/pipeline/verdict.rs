@@ -4,10 +4,10 @@
 
 use super::outputs::Printed;
 use super::{Session, Site};
-use crate::diagnostic::Diagnostic;
 use crate::driver::cache::Record;
 use crate::driver::tools::Toolchain;
 use crate::lit::condition::Features;
+use crate::support::diagnostic::Diagnostic;
 
 pub struct Verdict<'a>(Record<'a>);
 

@@ -8,17 +8,17 @@ use rayon::prelude::*;
 
 use super::fate::{Fate, Landmarks};
 use super::matches::{self, Match};
-use crate::diagnostic::{Diagnostic, Result, count};
 use crate::driver::execute::Executor;
 use crate::driver::verify::Checker;
-use crate::parsed::Test;
-use crate::pattern::regex;
-use crate::rewriter::edit::Edit;
+use crate::plan::test::Test;
 use crate::rewriter::table::Table;
 use crate::scrubber::filters::Filters;
+use crate::support::diagnostic::{Diagnostic, Result, count};
 use crate::testfile::blocks;
 use crate::testfile::check_line::{CheckLine, Directive, is_separator};
+use crate::testfile::edit::Edit;
 use crate::testfile::outline::Form;
+use regex::regex;
 
 /// A hand-written check, and what the runs that read it have found.
 struct Finding<'a> {
@@ -72,7 +72,7 @@ fn record(
     matches: &HashMap<usize, Match>,
     findings: &mut BTreeMap<usize, Finding>,
 ) {
-    let reader = &test.plan.runs[run].reader;
+    let file_check = &test.plan.runs[run].file_check;
     let mut positions: Vec<(usize, &Range<usize>)> = matches
         .iter()
         .filter(|(index, _)| **index < test.source.len())
@@ -80,10 +80,9 @@ fn record(
         .collect();
     positions.sort_by_key(|(index, _)| *index);
     let mut previous = None;
-    for (&index, finding) in findings
-        .iter_mut()
-        .filter(|(index, finding)| reader.sees(**index) && reader.lists(finding.check.prefix))
-    {
+    for (&index, finding) in findings.iter_mut().filter(|(index, finding)| {
+        file_check.sees(**index) && file_check.lists(finding.check.prefix)
+    }) {
         let directive = finding.check.directive;
         let fate = match matches.get(&index) {
             _ if test.appends_blocks() && directive == Directive::Not => {
@@ -269,9 +268,9 @@ pub fn convert(
         test.plan
             .others
             .iter()
-            .find(|reader| reader.sees(index) && reader.lists(prefix))
+            .find(|file_check| file_check.sees(index) && file_check.lists(prefix))
     };
-    if let Some(reader) = findings
+    if let Some(file_check) = findings
         .iter()
         .find_map(|(&index, finding)| is_shared(index, finding.check.prefix))
     {
@@ -279,7 +278,7 @@ pub fn convert(
             "this RUN line shares its checks with llc's assembly or MIR, but reads something else",
         );
         return Err(error
-            .at(reader.number)
+            .at(file_check.number)
             .help("give it a prefix and checks of its own, then convert again"));
     }
     if findings.is_empty() {

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::ops::{Range, RangeInclusive};
 
-use crate::diagnostic::Result;
-use crate::parsed::Test;
-use crate::pattern::regex;
+use crate::plan::test::Test;
 use crate::rewriter::table::{Table, View};
 use crate::scrubber::filters::Filters;
-use crate::scrubber::{Emitted, Place, line};
+use crate::scrubber::{Emitted, OutputSpan, line};
+use crate::support::diagnostic::Result;
 use crate::testfile::check_line::{CheckLine, Directive};
+use regex::regex;
 
 /// What becomes of one check, as far as one run can tell.
 #[derive(Clone)]
@@ -95,7 +95,7 @@ impl<'a> Landmarks<'a> {
             let names_function = !name.is_empty() && emitted.raw_label.contains(name);
             directive != Directive::Not && emitted.place.start <= span.start && names_function
         };
-        let is_inside = |place: &Place| span.start < place.body.end;
+        let is_inside = |place: &OutputSpan| span.start < place.body.end;
         let reaches_next = after.is_some_and(|(emitted, _)| span.end > emitted.place.label);
         match before.map(|(emitted, _)| &emitted.place) {
             place

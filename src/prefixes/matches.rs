@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use crate::diagnostic::Result;
-use crate::driver::plan::Run;
 use crate::driver::verify::Checker;
-use crate::pattern::regex;
+use crate::plan::planner::ManagedRun;
 use crate::scrubber::line;
+use crate::support::diagnostic::Result;
+use regex::regex;
 
 pub struct Match {
     /// The output's lines that it matched, in bytes.
@@ -19,7 +19,7 @@ pub struct Match {
 }
 
 /// The matches, by the index of the check's line. A check that fails has none.
-pub fn find(checker: &Checker, run: &Run, output: &str) -> Result<HashMap<usize, Match>> {
+pub fn find(checker: &Checker, run: &ManagedRun, output: &str) -> Result<HashMap<usize, Match>> {
     let finished = checker.run(run, output.as_bytes(), &["-v"])?;
     let lines = line::split(output);
     let (mut matches, mut current) = (HashMap::<usize, Match>::new(), None);

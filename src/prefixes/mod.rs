@@ -8,17 +8,17 @@ mod repair;
 mod run_line;
 mod scheme;
 mod share;
-mod traits;
+mod vocabulary;
 
 use std::collections::HashSet;
 
-use crate::diagnostic::{Diagnostic, Result};
 use crate::driver::execute::Executor;
-use crate::parsed::Test;
 use crate::pipeline::outcome::Outcome;
-use crate::rewriter::edit::Edit;
+use crate::plan::test::Test;
 use crate::rewriter::table::Table;
+use crate::support::diagnostic::{Diagnostic, Result};
 use crate::testfile::check_line::CheckLine;
+use crate::testfile::edit::Edit;
 use run_line::PrefixOptions;
 use scheme::{Problem, Scheme};
 
@@ -120,7 +120,7 @@ pub fn revise(
                 );
                 outcome.messages.push(
                     warning
-                        .at(run.reader.number)
+                        .at(run.file_check.number)
                         .help("spell its --check-prefixes out on the line itself"),
                 );
             }

@@ -6,59 +6,59 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::scheme::{Runs, Scheme};
-use super::traits::{self, Rank};
+use super::vocabulary::{self, Rank};
 use crate::lit::directives::keyword_ending;
-use crate::parsed::Test;
-use crate::pattern::regex;
+use crate::plan::test::Test;
 use crate::rewriter::table::Table;
 use crate::testfile::check_line::{Directive, comment_text};
+use regex::regex;
 
 const LONGEST_NAME: usize = 32;
 const MOST_JOINED: usize = 3;
 
 /// A word, and the runs that it describes.
-struct Word {
+struct Term {
     rank: Rank,
     text: String,
     runs: Runs,
 }
 
 /// Best first.
-fn vocabulary(test: &Test) -> Vec<Word> {
+fn vocabulary(test: &Test) -> Vec<Term> {
     let runs = &test.plan.runs;
     let mut holders: IndexMap<(Rank, String), Runs> = IndexMap::new();
     for (index, run) in runs.iter().enumerate() {
-        traits::of(run)
+        vocabulary::of(run)
             .into_iter()
             .for_each(|key| _ = holders.entry(key).or_default().insert(index));
     }
     // A stem also describes the runs that list it as a whole prefix.
     let whole = |text: &str| {
         (0..runs.len())
-            .filter(|&run| runs[run].reader.lists(text))
+            .filter(|&run| runs[run].file_check.lists(text))
             .collect::<Runs>()
     };
     holders
         .iter_mut()
         .filter(|((rank, _), _)| *rank == Rank::Stem)
         .for_each(|((_, text), runs)| runs.extend(whole(text)));
-    let mut words: Vec<Word> = holders
+    let mut words: Vec<Term> = holders
         .into_iter()
-        .map(|((rank, text), runs)| Word { rank, text, runs })
+        .map(|((rank, text), runs)| Term { rank, text, runs })
         .collect();
-    let generations: Vec<Option<u32>> = runs.iter().map(traits::generation).collect();
+    let generations: Vec<Option<u32>> = runs.iter().map(vocabulary::generation).collect();
     for number in generations.iter().flatten().collect::<BTreeSet<_>>() {
         let select = |is_later: bool| {
             (0..runs.len())
                 .filter(|&run| generations[run].is_some_and(|own| (own >= *number) == is_later))
                 .collect()
         };
-        words.push(Word {
+        words.push(Term {
             rank: Rank::Range,
             text: format!("GFX{number}PLUS"),
             runs: select(true),
         });
-        words.push(Word {
+        words.push(Term {
             rank: Rank::Range,
             text: format!("PREGFX{number}"),
             runs: select(false),
@@ -67,7 +67,7 @@ fn vocabulary(test: &Test) -> Vec<Word> {
     let all: Runs = (0..runs.len()).collect();
     // A target or flag that all lines share says nothing about some of them.
     words.retain(|word| word.runs != all || matches!(word.rank, Rank::Prefix | Rank::Stem));
-    words.push(Word {
+    words.push(Term {
         rank: Rank::Stem,
         text: "CHECK".to_owned(),
         runs: all.clone(),
@@ -75,8 +75,8 @@ fn vocabulary(test: &Test) -> Vec<Word> {
     let deniable = words
         .iter()
         .filter(|word| word.rank == Rank::Qualifier && !word.text.starts_with("NO"));
-    let absences: Vec<Word> = deniable
-        .map(|word| Word {
+    let absences: Vec<Term> = deniable
+        .map(|word| Term {
             rank: Rank::Absence,
             text: format!("NO{}", word.text),
             runs: &all - &word.runs,
@@ -88,7 +88,7 @@ fn vocabulary(test: &Test) -> Vec<Word> {
     words
 }
 
-fn join(parts: &[&Word]) -> String {
+fn join(parts: &[&Term]) -> String {
     parts
         .iter()
         .enumerate()
@@ -109,8 +109,8 @@ fn join(parts: &[&Word]) -> String {
 }
 
 /// Up to three words that together describe exactly these runs.
-fn union<'a>(words: &[&'a Word], runs: &Runs) -> Option<Vec<&'a Word>> {
-    let (mut parts, mut left): (Vec<&Word>, Runs) = (Vec::new(), runs.clone());
+fn union<'a>(words: &[&'a Term], runs: &Runs) -> Option<Vec<&'a Term>> {
+    let (mut parts, mut left): (Vec<&Term>, Runs) = (Vec::new(), runs.clone());
     while !left.is_empty() && parts.len() < MOST_JOINED {
         let fitting = words
             .iter()
@@ -124,12 +124,12 @@ fn union<'a>(words: &[&'a Word], runs: &Runs) -> Option<Vec<&'a Word>> {
 }
 
 /// Names for these runs, best first and without end.
-fn proposals(words: &[Word], runs: &Runs, is_all: bool) -> impl Iterator<Item = String> + use<> {
-    let holding: Vec<&Word> = words
+fn proposals(words: &[Term], runs: &Runs, is_all: bool) -> impl Iterator<Item = String> + use<> {
+    let holding: Vec<&Term> = words
         .iter()
         .filter(|word| word.runs.is_superset(runs))
         .collect();
-    let mut parents: Vec<&Word> = holding
+    let mut parents: Vec<&Term> = holding
         .iter()
         .copied()
         .filter(|word| word.rank < Rank::Qualifier)
@@ -148,12 +148,12 @@ fn proposals(words: &[Word], runs: &Runs, is_all: bool) -> impl Iterator<Item = 
             .filter(|word| word.runs == *runs)
             .map(|word| word.text.clone()),
     );
-    let mut pairs: Vec<[&Word; 2]> = parents
+    let mut pairs: Vec<[&Term; 2]> = parents
         .iter()
         .flat_map(|&parent| holding.iter().map(move |&word| [parent, word]))
         .collect();
     let is_paradox =
-        |parent: &Word, word: &Word| word.text.strip_prefix("NO") == Some(&parent.text);
+        |parent: &Term, word: &Term| word.text.strip_prefix("NO") == Some(&parent.text);
     pairs.retain(|[parent, word]| {
         parent.runs != *runs && &parent.runs & &word.runs == *runs && !is_paradox(parent, word)
     });
@@ -167,17 +167,17 @@ fn proposals(words: &[Word], runs: &Runs, is_all: bool) -> impl Iterator<Item = 
         )
     });
     // Listing the members reads better than naming what they are not.
-    let is_direct = |[parent, word]: &[&Word; 2]| {
+    let is_direct = |[parent, word]: &[&Term; 2]| {
         word.rank != Rank::Absence && [parent.rank, word.rank] != [Rank::Range; 2]
     };
     let (direct, indirect): (Vec<_>, Vec<_>) = pairs.into_iter().partition(is_direct);
     names.extend(direct.iter().map(|pair| join(pair)));
-    let standalone: Vec<&Word> = words
+    let standalone: Vec<&Term> = words
         .iter()
         .filter(|word| word.rank < Rank::Qualifier)
         .collect();
     let members = union(&standalone, runs).filter(|parts| parts.len() > 1);
-    let affirmative: Vec<&Word> = words
+    let affirmative: Vec<&Term> = words
         .iter()
         .filter(|word| word.rank < Rank::Absence)
         .collect();
@@ -199,7 +199,7 @@ fn proposals(words: &[Word], runs: &Runs, is_all: bool) -> impl Iterator<Item = 
     names.extend(members.map(|parts| join(&parts)));
     names.extend(indirect.iter().map(|pair| join(pair)));
     if let Some(&parent) = parents.first() {
-        let rest: Vec<&Word> = holding
+        let rest: Vec<&Term> = holding
             .iter()
             .copied()
             .filter(|word| !word.runs.is_superset(&parent.runs))

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::driver::plan::Run;
-use crate::parsed::Test;
-use crate::pattern::regex;
-use crate::rewriter::edit::Edit;
+use crate::plan::planner::ManagedRun;
+use crate::plan::test::Test;
+use crate::testfile::edit::Edit;
+use regex::regex;
 
 /// One `--check-prefixes=A,B`, as byte ranges of a line.
 struct PrefixOption {
@@ -27,17 +27,17 @@ pub struct PrefixOptions {
 }
 
 /// The parts of the physical lines that hold this run's FileCheck command.
-fn command_spans(test: &Test, run: &Run) -> Option<Vec<(usize, Range<usize>)>> {
-    let readers = || {
+fn command_spans(test: &Test, run: &ManagedRun) -> Option<Vec<(usize, Range<usize>)>> {
+    let file_checks = || {
         test.plan
             .runs
             .iter()
-            .map(|run| &run.reader)
+            .map(|run| &run.file_check)
             .chain(&test.plan.others)
-            .filter(|other| other.run_line == run.reader.run_line)
+            .filter(|other| other.run_line == run.file_check.run_line)
     };
     let (mut commands, mut is_open) = (Vec::<Vec<_>>::new(), false);
-    for index in test.script.runs[run.reader.run_line].lines.clone() {
+    for index in test.script.runs[run.file_check.run_line].lines.clone() {
         let line = str::from_utf8(test.source.raw[index]).ok()?;
         let Some(mut start) = line.find("RUN:").map(|at| at + "RUN:".len()) else {
             continue;
@@ -59,15 +59,15 @@ fn command_spans(test: &Test, run: &Run) -> Option<Vec<(usize, Range<usize>)>> {
         }
     }
     // Otherwise a substitution adds a FileCheck, or `%if` hides one.
-    let position = readers()
-        .filter(|other| other.position < run.reader.position)
+    let position = file_checks()
+        .filter(|other| other.position < run.file_check.position)
         .count();
-    (commands.len() == readers().count()).then(|| commands.swap_remove(position))
+    (commands.len() == file_checks().count()).then(|| commands.swap_remove(position))
 }
 
 impl PrefixOptions {
     /// `None` unless the line itself spells out exactly the run's prefixes.
-    pub fn of(test: &Test, run: &Run) -> Option<Self> {
+    pub fn of(test: &Test, run: &ManagedRun) -> Option<Self> {
         let spans = command_spans(test, run)?;
         let (mut options, mut spelled, mut after_file) = (Vec::new(), Vec::new(), None);
         for (line, span) in &spans {
@@ -95,7 +95,7 @@ impl PrefixOptions {
         let free_place = after_file.or(spans.first().map(|(line, span)| (*line, span.start)))?;
         (spelled
             == run
-                .reader
+                .file_check
                 .command
                 .values(&["check-prefix", "check-prefixes"]))
         .then_some(PrefixOptions {

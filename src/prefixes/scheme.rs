@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::parsed::Test;
+use crate::plan::test::Test;
 use crate::rewriter::merge::{Choice, Lists};
 use crate::rewriter::table::{Table, View};
 use crate::testfile::Style;

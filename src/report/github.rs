@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::{Reporter, Totals, stale_message};
-use crate::diagnostic::Severity;
 use crate::pipeline::outcome::{Outcome, Status};
+use crate::support::diagnostic::Severity;
 
 pub struct Annotations {
     pub mend_command: String,

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::diagnostic::{Diagnostic, Result};
 use crate::pipeline::outcome::{Outcome, Status};
+use crate::support::diagnostic::{Diagnostic, Result};
 
 const OPENING: &str = concat!(
     include_str!("page/head.html"),
@@ -39,7 +39,7 @@ fn cannot_write(path: &Path, error: io::Error) -> Diagnostic {
 impl Page {
     pub fn new(path: &Path) -> Result<Self> {
         // `--html a.ll b.ll` is a slip that would cost a test.
-        if crate::select::may_be_test(path) {
+        if crate::cli::select::may_be_test(path) {
             let error = Diagnostic::error(format!(
                 "--html would overwrite {}, which is named like a test",
                 path.display()

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Reporter, Totals, stale_message};
-use crate::diagnostic::{Diagnostic, Severity};
 use crate::pipeline::outcome::{Outcome, Status};
+use crate::support::diagnostic::{Diagnostic, Severity};
 
 const NAME: &str = "update-llc-checks";
 

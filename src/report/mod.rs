@@ -10,8 +10,8 @@ pub mod text;
 
 use std::io::{self, Write};
 
-use crate::diagnostic::count;
 use crate::pipeline::outcome::{Outcome, Status};
+use crate::support::diagnostic::count;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -112,7 +112,7 @@ impl std::fmt::Display for Totals {
 
 /// The sentence that says what is stale, and how to mend it.
 fn stale_message(outcome: &Outcome, mend_command: &str) -> String {
-    let names = crate::diagnostic::comma_list(
+    let names = crate::support::diagnostic::comma_list(
         outcome
             .stale_functions
             .iter()

@@ -8,8 +8,8 @@ use bstr::ByteSlice;
 use similar::{Algorithm, ChangeTag, DiffOp};
 
 use super::{Reporter, Totals, text};
-use crate::diagnostic::Diagnostic;
 use crate::pipeline::outcome::Outcome;
+use crate::support::diagnostic::Diagnostic;
 
 const CONTEXT_LINES: usize = 3;
 /// Past this, a diff is still right but no longer the shortest.

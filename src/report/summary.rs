@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Formatter};
 
 use super::text::printable;
-use crate::diagnostic::count;
 use crate::pipeline::outcome::Outcome;
 use crate::review::{Change, Difference};
+use crate::support::diagnostic::count;
 
 const MOST_LISTED: usize = 10;
 

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use anstyle::{AnsiColor, Style};
 
 use super::{Reporter, Totals};
-use crate::diagnostic::{Diagnostic, Severity, comma_list, shell_word};
-use crate::pattern::regex;
 use crate::pipeline::outcome::{Outcome, Status};
+use crate::support::diagnostic::{Diagnostic, Severity, comma_list, shell_word};
+use regex::regex;
 
 const BOLD: Style = Style::new().bold();
 

@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::listing::{Dialect, Listing};
 use super::x86;
-use crate::pattern::regex;
 use crate::scrubber::Kind;
 use crate::scrubber::labels::Numbering;
 use crate::scrubber::registers::{self, Code};
+use regex::regex;
 
 /// From least to most serious, then the two that compare nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

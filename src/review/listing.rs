@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use super::x86;
 use crate::config::Config;
-use crate::driver::plan::Run;
-use crate::pattern::regex;
+use crate::plan::planner::ManagedRun;
 use crate::scrubber::Kind;
 use crate::scrubber::line::{self, InlineAsm};
-use crate::scrubber::registers::RegisterModel;
-use crate::scrubber::target::matches;
+use crate::target::matches;
+use crate::target::registers::RegisterModel;
 use crate::testfile::check_line::{CheckLine, Directive};
 use crate::testfile::outline::Function;
+use regex::regex;
 
 /// What it takes to read the blocks of one prefix.
 pub struct Dialect<'a> {
@@ -26,7 +26,7 @@ pub struct Dialect<'a> {
 
 impl<'a> Dialect<'a> {
     pub fn new(
-        run: Option<&'a Run>,
+        run: Option<&'a ManagedRun>,
         function: Option<&'a Function>,
         is_filtered: bool,
         config: &'a Config,

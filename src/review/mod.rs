@@ -11,12 +11,12 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::config::Config;
-use crate::diagnostic::Result;
-use crate::parsed::{Requested, Test};
 use crate::pipeline::outcome::{Outcome, StaleFunction};
 use crate::pipeline::settings::Detail;
 use crate::pipeline::{Session, Site};
-use crate::select::git;
+use crate::plan::test::{Requested, Test};
+use crate::support::diagnostic::Result;
+use crate::support::git;
 use crate::testfile::check_line::CheckLine;
 use crate::testfile::outline::Function;
 pub use classify::Difference;
@@ -141,7 +141,7 @@ fn describe(
         .iter()
         .rev()
         .flat_map(|test| &test.plan.runs)
-        .find(|run| run.reader.lists(prefix));
+        .find(|run| run.file_check.lists(prefix));
     let function = sides
         .iter()
         .rev()

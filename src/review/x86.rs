@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use crate::pattern::regex;
-use crate::scrubber::registers::RegisterModel;
+use crate::target::registers::RegisterModel;
+use regex::regex;
 
 /// `g0` is `%rax` in any width. Instructions with unnamed operands keep their whole bank literal.
 const MODEL_DATA: &str = r#"

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::merge::{Choice, Lists};
 use super::table::Table;
-use crate::parsed::Test;
+use crate::plan::test::Test;
 
 /// The pairs of row and prefix whose label needs an anchor.
 pub fn find(

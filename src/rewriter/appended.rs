@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
 
-use super::edit::Edit;
 use super::layout::Layout;
 use super::merge::{Choice, Chosen, Lists};
 use super::placement::drop_checks;
 use super::table::Table;
-use crate::parsed::Test;
+use crate::plan::test::Test;
+use crate::testfile::edit::Edit;
 
 /// A place for a block. LLVM's script writes a separator even for one that stays empty.
 type Slot = (usize, Option<Chosen>);

@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::merge::{Chosen, Lists};
 use super::table::Table;
-use crate::parsed::Test;
-use crate::pattern::regex;
+use crate::plan::test::Test;
 use crate::scrubber::escape;
 use crate::testfile::check_line::Directive;
+use regex::regex;
 
 /// The FileCheck flags that change what a pattern must look like.
 #[derive(Clone, Copy, Default)]
@@ -90,8 +90,8 @@ impl<'a> Layout<'a> {
         anchored: HashSet<(usize, usize)>,
     ) -> Self {
         let matching = test.plan.runs.iter().map(|run| Matching {
-            full_lines: run.reader.has_flag("match-full-lines"),
-            strict_whitespace: run.reader.has_flag("strict-whitespace"),
+            full_lines: run.file_check.has_flag("match-full-lines"),
+            strict_whitespace: run.file_check.has_flag("strict-whitespace"),
         });
         Layout {
             test,

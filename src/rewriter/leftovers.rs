@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use super::edit::Edit;
 use super::table::Table;
-use crate::diagnostic::{Diagnostic, comma_list, count};
-use crate::parsed::Test;
+use crate::plan::test::Test;
+use crate::support::diagnostic::{Diagnostic, comma_list, count};
 use crate::testfile::Style;
 use crate::testfile::check_line::{CheckLine, Directive};
+use crate::testfile::edit::Edit;
 
 fn words(pattern: &str) -> String {
     pattern
@@ -107,7 +107,7 @@ pub fn unknown_prefixes(test: &Test, edit: &Edit) -> Option<Diagnostic> {
         test.plan
             .others
             .iter()
-            .flat_map(|reader| &reader.prefixes)
+            .flat_map(|file_check| &file_check.prefixes)
             .map(String::as_str),
     );
     let mut unknown: IndexMap<&str, usize> = IndexMap::new();

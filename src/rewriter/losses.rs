@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use super::merge::{Choice, Lists};
 use super::table::{Row, Table, View};
-use crate::diagnostic::{Diagnostic, Result, comma_list};
-use crate::parsed::Test;
+use crate::plan::test::Test;
 use crate::scrubber::{Kind, asm};
+use crate::support::diagnostic::{Diagnostic, Result, comma_list};
 use crate::testfile::outline::Form;
 
 /// What is known of the checks before this update, beyond the test's text.
 #[derive(Default)]
-pub struct Earlier {
+pub struct LossPolicy {
     /// Checks on the other side of a conflict: their line and prefix.
     pub hidden_checks: Vec<(usize, String)>,
     pub allows_loss: bool,
@@ -28,7 +28,7 @@ struct Gap<'a> {
 pub fn checked_prefixes<'a>(
     test: &'a Test,
     table: &Table,
-    earlier: &'a Earlier,
+    earlier: &'a LossPolicy,
 ) -> Vec<HashSet<&'a str>> {
     let mut by_name: HashMap<&str, Vec<&str>> = HashMap::new();
     for block in test.blocks.iter().filter(|_| test.appends_blocks()) {
@@ -62,7 +62,10 @@ pub fn checked_prefixes<'a>(
 }
 
 fn run_lines(test: &Test, runs: &[usize]) -> String {
-    let numbers = comma_list(runs.iter().map(|&run| test.plan.runs[run].reader.number));
+    let numbers = comma_list(
+        runs.iter()
+            .map(|&run| test.plan.runs[run].file_check.number),
+    );
     format!(
         "the RUN {} {numbers}",
         if runs.len() == 1 {
@@ -79,7 +82,7 @@ fn line_of(row: &Row) -> usize {
 
 /// Why a run has no usable prefix.
 fn cause(test: &Test, table: &Table, lists: &Lists, row: &Row, run: usize) -> Vec<String> {
-    let number = |run: usize| test.plan.runs[run].reader.number;
+    let number = |run: usize| test.plan.runs[run].file_check.number;
     let absent = |run: usize| {
         vec![format!(
             "  the RUN line at line {} does not print this function",
@@ -137,7 +140,7 @@ fn describe_lost(
     table: &Table,
     lists: &Lists,
     lost: &[Gap],
-    earlier: &Earlier,
+    earlier: &LossPolicy,
 ) -> Diagnostic {
     let names = comma_list(lost.iter().map(|gap| format!("`{}`", gap.row.name)));
     let details = lost.iter().flat_map(|gap| {
@@ -223,7 +226,7 @@ pub fn find(
     lists: &Lists,
     choices: &[Choice],
     checked: &[HashSet<&str>],
-    earlier: &Earlier,
+    earlier: &LossPolicy,
 ) -> Result<Vec<Diagnostic>> {
     let (mut lost, mut unchecked, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for ((row, choice), checked) in table.rows.iter().zip(choices).zip(checked) {

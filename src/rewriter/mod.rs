@@ -2,7 +2,6 @@
 
 mod anchors;
 mod appended;
-pub mod edit;
 mod layout;
 mod leftovers;
 pub mod losses;
@@ -11,13 +10,13 @@ mod placement;
 pub mod table;
 mod unused;
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::parsed::Test;
+use crate::plan::test::Test;
 use crate::scrubber::Kind;
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::testfile::edit::Edit;
 use crate::testfile::note::{self, Ownership};
-use edit::Edit;
 use layout::Layout;
-use losses::Earlier;
+use losses::LossPolicy;
 use merge::{Choice, Lists};
 use table::Table;
 
@@ -68,7 +67,7 @@ pub fn rewrite(
     table: &Table,
     prefixes: &[Vec<String>],
     mut edit: Edit,
-    earlier: &Earlier,
+    earlier: &LossPolicy,
 ) -> Result<Rewritten> {
     let lists = Lists::new(prefixes, test.style);
     let mut choices: Vec<Choice> = table

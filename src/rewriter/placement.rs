@@ -2,15 +2,15 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::edit::Edit;
 use super::layout::Layout;
 use super::merge::Choice;
 use super::table::Table;
-use crate::parsed::Test;
-use crate::pattern::regex;
+use crate::plan::test::Test;
 use crate::testfile::check_line::is_separator;
+use crate::testfile::edit::Edit;
 use crate::testfile::outline::{Form, Function};
 use crate::testfile::{Style, yaml};
+use regex::regex;
 
 /// Drops the managed checks and separators among these lines.
 pub fn drop_checks(test: &Test, lines: Range<usize>, edit: &mut Edit) {

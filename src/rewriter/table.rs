@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use crate::parsed::Test;
+use crate::plan::test::Test;
 use crate::scrubber::{Body, Emitted, Functions};
 use crate::testfile::outline::Function;
 
@@ -57,7 +57,7 @@ fn views(
                 .get(name)
                 .filter(|_| !is_in_place || run.input_lines.contains(&line))
             {
-                _ if !run.reader.sees(line) => View::Unseen,
+                _ if !run.file_check.sees(line) => View::Unseen,
                 None => View::Absent,
                 Some(Emitted { body, .. }) => {
                     let known = by_size

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use super::edit::Edit;
 use super::merge::{Choice, Lists};
 use super::table::Table;
-use crate::parsed::Test;
+use crate::plan::test::Test;
 use crate::scrubber::Kind;
 use crate::testfile::check_line::CheckLine;
+use crate::testfile::edit::Edit;
 use crate::testfile::{Style, blocks, note};
 
 /// The prefixes among `wanted` that have a check in the lines that stay.
@@ -42,7 +42,7 @@ fn drop_old(test: &Test, lists: &Lists, list: Range<usize>, edit: &mut Edit) {
                 .plan
                 .others
                 .iter()
-                .any(|reader| reader.lists(stub.prefix));
+                .any(|file_check| file_check.lists(stub.prefix));
         let is_retired = !is_listed && test.manages(stub.prefix, index);
         if !serves_other && (test.style == Style::Asm || is_retired) {
             edit.drop(index);
@@ -89,7 +89,7 @@ pub fn update(test: &Test, table: &Table, lists: &Lists, choices: &[Choice], edi
         let unused = unused.map(|&prefix| lists.names[prefix]);
         if test.style == Style::Asm && run.kind != Kind::Mir && test.only_function.is_none() {
             always.extend(unused);
-        } else if !run.reader.has_flag("allow-unused-prefixes") {
+        } else if !run.file_check.has_flag("allow-unused-prefixes") {
             if_needed.extend(unused);
         }
     }

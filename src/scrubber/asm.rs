@@ -3,9 +3,9 @@
 use super::bodies::{self, Finder};
 use super::filters::Kept;
 use super::line::{self, Line};
-use super::target::{Step, Switch, Target, matches};
-use super::{Body, Check, Context, Emitted, Functions, Place, escape, labels, registers};
-use crate::diagnostic::Result;
+use super::{Body, Check, Context, Emitted, Functions, OutputSpan, escape, labels, registers};
+use crate::support::diagnostic::Result;
+use crate::target::{ScrubStep, Switch, Target, matches};
 use crate::testfile::check_line::Directive;
 
 /// A line on its way to becoming a check.
@@ -32,7 +32,7 @@ fn is_on(switch: Switch, context: &Context) -> bool {
     }
 }
 
-fn apply_steps(steps: &[Step], text: &mut String, context: &Context) {
+fn apply_steps(steps: &[ScrubStep], text: &mut String, context: &Context) {
     for step in steps {
         let exception = step
             .except
@@ -179,7 +179,7 @@ pub fn scrub(triple: &str, output: &str, context: &Context) -> Result<Functions>
         }
         let mut body = lay_out(&found.label, drafts, context);
         let header = lines[found.header];
-        let place = Place {
+        let place = OutputSpan {
             start: lines[found.start].at,
             label: header.at,
             body: line::span(&body_lines, header.end()),

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::Context;
 use super::line::{self, InlineAsm, Line};
-use super::target::{Target, matches};
-use crate::pattern::regex;
+use crate::target::{Target, matches};
 use crate::testfile::ir::decode_name;
+use regex::regex;
 
 const BEGIN: &str = "-- Begin function ";
 const END: &str = "-- End function";

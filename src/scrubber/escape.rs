@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use crate::lit::directives::keyword_ending;
-use crate::pattern::regex;
 use crate::testfile::check_line::{Directive, is_prefix_byte};
+use regex::regex;
 
 fn starts_directive(before_colon: &str, prefixes: &HashSet<&str>) -> bool {
     let length = before_colon

@@ -1,9 +1,9 @@
 //! `--filter`, `--filter-out` and `--filter-out-after`.
 
 use super::line::Line;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::pattern::regex;
+use crate::support::diagnostic::{Diagnostic, Result};
 use crate::testfile::options::FilterKind;
+use regex::regex;
 
 #[derive(Default)]
 pub struct Filters(Vec<(FilterKind, fancy_regex::Regex)>);

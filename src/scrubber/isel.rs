@@ -1,7 +1,7 @@
 //! The selection DAGs that `-debug-only=isel` prints.
 
-use super::{Context, Emitted, Functions, Place, asm, line};
-use crate::diagnostic::Result;
+use super::{Context, Emitted, Functions, OutputSpan, asm, line};
+use crate::support::diagnostic::Result;
 
 const START: &str = "Selected selection DAG: %bb.0 '";
 const END: &str = "Total amount of phi nodes to update:";
@@ -32,7 +32,7 @@ pub fn scrub(output: &str, context: &Context) -> Result<Functions> {
         let emitted = Emitted {
             body: asm::lay_out(&raw_label, asm::draft(name, body, context)?, context),
             // Every earlier dump of the function repeats its name, so a label can match there.
-            place: Place {
+            place: OutputSpan {
                 start: dag[0].at,
                 label: at,
                 body: line::span(body, at),

@@ -1,7 +1,7 @@
 //! The records that `print<gisel-value-tracking>` prints.
 
-use super::{Body, Check, Context, Emitted, Functions, Place, escape, line};
-use crate::diagnostic::Result;
+use super::{Body, Check, Context, Emitted, Functions, OutputSpan, escape, line};
+use crate::support::diagnostic::Result;
 use crate::testfile::check_line::Directive;
 use crate::testfile::ir::decode_name;
 
@@ -47,7 +47,7 @@ pub fn scrub(output: &str, context: &Context) -> Result<Functions> {
                 checks: checks.collect(),
                 unchecked: String::new(),
             },
-            place: Place {
+            place: OutputSpan {
                 start: header.at,
                 label: header.at,
                 body: line::span(records, header.end()),

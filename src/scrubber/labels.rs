@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::asm::Draft;
 use super::escape;
-use crate::pattern::regex;
+use regex::regex;
 
 /// Renames the numbered labels of one function, in order of first use.
 #[derive(Default)]

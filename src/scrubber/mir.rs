@@ -2,8 +2,8 @@
 
 use super::filters::{Filters, Kept};
 use super::line::{self, Line};
-use super::{Body, Check, Context, Emitted, Functions, Place, escape, vregs};
-use crate::diagnostic::Result;
+use super::{Body, Check, Context, Emitted, Functions, OutputSpan, escape, vregs};
+use crate::support::diagnostic::Result;
 use crate::testfile::check_line::Directive;
 use crate::testfile::outline::Form;
 use crate::testfile::yaml;
@@ -122,7 +122,7 @@ fn function(document: &[Line], context: &Context) -> Result<Option<(String, Emit
             .map(|line| line.text)
             .collect(),
     };
-    let place = Place {
+    let place = OutputSpan {
         start: header.at,
         label: header.at,
         body: line::span(all_lines, header.end()),

@@ -10,8 +10,6 @@ pub mod labels;
 pub mod line;
 mod mir;
 pub mod registers;
-pub mod release;
-pub mod target;
 mod vregs;
 
 use std::collections::{HashMap, HashSet};
@@ -19,7 +17,7 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use crate::diagnostic::Result;
+use crate::support::diagnostic::Result;
 use crate::testfile::check_line::Directive;
 use crate::testfile::options::Options;
 use crate::testfile::outline::Function;
@@ -59,7 +57,7 @@ pub struct Body {
 
 /// Where a function stands in the output, in bytes.
 #[derive(Clone, Debug, Default)]
-pub struct Place {
+pub struct OutputSpan {
     /// The first line that belongs to it.
     pub start: usize,
     pub label: usize,
@@ -71,7 +69,7 @@ pub struct Emitted {
     pub body: Body,
     /// Stricter text for some checks, by index, to use if all RUN lines of a prefix agree on it.
     pub exact: Vec<(usize, String)>,
-    pub place: Place,
+    pub place: OutputSpan,
     /// The label as the output spells it.
     pub raw_label: String,
     /// A regex for what stands before the label, or `None` if it is the label's end that can mislead.
@@ -85,8 +83,8 @@ pub type Functions = IndexMap<String, Emitted>;
 pub struct Context<'a> {
     pub options: &'a Options,
     pub filters: &'a filters::Filters,
-    pub release: release::Release,
-    pub catalog: target::Catalog<'a>,
+    pub release: crate::target::release::Release,
+    pub catalog: crate::target::Catalog<'a>,
     pub functions: &'a HashMap<&'a str, &'a Function>,
     /// The prefixes of all RUN lines, which must not turn up as directives inside a check.
     pub prefixes: &'a HashSet<&'a str>,

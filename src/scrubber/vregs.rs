@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::release::Release;
-use crate::pattern::regex;
+use crate::target::release::Release;
+use regex::regex;
 
 const SHORT_NAMES: [(&str, &str); 11] = [
     ("IMPLICIT_DEF", "DEF"),

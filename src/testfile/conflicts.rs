@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::check_line::{CheckLine, Directive, is_separator};
 use super::note;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::{Diagnostic, Result};
 
 /// A check inside a conflict. The update has to replace it, or the conflict is a true one.
 pub struct Disputed {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::check_line::{comment_text, is_separator};
 use super::outline::{Form, Function};
 use super::source::Source;
-use crate::pattern::regex;
+use regex::regex;
 
 fn is_define(line: &str) -> bool {
     let rest = line.trim_ascii_start().strip_prefix("define");

@@ -3,6 +3,7 @@
 pub mod blocks;
 pub mod check_line;
 pub mod conflicts;
+pub mod edit;
 pub mod ir;
 pub mod note;
 pub mod options;

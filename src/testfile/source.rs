@@ -8,9 +8,9 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::check_line::{CheckLine, Shape};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits;
-use crate::pattern::regex;
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::limits;
+use regex::regex;
 
 pub struct Source<'a> {
     pub bytes: &'a [u8],

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::outline::{Form, Function, Outline};
 use super::source::Source;
 use super::{ir, note};
-use crate::pattern::regex;
+use regex::regex;
 
 fn starts_document(line: &str) -> bool {
     line.strip_prefix("---")

@@ -4,8 +4,6 @@ use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 
-use crate::pattern::regex;
-
 #[derive(Default)]
 pub struct Input<'a> {
     bytes: &'a [u8],
@@ -15,7 +13,7 @@ pub struct Input<'a> {
 
 /// Where a line of a MIR file stands.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Region {
     Yaml,
     /// After a `|`, before the line that sets the text's indentation.
     Opening,
@@ -58,7 +56,11 @@ fn essence(bytes: &[u8], is_mir: bool) -> Option<Vec<u8>> {
         return None;
     }
     let mut kept = Vec::new();
-    let mut place = if is_mir { Place::Yaml } else { Place::Text(0) };
+    let mut place = if is_mir {
+        Region::Yaml
+    } else {
+        Region::Text(0)
+    };
     for full_line in bytes.lines() {
         let line = &full_line[..full_line
             .iter()
@@ -68,45 +70,45 @@ fn essence(bytes: &[u8], is_mir: bool) -> Option<Vec<u8>> {
         let next = match place {
             // YAML rejects some blank lines here, and some with a tab anywhere.
             _ if is_mir && line.is_empty() && full_line.contains(&b'\t') => return None,
-            Place::Opening if line.is_empty() && !full_line.is_empty() => return None,
+            Region::Opening if line.is_empty() && !full_line.is_empty() => return None,
             _ if line.is_empty() => place,
-            Place::Opening if indent == 0 && !line.starts_with(b"...") => return None,
-            Place::Opening if indent == 0 => Place::Yaml,
-            Place::Opening => Place::Text(indent),
-            Place::Text(least) if indent < least => Place::Yaml,
+            Region::Opening if indent == 0 && !line.starts_with(b"...") => return None,
+            Region::Opening if indent == 0 => Region::Yaml,
+            Region::Opening => Region::Text(indent),
+            Region::Text(least) if indent < least => Region::Yaml,
             _ => place,
         };
         if next != place {
             kept.extend([
                 0,
-                if next == Place::Yaml {
+                if next == Region::Yaml {
                     0
                 } else {
                     u8::try_from(indent).ok()?
                 },
             ]);
             // Only a comment in the first column is sure to end the text cleanly.
-            if next == Place::Yaml && indent > 0 {
+            if next == Region::Yaml && indent > 0 {
                 return None;
             }
             place = next;
         }
         match place {
-            Place::Yaml if line.starts_with(b"#") && is_plain_comment(line, b'#') => continue,
-            Place::Yaml
+            Region::Yaml if line.starts_with(b"#") && is_plain_comment(line, b'#') => continue,
+            Region::Yaml
                 if line.ends_with(b"|") && !line.starts_with(b" ") && !line.contains(&b'#') =>
             {
-                place = Place::Opening
+                place = Region::Opening
             }
-            Place::Yaml if line.contains(&b'|') || line.ends_with(b">") => return None,
-            Place::Yaml
+            Region::Yaml if line.contains(&b'|') || line.ends_with(b">") => return None,
+            Region::Yaml
                 if [b'"', b'\'']
                     .iter()
                     .any(|&quote| memchr::memchr_iter(quote, line).count() % 2 == 1) =>
             {
                 return None;
             }
-            Place::Yaml => {}
+            Region::Yaml => {}
             _ if line.is_empty() || is_plain_comment(line, b';') => continue,
             _ if continues(line) => return None,
             _ => {}
@@ -122,7 +124,7 @@ fn includes_files(bytes: &[u8]) -> bool {
     // Bitcode hides its strings.
     bytes.starts_with(b"BC\xc0\xde")
         || bytes.starts_with(b"\xde\xc0\x17\x0b")
-        || regex!(bytes r"(?i-u)\.inc(lude|bin)").is_match(bytes)
+        || regex::bytes::regex!(r"(?i-u)\.inc(lude|bin)").is_match(bytes)
 }
 
 impl<'a> Input<'a> {

@@ -11,9 +11,9 @@ use std::sync::{Arc, OnceLock};
 use bstr::ByteSlice;
 use etcetera::BaseStrategy;
 
-use super::process::{Exit, Finished, Invocation, Route};
-use crate::limits;
-use crate::sync::Memo;
+use super::process::{Ending, Finished, Invocation, Route};
+use crate::support::limits;
+use crate::support::memo::Memo;
 use identity::{Identity, Stamp};
 pub use input::Input;
 use store::Store;
@@ -234,7 +234,7 @@ impl Slot<'_> {
         let [stdout, stderr, exact_input] = self.store.read(&self.key)?;
         let fits = exact_input.is_empty() || exact_input == self.stdin.exact_digest()?.as_bytes();
         fits.then_some(Finished {
-            exit: Exit::Code(0),
+            exit: Ending::Code(0),
             stdout,
             stderr,
             route: Route::Cached,

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::limits::MIB;
+use crate::support::limits::MIB;
 
 /// A new layout or key gets a new number, so that old entries are never read.
 const ENTRIES: &str = "entries-v1";

@@ -20,8 +20,8 @@ use super::cache::identity::is_elf;
 use super::cleanup;
 use super::pipes::Streams;
 use super::process::{Child, Invocation, Route};
-use crate::pattern::regex;
-use crate::sync::lock;
+use crate::support::memo::lock;
+use regex::regex;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
 const REQUEST_BYTES: usize = 1 << 16;

@@ -9,7 +9,7 @@ use rustix::io::{ioctl_fionbio, retry_on_intr};
 use rustix::pipe::{fcntl_getpipe_size, fcntl_setpipe_size};
 
 use super::{Collected, Ends};
-use crate::limits::MIB;
+use crate::support::limits::MIB;
 
 const NAP: Timespec = Timespec {
     tv_sec: 0,
@@ -67,11 +67,11 @@ fn serve(ends: Ends, mut unsent: &[u8], limit: usize) -> io::Result<Collected> {
         } else {
             PollFlags::empty()
         };
-        let readers = outputs
+        let file_checks = outputs
             .iter()
             .flatten()
             .map(|pipe| PollFd::new(pipe, wanted));
-        let mut watched: Vec<_> = readers
+        let mut watched: Vec<_> = file_checks
             .chain(input.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT)))
             .collect();
         if !watched.is_empty() {

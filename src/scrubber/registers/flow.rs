@@ -5,10 +5,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Code;
-use super::model::Register;
 use super::result_type::ResultType;
 use crate::scrubber::line::{self, InlineAsm};
-use crate::scrubber::target::matches;
+use crate::target::matches;
+use crate::target::registers::Register;
 
 type Set = BTreeSet<Register>;
 
@@ -27,7 +27,7 @@ struct Instruction {
 }
 
 #[derive(Default)]
-struct Block {
+struct BasicBlock {
     instructions: Vec<Instruction>,
     successors: Vec<usize>,
 }
@@ -42,15 +42,15 @@ struct Needs {
 }
 
 #[derive(Default)]
-struct Function {
-    blocks: Vec<Block>,
+struct ControlFlow {
+    blocks: Vec<BasicBlock>,
     mentioned: Set,
     /// Registers that a tuple ties to the one below.
     tied: Set,
     literal: Set,
 }
 
-impl Function {
+impl ControlFlow {
     fn instruction(&mut self, code: &Code, text: &str, transfer: Transfer) -> Instruction {
         let model = code.model;
         let mut instruction = Instruction {
@@ -109,9 +109,9 @@ impl Function {
             .filter_map(|text| label_of(text))
             .zip(0..)
             .collect();
-        let mut function = Function {
-            blocks: vec![Block::default()],
-            ..Function::default()
+        let mut function = ControlFlow {
+            blocks: vec![BasicBlock::default()],
+            ..ControlFlow::default()
         };
         let (mut block_of_label, mut branches) = (HashMap::new(), Vec::new());
         let mut inline = InlineAsm::default();
@@ -123,7 +123,7 @@ impl Function {
             if let Some(label) = label_of(text) {
                 block_of_label.insert(labels[&label], current + 1);
                 function.blocks[current].successors.push(current + 1);
-                function.blocks.push(Block::default());
+                function.blocks.push(BasicBlock::default());
                 continue;
             }
             if is_inline || !line::is_instruction(text) {
@@ -152,7 +152,7 @@ impl Function {
                 function.blocks[current]
                     .successors
                     .extend((!stops || transfer == Transfer::TailCall).then_some(current + 1));
-                function.blocks.push(Block::default());
+                function.blocks.push(BasicBlock::default());
             }
         }
         for (block, label) in branches {
@@ -174,7 +174,7 @@ impl Function {
         let call_results = among(&|register| bank(register).results.holds(*register));
         let results = among(&|register| result_type.may_use(*register, code));
 
-        let walk = |block: &Block, entries: &[Needs], literal: &mut Set| {
+        let walk = |block: &BasicBlock, entries: &[Needs], literal: &mut Set| {
             let mut needs = Needs::default();
             for &successor in &block.successors {
                 needs.read.extend(&entries[successor].read);
@@ -232,7 +232,7 @@ pub fn temporaries<'a>(
     lines: impl Iterator<Item = &'a str>,
 ) -> BTreeMap<Register, Register> {
     let lines: Vec<String> = lines.map(line::squeeze).collect();
-    let mut function = Function::parse(code, &lines);
+    let mut function = ControlFlow::parse(code, &lines);
     function.find_interface(code);
     let banks = &code.model.banks;
     let is_opaque: Vec<bool> = banks

@@ -1,7 +1,6 @@
 //! `--scrub-registers`: a function's temporary registers become FileCheck variables.
 
 mod flow;
-mod model;
 mod result_type;
 
 use std::collections::{BTreeMap, HashMap};
@@ -9,9 +8,9 @@ use std::collections::{BTreeMap, HashMap};
 use super::asm::Draft;
 use super::escape;
 use super::line::{self, Line};
-use crate::pattern::regex;
-pub use model::RegisterModel;
-use model::{Mention, Register};
+use crate::target::registers::RegisterModel;
+use crate::target::registers::{Mention, Register};
+use regex::regex;
 
 /// How to read one function's code.
 pub struct Code<'a> {

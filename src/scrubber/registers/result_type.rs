@@ -1,20 +1,8 @@
 //! Which registers can carry a function's result, judged by its IR type.
 
-use serde::Deserialize;
-
 use super::Code;
-use super::model::Register;
-use crate::pattern::regex;
-
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Class {
-    Integer,
-    Float,
-    Vector,
-    /// Anything that an AMDGPU shader or an `inreg` function returns.
-    Shader,
-}
+use crate::target::registers::{Class, Register};
+use regex::regex;
 
 pub enum ResultType {
     Void,

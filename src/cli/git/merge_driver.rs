@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::three_way::{self, Merged};
-use crate::diagnostic::{Diagnostic, Result, Severity};
-use crate::parsed::{Requested, Test};
+use crate::cli::save;
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::pipeline::regenerate::Text;
-use crate::pipeline::{Session, Site, save};
+use crate::pipeline::{Session, Site};
+use crate::plan::test::{Requested, Test};
 use crate::report::text::{self, Messages};
+use crate::support::diagnostic::{Diagnostic, Result, Severity};
 use crate::testfile::note::Ownership;
 use crate::testfile::source;
 

@@ -8,10 +8,10 @@ use std::sync::mpsc;
 
 use indicatif::ProgressBar;
 
-use crate::diagnostic::Diagnostic;
+use crate::cli::select::Job;
 use crate::pipeline::Session;
 use crate::pipeline::outcome::{Outcome, Status};
-use crate::select::Job;
+use crate::support::diagnostic::Diagnostic;
 
 /// Tests are reordered only within stretches of this many, which bounds the outcomes that wait their turn.
 const WINDOW: usize = 512;

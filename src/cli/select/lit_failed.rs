@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Job, read_text};
-use crate::diagnostic::{Diagnostic, Result};
 use crate::driver::checkout::Checkout;
-use crate::pattern::regex;
+use crate::support::diagnostic::{Diagnostic, Result};
+use regex::regex;
 
 const FAILING_CODES: [&str; 3] = ["FAIL", "UNRESOLVED", "TIMEOUT"];
 

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, Result};
 use crate::driver::cleanup;
+use crate::support::diagnostic::{Diagnostic, Result};
 
 /// Readers see the file wholly old or wholly new. Returns false, and leaves it, if it no longer is `old`.
 fn swap(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {

@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::path::Path;
 
 use crate::config::Config;
-use crate::diagnostic::{Result, comma_list};
-use crate::driver::plan::{self, Plan, Planner};
-use crate::driver::producer::Flow;
-use crate::driver::reader::{self, Parts};
 use crate::lit::Script;
 use crate::lit::condition::Features;
 use crate::lit::substitute::Substitutions;
+use crate::plan::file_check::{self, Parts};
+use crate::plan::flow::Flow;
+use crate::plan::planner::{self, Plan, Planner};
+use crate::support::diagnostic::{Result, comma_list};
 use crate::testfile::Style;
 use crate::testfile::blocks::{self, Block};
 use crate::testfile::check_line::CheckLine;
@@ -134,11 +134,11 @@ impl<'a> Test<'a> {
         let is_llc = |program: &str| llc_names.iter().any(|name| name == program);
         let (flow, parts) = (Flow::of(&script), Parts::of(&source, &script));
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let readers = reader::find(&script, &flow, &source, &parts, &name, &is_llc);
+        let file_checks = file_check::find(&script, &flow, &source, &parts, &name, &is_llc);
         let style = requested
             .style
             .or(ownership.style())
-            .unwrap_or_else(|| plan::style_for(&readers));
+            .unwrap_or_else(|| planner::style_for(&file_checks));
 
         let options = restrict(options, style);
         let outline = Outline::of(&source, style);
@@ -163,7 +163,7 @@ impl<'a> Test<'a> {
             is_llc: &is_llc,
             converts: requested.converts,
         }
-        .plan(readers);
+        .plan(file_checks);
 
         let only_function = requested
             .options
@@ -216,7 +216,11 @@ impl<'a> Test<'a> {
     /// Whether a FileCheck that we do not manage, or that `%if` hides, reads this prefix.
     pub fn is_read_elsewhere(&self, prefix: &str) -> bool {
         self.script.hidden_words.contains(prefix)
-            || self.plan.others.iter().any(|reader| reader.lists(prefix))
+            || self
+                .plan
+                .others
+                .iter()
+                .any(|file_check| file_check.lists(prefix))
     }
 
     pub fn managed_prefixes(&self) -> impl Iterator<Item = &str> {
@@ -276,15 +280,21 @@ mod tests {
     const SAMPLES: [(&str, &str); 5] = [
         (
             "a.ll",
-            include_str!("../testdata/generated/lit-language.ll"),
+            include_str!("../../testdata/generated/lit-language.ll"),
         ),
-        ("a.ll", include_str!("../testdata/generated/split-file.ll")),
-        ("a.ll", include_str!("../testdata/generated/filters.ll")),
         (
             "a.ll",
-            include_str!("../testdata/generated/disabled-region.ll"),
+            include_str!("../../testdata/generated/split-file.ll"),
         ),
-        ("a.mir", include_str!("../testdata/generated/generic.mir")),
+        ("a.ll", include_str!("../../testdata/generated/filters.ll")),
+        (
+            "a.ll",
+            include_str!("../../testdata/generated/disabled-region.ll"),
+        ),
+        (
+            "a.mir",
+            include_str!("../../testdata/generated/generic.mir"),
+        ),
     ];
     /// What the RUN lexer, the note parser and the test parser react to, between `~`.
     const TOKENS: &str = "\"~'~\\~\\\n~\n~\r~|~||~&&~&~;~<~>~2>&~>>~%~%{~%}~%if ~%else~%(line-~%t~(~)~!~{{~}~{~@~é~\u{e000}~ \

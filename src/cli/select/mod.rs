@@ -1,6 +1,5 @@
 //! Turns the command line's paths, globs, lists, git changes and lit failures into tests.
 
-pub mod git;
 mod lit_failed;
 pub mod shard;
 
@@ -11,8 +10,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::config::Configs;
-use crate::diagnostic::{Diagnostic, Result};
 use crate::pipeline::Site;
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::git;
 use crate::testfile::note::Ownership;
 
 /// Backups and patches carry notes too, so a search goes by what lit takes for a test.

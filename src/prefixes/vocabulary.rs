@@ -1,7 +1,7 @@
 //! The words that describe a RUN line, as a maintainer would spell them in a prefix.
 
-use crate::driver::plan::Run;
-use crate::pattern::regex;
+use crate::plan::planner::ManagedRun;
+use regex::regex;
 
 /// How well a word serves as a name. All but the last two can stand alone.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,7 +66,7 @@ fn word(text: &str) -> String {
 }
 
 /// An AMD GPU's generation, such as 10 for `gfx1030`.
-pub fn generation(run: &Run) -> Option<u32> {
+pub fn generation(run: &ManagedRun) -> Option<u32> {
     let cpu = run.llc.value(&["mcpu"])?;
     let named = NAMED_GPUS
         .iter()
@@ -110,7 +110,7 @@ fn flag_word(flag: &str) -> Option<String> {
     })
 }
 
-pub fn of(run: &Run) -> Vec<(Rank, String)> {
+pub fn of(run: &ManagedRun) -> Vec<(Rank, String)> {
     let (llc, triple) = (&run.llc, run.triple.as_deref().unwrap_or_default());
     let mut traits = Vec::new();
     for prefix in run.prefixes() {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::producer::{Flow, Position, is_file_check, read_by};
+use super::flow::{Flow, Position, is_file_check, read_by};
 use crate::lit::shell::{self, Command, EnvChanges, Expect, Sink, When};
 use crate::lit::substitute::{SCRATCH, TEST, TEST_DIR, TEST_NAME};
 use crate::lit::{RunLine, Script};
@@ -11,7 +11,7 @@ use crate::testfile::source::Source;
 
 /// One FileCheck command.
 #[derive(Clone)]
-pub struct Reader {
+pub struct FileCheck {
     /// The index of its RUN line in the script.
     pub run_line: usize,
     /// That line's number, from 1.
@@ -31,7 +31,7 @@ pub struct Reader {
     pub has_plain_shape: bool,
 }
 
-impl Reader {
+impl FileCheck {
     pub fn sees(&self, index: usize) -> bool {
         self.check_file
             .as_ref()
@@ -228,8 +228,8 @@ pub fn find(
     parts: &Parts,
     name: &str,
     is_llc: &dyn Fn(&str) -> bool,
-) -> Vec<Reader> {
-    let (mut readers, mut exported) = (Vec::new(), EnvChanges::default());
+) -> Vec<FileCheck> {
+    let (mut file_checks, mut exported) = (Vec::new(), EnvChanges::default());
     for (index, step) in flow.steps.iter().enumerate() {
         if step.commands[0].program == "export" {
             exported.take_from(&mut step.commands[0].args.iter().cloned().peekable());
@@ -244,7 +244,7 @@ pub fn find(
             .filter(|path| *path != "-");
         let must_pass = command.expect == Expect::Success && step.when != When::AfterFailure;
         let origin = trace(flow, (index, place), input_file, is_llc).filter(|_| must_pass);
-        readers.push(Reader {
+        file_checks.push(FileCheck {
             run_line,
             number: script.runs[run_line].number(),
             position: (index, place),
@@ -258,5 +258,5 @@ pub fn find(
             command: with_exports(command, &exported),
         });
     }
-    readers
+    file_checks
 }

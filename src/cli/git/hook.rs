@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Diagnostic, Result, shell_word};
-use crate::select::git;
+use crate::support::diagnostic::{Diagnostic, Result, shell_word};
+use crate::support::git;
 
 fn create(path: &Path, script: &str) -> io::Result<()> {
     std::fs::create_dir_all(path.parent().unwrap_or(path))?;

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use bstr::ByteSlice;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::{Diagnostic, Result};
 
 pub enum Changes<'a> {
     /// In the work tree since a revision, untracked files included.

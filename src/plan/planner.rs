@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::producer::{Flow, Producer, read_by};
-use super::reader::{Parts, Reader};
-use crate::diagnostic::Diagnostic;
+use super::file_check::{FileCheck, Parts};
+use super::flow::{Flow, Producer, read_by};
 use crate::lit::Script;
 use crate::lit::shell::{Command, Word};
 use crate::lit::substitute::TEST;
 use crate::scrubber::Kind;
+use crate::support::diagnostic::Diagnostic;
 use crate::testfile::blocks::Block;
 use crate::testfile::check_line::CheckLine;
 use crate::testfile::options::Options;
@@ -18,8 +18,8 @@ use crate::testfile::source::Source;
 use crate::testfile::{Style, ir};
 
 /// A FileCheck that we manage.
-pub struct Run {
-    pub reader: Reader,
+pub struct ManagedRun {
+    pub file_check: FileCheck,
     pub kind: Kind,
     pub llc: Command,
     /// `None` leaves it to llc's default.
@@ -31,13 +31,13 @@ pub struct Run {
     pub step_numbers: Vec<usize>,
 }
 
-impl Run {
+impl ManagedRun {
     pub fn prefixes(&self) -> &[String] {
-        &self.reader.prefixes
+        &self.file_check.prefixes
     }
 
     pub fn check_lines(&self) -> Range<usize> {
-        self.reader
+        self.file_check
             .check_file
             .as_ref()
             .map_or(0..0, |(_, lines)| lines.clone())
@@ -46,23 +46,25 @@ impl Run {
 
 #[derive(Default)]
 pub struct Plan {
-    pub runs: Vec<Run>,
+    pub runs: Vec<ManagedRun>,
     /// The FileChecks whose checks we leave alone.
-    pub others: Vec<Reader>,
+    pub others: Vec<FileCheck>,
     pub warnings: Vec<Diagnostic>,
     /// The first hand-written check that kept a RUN line from being ours, as a line number.
     pub hand_written_at: Option<usize>,
 }
 
 /// The style of the LLVM script that would serve a file without a note.
-pub fn style_for(readers: &[Reader]) -> Style {
-    let has_plain = readers
+pub fn style_for(file_checks: &[FileCheck]) -> Style {
+    let has_plain = file_checks
         .iter()
-        .any(|reader| reader.has_plain_shape && reader.prints.is_some());
-    let deciding = readers
+        .any(|file_check| file_check.has_plain_shape && file_check.prints.is_some());
+    let deciding = file_checks
         .iter()
-        .filter(|reader| reader.has_plain_shape || !has_plain);
-    let kinds: Vec<Kind> = deciding.filter_map(|reader| reader.prints).collect();
+        .filter(|file_check| file_check.has_plain_shape || !has_plain);
+    let kinds: Vec<Kind> = deciding
+        .filter_map(|file_check| file_check.prints)
+        .collect();
     match kinds.first() {
         _ if kinds.contains(&Kind::KnownBits) => Style::KnownBits,
         Some(_) if kinds.iter().all(|&kind| kind == Kind::Mir) => Style::Mir,
@@ -86,12 +88,12 @@ pub struct Planner<'a> {
 
 impl Planner<'_> {
     /// For each prefix, the lines that use it outside the blocks and stubs that an updater writes.
-    fn hand_written(&self, readers: &[Reader]) -> HashMap<String, Vec<usize>> {
+    fn hand_written(&self, file_checks: &[FileCheck]) -> HashMap<String, Vec<usize>> {
         let mut lines: HashMap<String, Vec<usize>> = HashMap::new();
         lines.extend(
-            readers
+            file_checks
                 .iter()
-                .flat_map(|reader| &reader.prefixes)
+                .flat_map(|file_check| &file_check.prefixes)
                 .map(|prefix| (prefix.clone(), Vec::new())),
         );
         let mut is_generated = vec![false; self.source.len()];
@@ -114,20 +116,20 @@ impl Planner<'_> {
         lines
     }
 
-    fn is_managed_by_llvm(&self, reader: &Reader) -> bool {
-        reader.has_plain_shape && (self.style == Style::Asm || reader.position.1 == 1)
+    fn is_managed_by_llvm(&self, file_check: &FileCheck) -> bool {
+        file_check.has_plain_shape && (self.style == Style::Asm || file_check.position.1 == 1)
     }
 
     /// How to read the output in this file's style.
-    fn kind(&self, reader: &Reader, any_prints_mir: bool) -> Option<Kind> {
-        match (self.style, reader.prints) {
+    fn kind(&self, file_check: &FileCheck, any_prints_mir: bool) -> Option<Kind> {
+        match (self.style, file_check.prints) {
             (Style::Asm, Some(kind @ (Kind::Asm | Kind::Isel | Kind::Mir)))
             | (Style::Mir, Some(kind @ Kind::Mir))
             | (Style::KnownBits, Some(kind @ Kind::KnownBits)) => Some(kind),
             // LLVM's script counts the prefixes of such a line as unused ones.
-            (Style::Asm, _) if reader.has_plain_shape => Some(Kind::Asm),
+            (Style::Asm, _) if file_check.has_plain_shape => Some(Kind::Asm),
             // A printer pass can write MIR to stderr. Then nothing else explains the note.
-            (Style::Mir, None) if reader.has_plain_shape && !any_prints_mir => Some(Kind::Mir),
+            (Style::Mir, None) if file_check.has_plain_shape && !any_prints_mir => Some(Kind::Mir),
             _ => None,
         }
     }
@@ -147,19 +149,21 @@ impl Planner<'_> {
 
     fn run(
         &self,
-        reader: Reader,
+        file_check: FileCheck,
         kind: Kind,
         llc: Command,
         triples: &mut HashMap<Range<usize>, Option<String>>,
-    ) -> Run {
+    ) -> ManagedRun {
         let (mut producer, origins) = self
             .flow
-            .slice(reader.position.0, reader.input_file.as_deref());
-        let llc_step = reader.llc.map_or(reader.position.0, |(step, _)| step);
+            .slice(file_check.position.0, file_check.input_file.as_deref());
+        let llc_step = file_check
+            .llc
+            .map_or(file_check.position.0, |(step, _)| step);
         let inputs = self.flow.steps[llc_step]
             .commands
             .iter()
-            .take(reader.llc.map_or(0, |(_, place)| place + 1));
+            .take(file_check.llc.map_or(0, |(_, place)| place + 1));
         let input_part = inputs
             .flat_map(read_by)
             .find_map(|path| self.parts.named_by(path));
@@ -189,8 +193,8 @@ impl Planner<'_> {
             .iter()
             .map(|&step| self.script.runs[self.flow.run_lines[step]].number())
             .collect();
-        Run {
-            reader,
+        ManagedRun {
+            file_check,
             kind,
             llc,
             triple,
@@ -200,23 +204,24 @@ impl Planner<'_> {
         }
     }
 
-    pub fn plan(&self, readers: Vec<Reader>) -> Plan {
-        let may_adopt =
-            |reader: &Reader| reader.prints.is_some() && !self.is_managed_by_llvm(reader);
-        let hand_written = if readers.iter().any(may_adopt) {
-            self.hand_written(&readers)
+    pub fn plan(&self, file_checks: Vec<FileCheck>) -> Plan {
+        let may_adopt = |file_check: &FileCheck| {
+            file_check.prints.is_some() && !self.is_managed_by_llvm(file_check)
+        };
+        let hand_written = if file_checks.iter().any(may_adopt) {
+            self.hand_written(&file_checks)
         } else {
             HashMap::new()
         };
-        let first_hand_written = |reader: &Reader| {
+        let first_hand_written = |file_check: &FileCheck| {
             // Beside blocks, checks outside the functions are those that --convert keeps and no update touches.
             let has_blocks = !hand_written.is_empty()
-                && self.has_blocks(reader)
+                && self.has_blocks(file_check)
                 && !self.options.include_generated_funcs;
             let counts = |&&index: &&usize| {
-                reader.sees(index) && (!has_blocks || self.outline.function_at(index).is_some())
+                file_check.sees(index) && (!has_blocks || self.outline.function_at(index).is_some())
             };
-            let uses = reader
+            let uses = file_check
                 .prefixes
                 .iter()
                 .filter_map(|prefix| hand_written.get(prefix));
@@ -225,52 +230,52 @@ impl Planner<'_> {
                 .map(|index| index + 1)
         };
         let (mut plan, mut triples) = (Plan::default(), HashMap::new());
-        let any_prints_mir = readers
+        let any_prints_mir = file_checks
             .iter()
-            .any(|reader| reader.prints == Some(Kind::Mir));
-        for reader in readers {
+            .any(|file_check| file_check.prints == Some(Kind::Mir));
+        for file_check in file_checks {
             let (Some(kind), Some(llc), Some(_)) = (
-                self.kind(&reader, any_prints_mir),
-                reader.llc,
-                &reader.check_file,
+                self.kind(&file_check, any_prints_mir),
+                file_check.llc,
+                &file_check.check_file,
             ) else {
-                plan.others.push(reader);
+                plan.others.push(file_check);
                 continue;
             };
-            match first_hand_written(&reader)
-                .filter(|_| !self.is_managed_by_llvm(&reader) && !self.converts)
+            match first_hand_written(&file_check)
+                .filter(|_| !self.is_managed_by_llvm(&file_check) && !self.converts)
             {
                 None => plan.runs.push(self.run(
-                    reader,
+                    file_check,
                     kind,
                     self.flow.command(llc).clone(),
                     &mut triples,
                 )),
                 Some(line) => {
                     plan.hand_written_at.get_or_insert(line);
-                    plan.warnings.extend(self.frozen_blocks(&reader, line));
-                    plan.others.push(reader);
+                    plan.warnings.extend(self.frozen_blocks(&file_check, line));
+                    plan.others.push(file_check);
                 }
             }
         }
         plan
     }
 
-    fn has_blocks(&self, reader: &Reader) -> bool {
+    fn has_blocks(&self, file_check: &FileCheck) -> bool {
         self.blocks
             .iter()
-            .any(|block| block.is_generated && reader.lists(&block.prefix))
+            .any(|block| block.is_generated && file_check.lists(&block.prefix))
     }
 
     /// Warns if one hand-written line keeps generated blocks from being updated.
-    fn frozen_blocks(&self, reader: &Reader, line: usize) -> Option<Diagnostic> {
+    fn frozen_blocks(&self, file_check: &FileCheck, line: usize) -> Option<Diagnostic> {
         let message = format!(
             "this check is hand-written, so the RUN line at line {} is left alone",
-            reader.number
+            file_check.number
         );
         let warning = Diagnostic::warning(message)
             .at(line)
             .help("give the check a prefix and RUN line of its own, or use --convert");
-        self.has_blocks(reader).then_some(warning)
+        self.has_blocks(file_check).then_some(warning)
     }
 }

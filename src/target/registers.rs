@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
-use super::result_type::Class;
-use crate::scrubber::target::{Invalid, LineStart, Search};
+use crate::target::{Invalid, LineStart, Search};
 
 /// Higher numbers are parts of symbols, not registers.
 const MOST_REGISTERS: u32 = 1024;
@@ -16,6 +15,17 @@ pub struct Register {
     /// Which of a `distinct` bank's prefixes it has; otherwise 0.
     pub family: usize,
     pub number: u32,
+}
+
+/// A kind of value that a function can return.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    Integer,
+    Float,
+    Vector,
+    /// Anything that an AMDGPU shader or an `inreg` function returns.
+    Shader,
 }
 
 /// Inclusive ranges of register numbers.

@@ -6,12 +6,12 @@ use std::process::Command;
 
 use bstr::ByteSlice;
 
-use crate::diagnostic::{Diagnostic, Result};
 use crate::driver::cleanup::Scratch;
-use crate::parsed::Test;
-use crate::pattern::regex;
+use crate::plan::test::Test;
+use crate::support::diagnostic::{Diagnostic, Result};
 use crate::testfile::blocks;
 use crate::testfile::check_line::is_separator;
+use regex::regex;
 
 /// Lines that stand for a function, and for its checks. No test holds these control characters.
 const FUNCTION: &[u8] = b"\x01function ";

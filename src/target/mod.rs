@@ -1,12 +1,15 @@
 //! A target as data: how its comments start, what bounds a body, and how lines are scrubbed.
 
+pub mod registers;
+pub mod release;
+
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 use serde::Deserialize;
 
-use super::registers::RegisterModel;
+use registers::RegisterModel;
 
 /// A regex that is compiled on first use, since a run needs few of the targets.
 #[derive(Deserialize)]
@@ -97,7 +100,7 @@ pub struct Exception {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Step {
+pub struct ScrubStep {
     /// Text that every match holds. It saves running the regex on most lines.
     #[serde(default)]
     needle: String,
@@ -106,7 +109,7 @@ pub struct Step {
     pub except: Option<Exception>,
 }
 
-impl Step {
+impl ScrubStep {
     /// The line after this step, if that differs.
     pub fn apply(&self, line: &str) -> Option<String> {
         if !line.contains(&self.needle) {
@@ -138,9 +141,9 @@ pub struct Target {
     pub trim_end: Option<LineStart>,
     pub drop_first: Option<LineStart>,
     #[serde(default)]
-    pub steps: Vec<Step>,
+    pub steps: Vec<ScrubStep>,
     /// Applied only where it lets RUN lines share a block.
-    pub alike: Option<Step>,
+    pub alike: Option<ScrubStep>,
 }
 
 fn function_end_label() -> LineStart {

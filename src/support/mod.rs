@@ -1,0 +1,6 @@
+//! What every other folder may use: messages, limits, diffs, and the one way to call git.
+
+pub mod diagnostic;
+pub mod git;
+pub mod limits;
+pub mod memo;
