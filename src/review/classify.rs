@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::listing::{Dialect, Listing};
-use super::x86;
 use crate::scrubber::Kind;
 use crate::scrubber::labels::Numbering;
 use crate::scrubber::registers::{self, Code};
@@ -88,8 +87,10 @@ fn rename_registers(code: &[String], dialect: &Dialect) -> Vec<String> {
                 dialect.triple,
                 dialect.signature,
             );
-            let respelled: Option<Vec<String>> = (dialect.target == "x86")
-                .then(|| code.iter().map(|line| x86::respell(line)).collect());
+            let respelled: Vec<String> = code
+                .iter()
+                .map(|line| model.respell(line).into_owned())
+                .collect();
             registers::canonical(
                 &Code {
                     model,
@@ -97,7 +98,7 @@ fn rename_registers(code: &[String], dialect: &Dialect) -> Vec<String> {
                     triple,
                     signature,
                 },
-                respelled.as_deref().unwrap_or(code),
+                &respelled,
             )
         }
         None => rename_variables(code, dialect.kind),

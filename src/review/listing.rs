@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::x86;
 use crate::config::Config;
 use crate::plan::planner::ManagedRun;
 use crate::scrubber::Kind;
@@ -49,8 +48,7 @@ impl<'a> Dialect<'a> {
             comment: target.comment.as_deref().filter(|_| kind == Kind::Asm),
             registers: config
                 .catalog()
-                .registers(triple)
-                .or((target.name == "x86").then(|| &*x86::MODEL))
+                .review_registers(triple)
                 .filter(|_| kind == Kind::Asm && !is_filtered),
             signature: function.map(|function| function.signature.as_str()),
         }

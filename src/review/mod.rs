@@ -3,7 +3,6 @@
 mod classify;
 mod listing;
 pub mod side_by_side;
-mod x86;
 
 use std::collections::{HashMap, HashSet};
 

@@ -1,5 +1,6 @@
 //! A target as data: how its comments start, what bounds a body, and how lines are scrubbed.
 
+mod att;
 pub mod registers;
 pub mod release;
 
@@ -237,11 +238,26 @@ impl<'a> Catalog<'a> {
         found.expect("the last built-in target fits every triple")
     }
 
+    /// The model with which `--scrub-registers` writes checks for this triple.
     pub fn registers(&self, triple: &str) -> Option<&'a RegisterModel> {
-        self.registers
-            .iter()
-            .chain(&BUILT_IN.registers)
-            .find(|model| fits(&model.triples, self.resolve(triple)))
+        self.models(triple).find(|model| !model.review_only)
+    }
+
+    /// The model with which a review compares code: that of `registers`, or else one that is
+    /// good for review only.
+    pub fn review_registers(&self, triple: &str) -> Option<&'a RegisterModel> {
+        self.registers(triple)
+            .or_else(|| self.models(triple).next())
+    }
+
+    /// Every register model that fits the triple, the config file's first.
+    fn models<'s>(
+        &'s self,
+        triple: &'s str,
+    ) -> impl Iterator<Item = &'a RegisterModel> + use<'a, 's> {
+        let triple = self.resolve(triple);
+        let models = self.registers.iter().chain(&BUILT_IN.registers);
+        models.filter(move |model| fits(&model.triples, triple))
     }
 }
 

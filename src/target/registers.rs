@@ -1,10 +1,11 @@
 //! A target's registers and the roles of its instructions, as data.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::Deserialize;
 
-use crate::target::{Invalid, LineStart, Search};
+use crate::target::{Invalid, LineStart, Search, att};
 
 /// Higher numbers are parts of symbols, not registers.
 const MOST_REGISTERS: u32 = 1024;
@@ -68,10 +69,26 @@ pub struct Bank {
     pub literal_if: Option<Search>,
 }
 
+/// How a target spells an instruction.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Syntax {
+    /// `add x0, x1, x2`
+    #[default]
+    ResultFirst,
+    /// `addl %esi, %eax`
+    Att,
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RegisterModel {
     pub triples: Vec<String>,
+    /// Whether it only serves to compare code. `--scrub-registers` then passes it over.
+    #[serde(default)]
+    pub review_only: bool,
+    #[serde(default)]
+    syntax: Syntax,
     pub banks: Vec<Bank>,
     pub calls: Option<LineStart>,
     pub returns: Option<LineStart>,
@@ -137,6 +154,14 @@ fn is_word_byte(byte: u8) -> bool {
 }
 
 impl RegisterModel {
+    /// The line as this model's patterns expect it: result first, and registers numbered.
+    pub fn respell<'l>(&self, line: &'l str) -> Cow<'l, str> {
+        match self.syntax {
+            Syntax::ResultFirst => Cow::Borrowed(line),
+            Syntax::Att => Cow::Owned(att::respell(line)),
+        }
+    }
+
     pub fn validate(&self) -> Result<(), Invalid> {
         let roles = [&self.calls, &self.returns, &self.tail_calls, &self.jumps];
         let roles = roles
