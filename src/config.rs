@@ -13,12 +13,14 @@ use crate::target::{Catalog, Target};
 
 pub const FILE_NAME: &str = ".update-llc-checks.toml";
 
+/// The keys of the file, which `docs/configuration.md` explains.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
     /// The folder of the file, which its paths are relative to.
     #[serde(skip)]
     pub folder: PathBuf,
+    /// The file as it was read.
     #[serde(skip)]
     pub text: String,
     pub llc: Option<PathBuf>,
@@ -32,6 +34,7 @@ pub struct Config {
     registers: Vec<RegisterModel>,
 }
 
+/// An `exclude` pattern. A folder may be written with a closing slash.
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
 struct Glob(glob::Pattern);
@@ -44,37 +47,38 @@ impl TryFrom<String> for Glob {
     }
 }
 
+/// An error in a config file. `line` counts from 1.
+fn invalid(file: &Path, line: Option<usize>, cause: &str) -> Diagnostic {
+    let file = file.display();
+    let message = match line {
+        Some(line) => format!("{file}:{line}: {cause}"),
+        None => format!("{file}: {cause}"),
+    };
+    Diagnostic::error(message).help("correct the config file")
+}
+
+/// The number of the line that holds this byte.
+fn line_number(text: &str, offset: usize) -> usize {
+    let before = text.bytes().take(offset);
+    before.filter(|&byte| byte == b'\n').count() + 1
+}
+
 impl Config {
+    /// Reads a config file, and makes sure that all of it can be used.
     fn load(file: &Path) -> Result<Self> {
-        let invalid = |place: String, cause: &str| {
-            Diagnostic::error(format!("{}{place}: {cause}", file.display()))
-                .help("correct the config file")
-        };
         let text = std::fs::read_to_string(file)
-            .map_err(|error| invalid(String::new(), &error.to_string()))?;
+            .map_err(|error| invalid(file, None, &error.to_string()))?;
         let config: Config = toml::from_str(&text).map_err(|error| {
-            let line = error.span().map(|span| {
-                text.bytes()
-                    .take(span.start)
-                    .filter(|&byte| byte == b'\n')
-                    .count()
-                    + 1
-            });
-            invalid(
-                line.map(|line| format!(":{line}")).unwrap_or_default(),
-                error.message(),
-            )
+            let line = error.span().map(|span| line_number(&text, span.start));
+            invalid(file, line, error.message())
         })?;
-        config.catalog().validate().map_err(|(pattern, cause)| {
-            let line = text.lines().position(|line| line.contains(&pattern));
-            invalid(
-                line.map(|index| format!(":{}", index + 1))
-                    .unwrap_or_default(),
-                &cause,
-            )
-        })?;
+        if let Err(error) = config.catalog().validate() {
+            // A parsed pattern has no span, so look for its text.
+            let index = text.lines().position(|line| line.contains(&error.pattern));
+            return Err(invalid(file, index.map(|index| index + 1), &error.cause));
+        }
         if config.substitutions.contains_key("") {
-            return Err(invalid(String::new(), "a substitution has an empty name"));
+            return Err(invalid(file, None, "a substitution has an empty name"));
         }
         Ok(Config {
             folder: file.parent().unwrap_or(file).to_owned(),
@@ -98,6 +102,7 @@ impl Config {
             .is_ok_and(|relative| relative.ancestors().any(matches))
     }
 
+    /// The targets and register models that hold under this config.
     pub fn catalog(&self) -> Catalog<'_> {
         Catalog {
             aliases: &self.triple_aliases,
@@ -112,11 +117,14 @@ impl Config {
 pub struct Configs(Memo<PathBuf, Result<Arc<Config>>>);
 
 impl Configs {
+    /// The config of this folder or the nearest above it; an empty one if there is none.
     pub fn for_folder(&self, folder: &Path) -> Result<Arc<Config>> {
         self.0.get(folder, || {
             let file = folder.join(FILE_NAME);
+            if file.exists() {
+                return Config::load(&file).map(Arc::new);
+            }
             match folder.parent() {
-                _ if file.exists() => Config::load(&file).map(Arc::new),
                 Some(parent) => self.for_folder(parent),
                 None => Ok(Arc::default()),
             }

@@ -4,44 +4,61 @@ use std::collections::HashSet;
 
 use crate::lit::directives::keyword_ending;
 use crate::testfile::check_line::{Directive, is_prefix_byte};
-use regex::regex;
+use regex::{Captures, regex};
 
-fn starts_directive(before_colon: &str, prefixes: &HashSet<&str>) -> bool {
-    let length = before_colon
-        .bytes()
-        .rev()
-        .take_while(|&byte| is_prefix_byte(byte))
-        .count();
-    let word = &before_colon[before_colon.len() - length..];
-    !word.is_empty()
-        && (keyword_ending(word).is_some() || prefixes.contains(Directive::split(word).0))
+/// A FileCheck pattern that matches this text, and in which neither lit nor FileCheck, with these
+/// prefixes, sees a directive.
+pub fn literal(text: String, prefixes: &HashSet<&str>) -> String {
+    let mut pattern = hide_directives(escape_syntax(text), prefixes);
+    // lit stops reading a test at a line that ends in `END.`.
+    if pattern.ends_with("END.") {
+        pattern.pop();
+        pattern.push_str(r"{{\.}}");
+    }
+    pattern
 }
 
-/// A FileCheck pattern that matches this text.
-pub fn literal(mut text: String, prefixes: &HashSet<&str>) -> String {
-    let bytes = text.as_bytes();
-    let is_doubled = |at: usize| bytes.get(at + 1) == Some(&bytes[at]);
-    if !text.is_ascii() || memchr::memchr2_iter(b'{', b'[', bytes).any(is_doubled) {
-        // U+FFFD stands for bytes that are not UTF-8.
-        let escape = |found: &regex::Captures| match found[0].starts_with(['{', '[']) {
-            true => format!("{{{{{}}}}}", regex::escape(&found[0])),
-            false => "{{.+}}".to_owned(),
-        };
-        text = regex!(r"\{\{+|\[\[+|\{?\x{fffd}+")
-            .replace_all(&text, escape)
-            .into_owned();
+/// Makes a regex of each `{{` and `[[`, and of U+FFFD, which stands for bytes that are not UTF-8.
+fn escape_syntax(text: String) -> String {
+    // Few lines have any, and this test is far cheaper than the regex.
+    if text.is_ascii() && !has_doubled_bracket(text.as_bytes()) {
+        return text;
     }
-    let colons = memchr::memchr_iter(b':', text.as_bytes());
-    let dangerous: Vec<usize> = colons
-        .filter(|&at| starts_directive(&text[..at], prefixes))
+    let escape = |found: &Captures| {
+        if found[0].starts_with(['{', '[']) {
+            ["{{", &regex::escape(&found[0]), "}}"].concat()
+        } else {
+            "{{.+}}".to_owned()
+        }
+    };
+    regex!(r"\{\{+|\[\[+|\{?\x{fffd}+")
+        .replace_all(&text, escape)
+        .into_owned()
+}
+
+fn has_doubled_bracket(bytes: &[u8]) -> bool {
+    memchr::memchr2_iter(b'{', b'[', bytes).any(|at| bytes.get(at + 1) == Some(&bytes[at]))
+}
+
+/// Makes a regex of each colon that would complete a directive: `RUN:` becomes `RUN{{:}}`.
+fn hide_directives(mut text: String, prefixes: &HashSet<&str>) -> String {
+    let colons: Vec<usize> = memchr::memchr_iter(b':', text.as_bytes())
+        .filter(|&at| ends_in_directive(&text[..at], prefixes))
         .collect();
-    for at in dangerous.into_iter().rev() {
+    for at in colons.into_iter().rev() {
         text.replace_range(at..=at, "{{:}}");
     }
-    if text.ends_with("END.") {
-        text.replace_range(text.len() - 1.., r"{{\.}}");
-    }
     text
+}
+
+/// Whether the last word is one of lit's keywords, or a check with one of these prefixes.
+fn ends_in_directive(text: &str, prefixes: &HashSet<&str>) -> bool {
+    let word_bytes = text.bytes().rev().take_while(|&byte| is_prefix_byte(byte));
+    let word = &text[text.len() - word_bytes.count()..];
+    if word.is_empty() {
+        return false;
+    }
+    keyword_ending(word).is_some() || prefixes.contains(Directive::split(word).0)
 }
 
 /// Applies `change` to the parts of a pattern that are outside `{{...}}` and `[[...]]`.
@@ -49,9 +66,11 @@ pub fn map_literal_parts(pattern: &str, mut change: impl FnMut(&str) -> String) 
     if !pattern.contains("{{") && !pattern.contains("[[") {
         return change(pattern);
     }
-    let (mut mapped, mut done) = (String::new(), 0);
-    for syntax in regex!(r"\{\{.*?\}\}|\[\[[^\[\]]*(?:\[[^\]]*\][^\[\]]*)*\]\]").find_iter(pattern)
-    {
+    // A variable's regex may hold classes, as in `[[N:[0-9]+]]`.
+    let regex_or_variable = regex!(r"\{\{.*?\}\}|\[\[[^\[\]]*(?:\[[^\]]*\][^\[\]]*)*\]\]");
+    let mut mapped = String::new();
+    let mut done = 0;
+    for syntax in regex_or_variable.find_iter(pattern) {
         mapped.push_str(&change(&pattern[done..syntax.start()]));
         mapped.push_str(syntax.as_str());
         done = syntax.end();
@@ -65,5 +84,26 @@ pub fn line_end(raw: &str) -> &'static str {
         "{{[[:blank:]]*$}}"
     } else {
         "{{$}}"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_would_be_read_as_syntax_is_escaped() {
+        let escaped = |text: &str| literal(text.to_owned(), &HashSet::from(["X64"]));
+        assert_eq!(escaped("ld {v0}, [x0] a:"), "ld {v0}, [x0] a:");
+        assert_eq!(escaped("[[a]] {{b"), r"{{\[\[}}a]] {{\{\{}}b");
+        assert_eq!(escaped("a\u{fffd}\u{fffd}b"), "a{{.+}}b");
+        assert_eq!(escaped("RUN: X64-NOT: X86:"), "RUN{{:}} X64-NOT{{:}} X86:");
+        assert_eq!(escaped("# END."), r"# END{{\.}}");
+    }
+
+    #[test]
+    fn regexes_and_variables_are_not_mapped() {
+        let mapped = map_literal_parts("a{{b}}c[[d:[e]+]]f", str::to_uppercase);
+        assert_eq!(mapped, "A{{b}}C[[d:[e]+]]F");
     }
 }

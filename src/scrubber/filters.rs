@@ -3,10 +3,11 @@
 use super::line::Line;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::testfile::options::FilterKind;
-use regex::regex;
+use regex::{Captures, regex};
 
+/// A test's filters, in the order of its options.
 #[derive(Default)]
-pub struct Filters(Vec<(FilterKind, fancy_regex::Regex)>);
+pub struct Filters(Vec<Filter>);
 
 /// A line that the filters left.
 pub struct Kept<'a> {
@@ -15,98 +16,149 @@ pub struct Kept<'a> {
     pub after_gap: bool,
 }
 
-/// Respells what Python's `re` reads differently.
-fn from_python(pattern: &str) -> String {
-    let respell = |found: &regex::Captures| match &found[0] {
-        r"\<" => "<".to_owned(),
-        r"\>" => ">".to_owned(),
-        r"\Z" => r"\z".to_owned(),
-        // In a Python class these are plain characters, not nested classes or set operations.
-        class if class.starts_with('[') => {
-            let escape = |inner: &regex::Captures| match &inner[0] {
-                plain @ ("[" | "&" | "~") => format!(r"\{plain}"),
-                r"\<" | r"\>" => inner[0][1..].to_owned(),
-                escaped => escaped.to_owned(),
-            };
-            format!(
-                "[{}",
-                regex!(r"\\.|[\[&~]").replace_all(&class[1..], escape)
-            )
-        }
-        other => other.to_owned(),
-    };
-    regex!(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]")
-        .replace_all(pattern, respell)
-        .into_owned()
-}
-
 impl Filters {
+    /// Compiles patterns that are written for Python's `re`, as LLVM's scripts take them.
     pub fn compile(filters: &[(FilterKind, String)]) -> Result<Self> {
-        let compile = |(kind, pattern): &(FilterKind, String)| {
-            let regex = fancy_regex::Regex::new(&from_python(pattern)).map_err(|error| {
-                Diagnostic::error(format!(
-                    "{} \"{pattern}\" is not a valid regex: {error}",
-                    kind.flag()
-                ))
-                .help("correct the pattern")
-            })?;
-            Ok((*kind, regex))
-        };
-        filters
-            .iter()
-            .map(compile)
-            .collect::<Result<_>>()
-            .map(Filters)
+        let mut compiled = Vec::new();
+        for (kind, pattern) in filters {
+            compiled.push(Filter::compile(*kind, pattern)?);
+        }
+        Ok(Filters(compiled))
     }
 
     /// Whether lines can go missing from the middle of a body.
     pub fn leaves_gaps(&self) -> bool {
-        self.0
-            .iter()
-            .any(|(kind, _)| *kind != FilterKind::DropAfter)
+        self.0.iter().any(|filter| !filter.cuts())
     }
 
-    /// The kind of the first filter that matches, among those that cut or those that do not.
-    fn first_match(&self, cutting: bool, text: &str) -> Result<Option<FilterKind>> {
-        for (kind, regex) in self
-            .0
-            .iter()
-            .filter(|(kind, _)| (*kind == FilterKind::DropAfter) == cutting)
-        {
-            let is_match = regex.is_match(text).map_err(|error| {
-                Diagnostic::error(format!(
-                    "cannot apply {} \"{}\": {error}",
-                    kind.flag(),
-                    regex.as_str()
-                ))
-                .help("simplify the pattern")
-            })?;
-            if is_match {
-                return Ok(Some(*kind));
-            }
-        }
-        Ok(None)
-    }
-
+    /// The lines that stay. `always_keep` overrules every filter but `--filter-out-after`.
     pub fn apply<'a>(
         &self,
         lines: &[Line<'a>],
         always_keep: impl Fn(&str) -> bool,
     ) -> Result<Vec<Kept<'a>>> {
-        let keeps_others = self.0.iter().all(|(kind, _)| *kind != FilterKind::Keep);
-        let (mut kept, mut after_gap) = (Vec::with_capacity(lines.len()), false);
+        let mut kept = Vec::with_capacity(lines.len());
+        let mut after_gap = false;
         for &line in lines {
-            let verdict = self.first_match(false, line.text)?;
-            let stays = verdict.map_or(keeps_others, |kind| kind == FilterKind::Keep)
-                || always_keep(line.text);
+            let stays = self.keeps(line.text)? || always_keep(line.text);
             if stays {
                 kept.push(Kept { line, after_gap });
             }
             after_gap = !stays;
-            if self.first_match(true, line.text)?.is_some() {
+            if self.cuts_after(line.text)? {
                 break;
             }
         }
         Ok(kept)
+    }
+
+    /// The first `--filter` or `--filter-out` that matches decides. A line that none matches stays
+    /// only if there is no `--filter`.
+    fn keeps(&self, text: &str) -> Result<bool> {
+        for filter in &self.0 {
+            if !filter.cuts() && filter.is_match(text)? {
+                return Ok(filter.kind == FilterKind::Keep);
+            }
+        }
+        Ok(self.0.iter().all(|filter| filter.kind != FilterKind::Keep))
+    }
+
+    /// Whether a `--filter-out-after` makes this line the last.
+    fn cuts_after(&self, text: &str) -> Result<bool> {
+        for filter in &self.0 {
+            if filter.cuts() && filter.is_match(text)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+struct Filter {
+    kind: FilterKind,
+    /// Tests use look-ahead, which the `regex` crate lacks.
+    regex: fancy_regex::Regex,
+}
+
+impl Filter {
+    fn compile(kind: FilterKind, pattern: &str) -> Result<Self> {
+        let regex = fancy_regex::Regex::new(&from_python(pattern)).map_err(|error| {
+            let flag = kind.flag();
+            Diagnostic::error(format!(
+                "{flag} \"{pattern}\" is not a valid regex: {error}"
+            ))
+            .help("correct the pattern")
+        })?;
+        Ok(Filter { kind, regex })
+    }
+
+    /// Whether it ends the body, rather than judging single lines.
+    fn cuts(&self) -> bool {
+        self.kind == FilterKind::DropAfter
+    }
+
+    /// Fails if the pattern backtracks too much.
+    fn is_match(&self, text: &str) -> Result<bool> {
+        self.regex.is_match(text).map_err(|error| {
+            let flag = self.kind.flag();
+            let pattern = self.regex.as_str();
+            Diagnostic::error(format!("cannot apply {flag} \"{pattern}\": {error}"))
+                .help("simplify the pattern")
+        })
+    }
+}
+
+/// Respells what Python's `re` reads differently.
+fn from_python(pattern: &str) -> String {
+    let escape_or_class = regex!(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]");
+    let respell = |found: &Captures| match &found[0] {
+        // Word boundaries here, but plain characters in Python.
+        r"\<" => "<".to_owned(),
+        r"\>" => ">".to_owned(),
+        r"\Z" => r"\z".to_owned(),
+        class if class.starts_with('[') => class_from_python(class),
+        other => other.to_owned(),
+    };
+    escape_or_class.replace_all(pattern, respell).into_owned()
+}
+
+/// In a Python class, `[`, `&` and `~` are plain characters, not nested classes or set operations.
+fn class_from_python(class: &str) -> String {
+    let respell = |found: &Captures| match &found[0] {
+        plain @ ("[" | "&" | "~") => format!(r"\{plain}"),
+        r"\<" => "<".to_owned(),
+        r"\>" => ">".to_owned(),
+        other => other.to_owned(),
+    };
+    let members = regex!(r"\\.|[\[&~]").replace_all(&class[1..], respell);
+    format!("[{members}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scrubber::line;
+
+    #[test]
+    fn python_patterns_keep_their_meaning() {
+        assert_eq!(from_python(r"\<a\>\Z\\Z"), r"<a>\z\\Z");
+        assert_eq!(from_python(r"[[&~\<]&"), r"[\[\&\~<]&");
+    }
+
+    #[test]
+    fn a_cut_keeps_its_own_line_and_gaps_are_marked() {
+        let filters = [
+            (FilterKind::DropAfter, "ret".into()),
+            (FilterKind::Keep, "e".into()),
+        ];
+        let filters = Filters::compile(&filters).unwrap();
+        let kept = filters
+            .apply(&line::split("lea\nadd\nret\nneg"), |_| false)
+            .unwrap();
+        let kept: Vec<_> = kept
+            .iter()
+            .map(|kept| (kept.line.text, kept.after_gap))
+            .collect();
+        assert_eq!(kept, [("lea", false), ("ret", true)]);
     }
 }

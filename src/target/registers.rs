@@ -5,13 +5,16 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
-use crate::target::{Invalid, LineStart, Search, att};
+use super::att;
+use super::lazy_regex::{InvalidPattern, LineStart, Search};
 
 /// Higher numbers are parts of symbols, not registers.
 const MOST_REGISTERS: u32 = 1024;
 
+/// One register, whichever of its names the code uses: `x8` and `w8` are the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Register {
+    /// An index into the model's banks.
     pub bank: usize,
     /// Which of a `distinct` bank's prefixes it has; otherwise 0.
     pub family: usize,
@@ -34,6 +37,7 @@ pub enum Class {
 pub struct Numbers(pub Vec<(u32, u32)>);
 
 impl Numbers {
+    /// Whether a range has this register. In a `distinct` bank, ranges count in the first prefix.
     pub fn holds(&self, register: Register) -> bool {
         register.family == 0
             && self
@@ -43,15 +47,18 @@ impl Numbers {
     }
 }
 
+/// Registers of one kind, such as the general or the vector ones.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Bank {
     /// The stem of its variables.
     pub name: String,
+    /// What stands before a register's number.
     pub prefixes: Vec<String>,
     /// Whether each prefix names other registers, rather than another view of the same ones.
     #[serde(default)]
     pub distinct: bool,
+    /// Those that always stay literal, such as the stack pointer.
     #[serde(default)]
     pub fixed: Numbers,
     #[serde(default)]
@@ -65,7 +72,7 @@ pub struct Bank {
     pub packs: bool,
     /// The kinds of result that it carries; by default all but scalable vectors.
     pub holds: Option<Vec<Class>>,
-    /// Code that uses registers it does not name. It keeps the whole bank literal in that function.
+    /// Code that uses registers it does not name. The whole bank stays literal in that function.
     pub literal_if: Option<Search>,
 }
 
@@ -80,6 +87,7 @@ enum Syntax {
     Att,
 }
 
+/// The keys of a `[[registers]]` table, which `docs/configuration.md` explains.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RegisterModel {
@@ -103,56 +111,6 @@ pub struct RegisterModel {
     pub two_results: Option<LineStart>,
 }
 
-/// `v4` or `v[4:5]` in a line.
-pub struct Mention {
-    pub start: usize,
-    pub first: Register,
-    digits: Range<usize>,
-    /// The last number of a tuple.
-    last: Option<(u32, Range<usize>)>,
-}
-
-impl Mention {
-    pub fn registers(&self) -> impl Iterator<Item = Register> + use<> {
-        let first = self.first;
-        let last = self
-            .last
-            .as_ref()
-            .map_or(first.number, |(number, _)| *number);
-        (first.number..=last).map(move |number| Register { number, ..first })
-    }
-
-    /// Each number that is spelled out: its register, its digits, and where the register's name starts.
-    pub fn numbers(&self) -> impl Iterator<Item = (Register, Range<usize>, usize)> {
-        let last = self.last.clone().map(|(number, digits)| {
-            (
-                Register {
-                    number,
-                    ..self.first
-                },
-                digits,
-                self.start,
-            )
-        });
-        [(self.first, self.digits.clone(), self.start)]
-            .into_iter()
-            .chain(last)
-    }
-}
-
-fn number_at(text: &str, start: usize) -> Option<(u32, Range<usize>)> {
-    let digits = start..start + text[start..].bytes().take_while(u8::is_ascii_digit).count();
-    text[digits.clone()]
-        .parse()
-        .ok()
-        .filter(|&number| number < MOST_REGISTERS)
-        .map(|number| (number, digits))
-}
-
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"_$@".contains(&byte) || !byte.is_ascii()
-}
-
 impl RegisterModel {
     /// The line as this model's patterns expect it: result first, and registers numbered.
     pub fn respell<'l>(&self, line: &'l str) -> Cow<'l, str> {
@@ -162,67 +120,149 @@ impl RegisterModel {
         }
     }
 
-    pub fn validate(&self) -> Result<(), Invalid> {
-        let roles = [&self.calls, &self.returns, &self.tail_calls, &self.jumps];
-        let roles = roles
-            .into_iter()
-            .chain([&self.no_result, &self.updates, &self.two_results]);
-        roles.flatten().try_for_each(LineStart::validate)?;
-        self.banks
-            .iter()
-            .flat_map(|bank| &bank.literal_if)
-            .try_for_each(Search::validate)
-    }
-
-    fn mention_at(&self, text: &str, start: usize) -> Option<Mention> {
-        self.banks.iter().enumerate().find_map(|(bank, data)| {
-            data.prefixes
-                .iter()
-                .enumerate()
-                .find_map(|(family, prefix)| {
-                    let is_tuple = text[start..]
-                        .strip_prefix(prefix.as_str())?
-                        .starts_with('[');
-                    let (number, digits) =
-                        number_at(text, start + prefix.len() + usize::from(is_tuple))?;
-                    let has_last = is_tuple && text[digits.end..].starts_with(':');
-                    let last = if has_last {
-                        Some(number_at(text, digits.end + 1)?)
-                    } else {
-                        None
-                    };
-                    let first = Register {
-                        bank,
-                        family: if data.distinct { family } else { 0 },
-                        number,
-                    };
-                    let continues = text
-                        .as_bytes()
-                        .get(digits.end)
-                        .is_some_and(|&byte| is_word_byte(byte));
-                    (!continues).then_some(Mention {
-                        start,
-                        first,
-                        digits,
-                        last,
-                    })
-                })
-        })
+    /// Fails at the first pattern that does not compile.
+    pub(super) fn validate(&self) -> Result<(), InvalidPattern> {
+        let roles = [
+            &self.calls,
+            &self.returns,
+            &self.tail_calls,
+            &self.jumps,
+            &self.no_result,
+            &self.updates,
+            &self.two_results,
+        ];
+        for pattern in roles.into_iter().flatten() {
+            pattern.validate()?;
+        }
+        for pattern in self.banks.iter().flat_map(|bank| &bank.literal_if) {
+            pattern.validate()?;
+        }
+        Ok(())
     }
 
     /// The registers among the operands of a line that has no comment.
     pub fn mentions(&self, code: &str) -> Vec<Mention> {
-        let bytes = code.as_bytes();
-        let operands = code
-            .trim_ascii_start()
-            .find([' ', '\t'])
-            .map(|at| at + code.len() - code.trim_ascii_start().len());
-        let starts_word = |&at: &usize| {
-            bytes[at].is_ascii() && !is_word_byte(bytes[at - 1]) && !b".:".contains(&bytes[at - 1])
+        let indent = code.len() - code.trim_ascii_start().len();
+        let Some(mnemonic_length) = code[indent..].find([' ', '\t']) else {
+            return Vec::new();
         };
-        (operands.unwrap_or(code.len())..code.len())
-            .filter(starts_word)
+        (indent + mnemonic_length..code.len())
+            .filter(|&at| may_start_name(code.as_bytes(), at))
             .filter_map(|at| self.mention_at(code, at))
             .collect()
+    }
+
+    /// The register or tuple whose name starts at `start`, by the first prefix that fits.
+    fn mention_at(&self, code: &str, start: usize) -> Option<Mention> {
+        for (bank_index, bank) in self.banks.iter().enumerate() {
+            for (family, prefix) in bank.prefixes.iter().enumerate() {
+                if code[start..].starts_with(prefix.as_str())
+                    && let Some((first, last)) = numbers_at(code, start + prefix.len())
+                {
+                    let family = if bank.distinct { family } else { 0 };
+                    return Some(Mention {
+                        start,
+                        bank: bank_index,
+                        family,
+                        first,
+                        last,
+                    });
+                }
+            }
+        }
+        None
+    }
+}
+
+/// `v4` or `v[4:5]` in a line.
+pub struct Mention {
+    /// The offset of its first letter.
+    pub start: usize,
+    bank: usize,
+    family: usize,
+    first: Number,
+    /// Only a tuple has one.
+    last: Option<Number>,
+}
+
+/// A register's number, and where the line spells it.
+struct Number {
+    value: u32,
+    digits: Range<usize>,
+}
+
+impl Mention {
+    fn register(&self, number: u32) -> Register {
+        Register {
+            bank: self.bank,
+            family: self.family,
+            number,
+        }
+    }
+
+    /// Every register that it covers: 4, 5, 6 and 7 for `v[4:7]`.
+    pub fn registers(&self) -> impl Iterator<Item = Register> {
+        let last = self.last.as_ref().unwrap_or(&self.first);
+        (self.first.value..=last.value).map(|number| self.register(number))
+    }
+
+    /// The registers that it spells out, each with the place of its digits: 4 and 7 for `v[4:7]`.
+    pub fn spelled(&self) -> impl Iterator<Item = (Register, Range<usize>)> {
+        let numbers = std::iter::once(&self.first).chain(&self.last);
+        numbers.map(|number| (self.register(number.value), number.digits.clone()))
+    }
+}
+
+/// Reads what follows a bank's prefix: `4`, `[4]` or `[4:7]`. Only the last has a second number.
+fn numbers_at(code: &str, start: usize) -> Option<(Number, Option<Number>)> {
+    let has_bracket = code[start..].starts_with('[');
+    let first = number_at(code, if has_bracket { start + 1 } else { start })?;
+    let end = first.digits.end;
+    match code.as_bytes().get(end) {
+        Some(b':') if has_bracket => Some((first, Some(number_at(code, end + 1)?))),
+        // A symbol, such as `v4_table`.
+        Some(&byte) if is_word_byte(byte) => None,
+        _ => Some((first, None)),
+    }
+}
+
+/// The number at `start`, if it is low enough for a register.
+fn number_at(code: &str, start: usize) -> Option<Number> {
+    let length = code[start..].bytes().take_while(u8::is_ascii_digit).count();
+    let digits = start..start + length;
+    let value = code[digits.clone()].parse().ok()?;
+    (value < MOST_REGISTERS).then_some(Number { value, digits })
+}
+
+/// Whether a word starts here that is no suffix, as in `v0.d`, and no part of `:lo12:x1`.
+fn may_start_name(code: &[u8], at: usize) -> bool {
+    let before = code[at - 1];
+    code[at].is_ascii() && !is_word_byte(before) && before != b'.' && before != b':'
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_$@".contains(&byte) || !byte.is_ascii()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn numbers(code: &str) -> Vec<u32> {
+        let data = "triples = []\nbanks = [{ name = 'V', prefixes = ['v'] }]";
+        let model: RegisterModel = toml::from_str(data).unwrap();
+        let mentions = model.mentions(code);
+        let registers = mentions.iter().flat_map(Mention::registers);
+        registers.map(|register| register.number).collect()
+    }
+
+    #[test]
+    fn a_tuple_covers_every_register_between_its_ends() {
+        assert_eq!(numbers("  load v[4:6], v1"), [4, 5, 6, 1]);
+    }
+
+    #[test]
+    fn mnemonics_and_symbols_are_no_registers() {
+        assert_eq!(numbers("  v1 v2_table, a.v3, :lo:v4, v5000, v6"), [6]);
     }
 }

@@ -1,53 +1,125 @@
-//! What differs between the LLVM releases' scripts.
+//! What differs between the scripts of LLVM's releases. To add a release, add to `RELEASES`.
 
 /// An LLVM major version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Release(pub u32);
 
-struct Change {
+/// How the scripts behave from one release up to the next entry.
+struct Entry {
     since: u32,
     /// The `--version` that a new file gets.
     format_version: i64,
-    /// MIR instruction flags that are known from this release on.
-    mir_flags: &'static str,
     /// Whether `--no_x86_scrub_sp` leaves spill offsets literal too.
     literal_spills: bool,
+    /// The MIR instruction flags that it knows besides those of earlier entries.
+    new_mir_flags: &'static [&'static str],
 }
 
-const FIRST_MIR_FLAGS: &str = "frame-setup frame-destroy nnan ninf nsz arcp contract afn reassoc nuw nsw exact nofpexcept nomerge disjoint";
-
-#[rustfmt::skip]
-const CHANGES: [Change; 5] = [
-    Change { since: 0, format_version: 4, literal_spills: false, mir_flags: FIRST_MIR_FLAGS },
-    Change { since: 19, format_version: 5, literal_spills: false, mir_flags: "" },
-    Change { since: 22, format_version: 6, literal_spills: false, mir_flags: "unpredictable noconvergent nneg nusw samesign inbounds" },
-    Change { since: 23, format_version: 6, literal_spills: false, mir_flags: "lr-split" },
-    Change { since: 24, format_version: 6, literal_spills: true, mir_flags: "nonnull" },
+/// Oldest first. A release that changes nothing needs no entry.
+const RELEASES: &[Entry] = &[
+    Entry {
+        since: 0,
+        format_version: 4,
+        literal_spills: false,
+        new_mir_flags: &[
+            "frame-setup",
+            "frame-destroy",
+            "nnan",
+            "ninf",
+            "nsz",
+            "arcp",
+            "contract",
+            "afn",
+            "reassoc",
+            "nuw",
+            "nsw",
+            "exact",
+            "nofpexcept",
+            "nomerge",
+            "disjoint",
+        ],
+    },
+    Entry {
+        since: 19,
+        format_version: 5,
+        literal_spills: false,
+        new_mir_flags: &[],
+    },
+    Entry {
+        since: 22,
+        format_version: 6,
+        literal_spills: false,
+        new_mir_flags: &[
+            "unpredictable",
+            "noconvergent",
+            "nneg",
+            "nusw",
+            "samesign",
+            "inbounds",
+        ],
+    },
+    Entry {
+        since: 23,
+        format_version: 6,
+        literal_spills: false,
+        new_mir_flags: &["lr-split"],
+    },
+    Entry {
+        since: 24,
+        format_version: 6,
+        literal_spills: true,
+        new_mir_flags: &["nonnull"],
+    },
 ];
 
 impl Release {
     /// For a tool that reports no version.
     pub const NEWEST: Release = Release(u32::MAX);
 
-    fn changes(self) -> &'static [Change] {
-        &CHANGES[..CHANGES.partition_point(|change| change.since <= self.0)]
+    /// The entries up to this release, oldest first.
+    fn history(self) -> &'static [Entry] {
+        &RELEASES[..RELEASES.partition_point(|entry| entry.since <= self.0)]
     }
 
-    fn latest(self) -> &'static Change {
-        self.changes().last().unwrap_or(&CHANGES[0])
+    /// The entry that holds for this release.
+    fn entry(self) -> &'static Entry {
+        self.history().last().unwrap_or(&RELEASES[0])
     }
 
+    /// The `--version` that a new file gets.
     pub fn format_version(self) -> i64 {
-        self.latest().format_version
+        self.entry().format_version
     }
 
+    /// Whether `--no_x86_scrub_sp` leaves spill offsets literal too.
     pub fn has_literal_spills(self) -> bool {
-        self.latest().literal_spills
+        self.entry().literal_spills
     }
 
+    /// Whether this release's script takes the word before an opcode for an instruction flag.
     pub fn knows_mir_flag(self, word: &str) -> bool {
-        self.changes()
+        self.history()
             .iter()
-            .any(|change| change.mir_flags.split_whitespace().any(|flag| flag == word))
+            .any(|entry| entry.new_mir_flags.contains(&word))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_is_in_order() {
+        assert!(RELEASES.is_sorted_by(|older, newer| older.since < newer.since));
+    }
+
+    #[test]
+    fn an_entry_holds_until_the_next_and_flags_add_up() {
+        let versions = [18, 19, 21, 22].map(|major| Release(major).format_version());
+        assert_eq!(versions, [4, 5, 5, 6]);
+        assert!(!Release(21).knows_mir_flag("nneg"));
+        assert!(Release(23).knows_mir_flag("nneg"));
+        assert!(!Release(23).has_literal_spills());
+        assert!(Release(24).has_literal_spills());
     }
 }
