@@ -39,7 +39,7 @@ fn cannot_write(path: &Path, error: io::Error) -> Diagnostic {
 impl Page {
     pub fn new(path: &Path) -> Result<Self> {
         // `--html a.ll b.ll` is a slip that would cost a test.
-        if crate::cli::select::may_be_test(path) {
+        if crate::testfile::names::may_be_test(path) {
             let error = Diagnostic::error(format!(
                 "--html would overwrite {}, which is named like a test",
                 path.display()

@@ -1,131 +1,139 @@
 //! `--diff`: a patch that `git apply` applies from the current folder.
+//!
+//! The hunks are written here and not by `similar`, whose writer takes a lone CR for the end of a
+//! line. git does not, and would refuse the patch of such a file.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
-use bstr::ByteSlice;
-use similar::{Algorithm, ChangeTag, DiffOp};
+use bstr::{ByteSlice, ByteVec};
+use similar::{ChangeTag, DiffOp};
 
 use super::{Reporter, Totals, text};
 use crate::pipeline::outcome::Outcome;
 use crate::support::diagnostic::Diagnostic;
+use crate::support::diff::diff;
 
 const CONTEXT_LINES: usize = 3;
-/// Past this, a diff is still right but no longer the shortest.
-const PATIENCE: Duration = Duration::from_secs(2);
 
+/// Prints the patch. Standard output is for it alone, so the usual results go to standard error.
 pub struct Patch {
     pub is_quiet: bool,
 }
 
-impl Reporter for Patch {
-    fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-        // Standard output is for the patch alone.
-        let _ = text::Results {
+impl Patch {
+    fn results(&self) -> text::Results {
+        text::Results {
             is_quiet: self.is_quiet,
         }
-        .file(outcome, &mut anstream::stderr());
+    }
+}
+
+impl Reporter for Patch {
+    fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+        let _ = self.results().file(outcome, &mut anstream::stderr());
         out.write_all(&outcome.patch)
     }
 
     fn finish(&mut self, totals: &Totals, _: &mut dyn Write) -> io::Result<()> {
-        let _ = text::Results {
-            is_quiet: self.is_quiet,
-        }
-        .finish(totals, &mut anstream::stderr());
+        let _ = self.results().finish(totals, &mut anstream::stderr());
         Ok(())
     }
 }
 
 /// The real file behind a path, relative to the current folder, and a warning if it lies outside.
 pub fn name_of(path: &Path) -> (PathBuf, Option<Diagnostic>) {
-    let (real, current) = (
-        path.canonicalize().unwrap_or_else(|_| path.to_owned()),
-        Path::new(".").canonicalize(),
-    );
-    let current = current.unwrap_or_default();
-    let shared = current
-        .iter()
-        .zip(&real)
-        .take_while(|(a, b)| a == b)
-        .count();
-    let upward: PathBuf = current.iter().skip(shared).map(|_| "..").collect();
-    let warning = (!real.starts_with(&current)).then(|| {
-        Diagnostic::warning(
-            "the file lies outside the current folder, where `git apply` will not patch it",
-        )
-        .help("run --diff from a folder above the tests")
-    });
-    (
-        upward.iter().chain(real.iter().skip(shared)).collect(),
-        warning,
-    )
+    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let current = Path::new(".").canonicalize().unwrap_or_default();
+    let name = pathdiff::diff_paths(&real, &current).unwrap_or_else(|| real.clone());
+    if real.starts_with(&current) {
+        return (name, None);
+    }
+    let message = "the file lies outside the current folder, where `git apply` will not patch it";
+    let warning = Diagnostic::warning(message).help("run --diff from a folder above the tests");
+    (name, Some(warning))
+}
+
+/// The patch that turns `old` into `new`.
+///
+/// It has plain `---` and `+++` headers: in a subfolder, git ignores one with `diff --git` headers.
+pub fn unified(name: &Path, old: &[u8], new: &[u8]) -> Vec<u8> {
+    let old: Vec<&[u8]> = old.lines_with_terminator().collect();
+    let new: Vec<&[u8]> = new.lines_with_terminator().collect();
+    let mut patch = Vec::new();
+    for (marker, side) in [("--- ", "a"), ("+++ ", "b")] {
+        patch.push_str(marker);
+        patch.push_str(header_name(side, name));
+        patch.push(b'\n');
+    }
+    for steps in similar::group_diff_ops(diff(&old, &new), CONTEXT_LINES) {
+        patch.extend(hunk(&steps, &old, &new));
+    }
+    patch
 }
 
 /// `a/name` as git spells it in a header.
 fn header_name(side: &str, name: &Path) -> Vec<u8> {
-    let parts = [side.as_bytes()]
-        .into_iter()
-        .chain(name.iter().map(|part| part.as_encoded_bytes()));
-    let plain = bstr::join("/", parts);
-    let needs_escape = |byte: &u8| byte.is_ascii_control() || b"\"\\".contains(byte);
-    if !plain.iter().any(needs_escape) {
-        return [&plain[..], if plain.contains(&b' ') { b"\t" } else { b"" }].concat();
+    let mut plain = Vec::from(side);
+    for part in name {
+        plain.push(b'/');
+        plain.push_str(part.as_encoded_bytes());
     }
-    let escaped = plain.iter().flat_map(|byte| {
+    if plain.iter().copied().any(needs_escape) {
+        return quoted(&plain);
+    }
+    if plain.contains(&b' ') {
+        // The tab tells git where such a name ends.
+        plain.push(b'\t');
+    }
+    plain
+}
+
+fn needs_escape(byte: u8) -> bool {
+    byte.is_ascii_control() || byte == b'"' || byte == b'\\'
+}
+
+/// The name in double quotes, with octal escapes.
+fn quoted(name: &[u8]) -> Vec<u8> {
+    let mut text = vec![b'"'];
+    for &byte in name {
         if needs_escape(byte) {
-            format!("\\{byte:03o}").into_bytes()
+            text.push_str(format!("\\{byte:03o}"));
         } else {
-            vec![*byte]
-        }
-    });
-    [b'"'].into_iter().chain(escaped).chain([b'"']).collect()
-}
-
-pub fn diff<T: Eq + std::hash::Hash + Ord>(old: &[T], new: &[T]) -> Vec<DiffOp> {
-    similar::capture_diff_slices_deadline(
-        Algorithm::Myers,
-        old,
-        new,
-        Some(Instant::now() + PATIENCE),
-    )
-}
-
-/// Plain `---` and `+++` headers: in a subfolder, git ignores a patch with `diff --git` ones.
-pub fn unified(name: &Path, old: &[u8], new: &[u8]) -> Vec<u8> {
-    let [old, new] = [old, new].map(|bytes| bytes.lines_with_terminator().collect::<Vec<_>>());
-    let mut patch = bstr::concat([
-        &b"--- "[..],
-        &header_name("a", name),
-        b"\n+++ ",
-        &header_name("b", name),
-        b"\n",
-    ]);
-    for hunk in similar::group_diff_ops(diff(&old, &new), CONTEXT_LINES) {
-        let Some(first) = hunk.first() else { continue };
-        let span =
-            |start: usize, length: usize| format!("{},{length}", start + usize::from(length > 0));
-        let old_span = span(
-            first.old_range().start,
-            hunk.iter().map(|step| step.old_range().len()).sum(),
-        );
-        let new_span = span(
-            first.new_range().start,
-            hunk.iter().map(|step| step.new_range().len()).sum(),
-        );
-        patch.extend(format!("@@ -{old_span} +{new_span} @@\n").bytes());
-        for change in hunk.iter().flat_map(|step| step.iter_changes(&old, &new)) {
-            patch.push(match change.tag() {
-                ChangeTag::Equal => b' ',
-                ChangeTag::Delete => b'-',
-                ChangeTag::Insert => b'+',
-            });
-            patch.extend_from_slice(change.value());
-            if !patch.ends_with(b"\n") {
-                patch.extend_from_slice(b"\n\\ No newline at end of file\n");
-            }
+            text.push(byte);
         }
     }
-    patch
+    text.push(b'"');
+    text
+}
+
+/// One `@@` line, and the lines that it counts.
+fn hunk(steps: &[DiffOp], old: &[&[u8]], new: &[&[u8]]) -> Vec<u8> {
+    let Some(first) = steps.first() else {
+        return Vec::new();
+    };
+    let old_length = steps.iter().map(|step| step.old_range().len()).sum();
+    let new_length = steps.iter().map(|step| step.new_range().len()).sum();
+    let old_span = span(first.old_range().start, old_length);
+    let new_span = span(first.new_range().start, new_length);
+
+    let mut text = format!("@@ -{old_span} +{new_span} @@\n").into_bytes();
+    for change in steps.iter().flat_map(|step| step.iter_changes(old, new)) {
+        text.push(match change.tag() {
+            ChangeTag::Equal => b' ',
+            ChangeTag::Delete => b'-',
+            ChangeTag::Insert => b'+',
+        });
+        text.push_str(change.value());
+        if !text.ends_with(b"\n") {
+            text.push_str("\n\\ No newline at end of file\n");
+        }
+    }
+    text
+}
+
+/// `first,length` for lines from an index on. An empty span names the line before it.
+fn span(index: usize, length: usize) -> String {
+    let first = if length == 0 { index } else { index + 1 };
+    format!("{first},{length}")
 }

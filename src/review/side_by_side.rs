@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::report::patch;
+use crate::support::diff::diff;
 
 const CONTEXT_LINES: usize = 4;
 
@@ -23,7 +23,7 @@ fn paired<'a>(old: &'a [String], new: &'a [String]) -> impl Iterator<Item = Row>
             .map(|line| line.split(' ').next())
             .collect::<Vec<_>>()
     });
-    patch::diff(&before, &after).into_iter().flat_map(|step| {
+    diff(&before, &after).into_iter().flat_map(|step| {
         let (left, right) = (&old[step.old_range()], &new[step.new_range()]);
         (0..left.len().max(right.len()))
             .map(|at| Row::Changed(left.get(at).cloned(), right.get(at).cloned()))
@@ -32,7 +32,7 @@ fn paired<'a>(old: &'a [String], new: &'a [String]) -> impl Iterator<Item = Row>
 
 pub fn rows(old: &[String], new: &[String]) -> Vec<Row> {
     let (mut rows, mut shown_to) = (Vec::new(), 0);
-    for step in similar::group_diff_ops(patch::diff(old, new), CONTEXT_LINES)
+    for step in similar::group_diff_ops(diff(old, new), CONTEXT_LINES)
         .iter()
         .flatten()
     {

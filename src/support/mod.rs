@@ -1,6 +1,7 @@
 //! What every other folder may use: messages, limits, diffs, and the one way to call git.
 
 pub mod diagnostic;
+pub mod diff;
 pub mod git;
 pub mod limits;
 pub mod memo;

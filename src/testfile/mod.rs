@@ -5,6 +5,7 @@ pub mod check_line;
 pub mod conflicts;
 pub mod edit;
 pub mod ir;
+pub mod names;
 pub mod note;
 pub mod options;
 pub mod outline;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::three_way::{self, Merged};
+use super::three_way;
 use crate::cli::save;
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::pipeline::regenerate::Text;
@@ -10,6 +10,7 @@ use crate::pipeline::{Session, Site};
 use crate::plan::test::{Requested, Test};
 use crate::report::text::{self, Messages};
 use crate::support::diagnostic::{Diagnostic, Result, Severity};
+use crate::support::git::Merged;
 use crate::testfile::note::Ownership;
 use crate::testfile::source;
 

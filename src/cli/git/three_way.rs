@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::process::Command;
 
 use bstr::ByteSlice;
 
 use crate::driver::cleanup::Scratch;
 use crate::plan::test::Test;
-use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::Result;
+use crate::support::git::{self, Merged};
 use crate::testfile::blocks;
 use crate::testfile::check_line::is_separator;
 use regex::regex;
@@ -17,48 +17,13 @@ use regex::regex;
 const FUNCTION: &[u8] = b"\x01function ";
 const CHECKS: &[u8] = b"\x01checks\n";
 
-pub struct Merged {
-    pub bytes: Vec<u8>,
-    pub is_clean: bool,
-}
-
 /// `git merge-file` on the base, ours and theirs.
 pub fn merge_file([base, ours, theirs]: [&[u8]; 3], shows_base: bool) -> Result<Merged> {
     let scratch = Scratch::new()?;
-    let files = [
-        scratch.write("ours", ours)?,
-        scratch.write("base", base)?,
-        scratch.write("theirs", theirs)?,
-    ];
-    let mut command = Command::new("git");
-    command
-        .args([
-            "merge-file",
-            "-p",
-            "-L",
-            "ours",
-            "-L",
-            "base",
-            "-L",
-            "theirs",
-        ])
-        .args(shows_base.then_some("--diff3"));
-    let output = command.args(files).output();
-    let output = output.map_err(|error| {
-        Diagnostic::error(format!("cannot start git: {error}")).help("install git")
-    })?;
-    match output.status.code() {
-        // The code counts the conflicts.
-        Some(conflicts @ 0..=127) => Ok(Merged {
-            bytes: output.stdout,
-            is_clean: conflicts == 0,
-        }),
-        _ => Err(Diagnostic::error(format!(
-            "git merge-file failed: {}",
-            output.stderr.trim().to_str_lossy()
-        ))
-        .help("merge this file by hand")),
-    }
+    let base = scratch.write("base", base)?;
+    let ours = scratch.write("ours", ours)?;
+    let theirs = scratch.write("theirs", theirs)?;
+    git::merge_file([&base, &ours, &theirs], shows_base)
 }
 
 #[derive(Default)]

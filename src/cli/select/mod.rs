@@ -13,12 +13,9 @@ use crate::config::Configs;
 use crate::pipeline::Site;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::git;
+use crate::testfile::names::may_be_test;
 use crate::testfile::note::Ownership;
 
-/// Backups and patches carry notes too, so a search goes by what lit takes for a test.
-const TEST_EXTENSIONS: [&str; 14] = [
-    "ll", "mir", "s", "txt", "test", "c", "cpp", "cl", "cu", "hip", "hlsl", "m", "td", "yaml",
-];
 /// Enough for the leading notes.
 const HEADER_BYTES: u64 = 2048;
 
@@ -56,11 +53,6 @@ impl Job {
             problem: None,
         }
     }
-}
-
-pub fn may_be_test(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| TEST_EXTENSIONS.iter().any(|known| extension == *known))
 }
 
 fn walk(folder: &Path) -> Vec<Job> {
