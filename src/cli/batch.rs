@@ -1,5 +1,6 @@
 //! Runs many tests on the pool: the costly ones first, with the outcomes in input order.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -8,52 +9,66 @@ use std::sync::mpsc;
 
 use indicatif::ProgressBar;
 
-use crate::cli::select::Job;
-use crate::pipeline::Session;
-use crate::pipeline::outcome::{Outcome, Status};
+use super::processor::Processor;
+use super::select::Job;
+use crate::pipeline::outcome::Outcome;
+use crate::pipeline::proposal::Circumstances;
 use crate::support::diagnostic::Diagnostic;
 
-/// Tests are reordered only within stretches of this many, which bounds the outcomes that wait their turn.
+/// Tests are reordered only within stretches of this many, which bounds the outcomes that wait.
 const WINDOW: usize = 512;
+/// Starting llc takes about as long as a test of this many bytes does.
+const START_COST: u64 = 10_000;
 
-fn process(session: &Session, job: &Job) -> Outcome {
-    catch_unwind(AssertUnwindSafe(|| session.process(job))).unwrap_or_else(|_| {
-        let mut outcome = Outcome {
-            status: Status::Failed,
-            ..Outcome::new(job.path.clone())
-        };
-        outcome.stop(Diagnostic::error("internal error").help("please report it, with this test"));
-        outcome
+/// A bug of ours fails one test, not the batch.
+fn process(processor: &Processor, job: &Job) -> Outcome {
+    catch_unwind(AssertUnwindSafe(|| processor.process(job))).unwrap_or_else(|_| {
+        let error = Diagnostic::error("internal error").help("please report it, with this test");
+        Outcome::new(
+            job.path.clone(),
+            Circumstances::default(),
+            Err(error.into()),
+        )
     })
+}
+
+/// A generated test grows with its functions and RUN lines, so its size tells its time fairly.
+fn cost(job: &Job) -> u64 {
+    START_COST + job.path.metadata().map_or(0, |metadata| metadata.len())
+}
+
+/// The indices of the tests in the order in which they start.
+fn starting_order(costs: &[u64]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..costs.len()).collect();
+    for window in order.chunks_mut(WINDOW) {
+        window.sort_by_key(|&index| Reverse(costs[index]));
+    }
+    order
 }
 
 /// `report` runs on the calling thread. Once it breaks, no further test starts.
 pub fn run(
-    session: &Session,
+    processor: &Processor,
     pool: &rayon::ThreadPool,
     jobs: &[Job],
     progress: &ProgressBar,
     mut report: impl FnMut(Outcome) -> ControlFlow<()>,
 ) {
-    // A generated test grows with its functions and its RUN lines, so its size is a fair guess at its time.
-    let cost = |job: &Job| job.path.metadata().map_or(0, |metadata| metadata.len()) + 10_000;
     let costs: Vec<u64> = jobs.iter().map(cost).collect();
-    let mut order: Vec<usize> = (0..jobs.len()).collect();
-    order
-        .chunks_mut(WINDOW)
-        .for_each(|window| window.sort_by_key(|&index| std::cmp::Reverse(costs[index])));
+    let order = &starting_order(&costs);
     progress.set_length(costs.iter().sum());
 
-    let (next, (sender, receiver)) = (AtomicUsize::new(0), mpsc::sync_channel(WINDOW));
-    // Each thread takes one test at a time. Once none is left, it steals the RUN lines of the others.
+    let next = &AtomicUsize::new(0);
+    let (sender, receiver) = mpsc::sync_channel(WINDOW);
     pool.in_place_scope(|scope| {
-        let (order, next) = (&order, &next);
+        // Each thread takes one test at a time. Once none is left, it steals the others' RUN lines.
         scope.spawn_broadcast(move |_, _| {
             while let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed)) {
-                let _ = sender.send((index, process(session, &jobs[index])));
+                let _ = sender.send((index, process(processor, &jobs[index])));
             }
         });
-        let (mut waiting, mut due) = (BTreeMap::new(), 0);
+        let mut waiting = BTreeMap::new();
+        let mut due = 0;
         for (done, (index, outcome)) in (1..).zip(receiver.iter().take(jobs.len())) {
             progress.inc(costs[index]);
             progress.set_message(format!("{done}/{}", jobs.len()));

@@ -5,11 +5,12 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser};
 
 use crate::cli::select::shard::Shard;
 use crate::report::Format;
-use crate::testfile::Style;
+use crate::style::{self, StyleRef};
 use crate::testfile::options::OptionFlags;
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
@@ -66,7 +67,8 @@ pub struct Flags {
 #[command(next_help_heading = "Choosing tests")]
 pub struct Choosing {
     /// Generated tests that differ from a git revision [default: HEAD]
-    #[arg(long, value_name = "REV", num_args = 0..=1, require_equals = true, default_missing_value = "HEAD")]
+    #[arg(long, value_name = "REV", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "HEAD")]
     pub changed: Option<String>,
     /// Generated tests that are staged in git; --check and --diff judge the staged bytes
     #[arg(long, conflicts_with = "changed")]
@@ -101,8 +103,8 @@ pub struct Action {
     #[arg(long, conflicts_with = "format")]
     pub diff: bool,
     /// The kind of checks to write [default: from the note, else from the RUN lines]
-    #[arg(long)]
-    pub style: Option<Style>,
+    #[arg(long, value_parser = style_parser())]
+    pub style: Option<StyleRef>,
     /// Write what this LLVM release's scripts write [default: llc's release]
     #[arg(long, value_name = "N")]
     pub llvm_release: Option<u32>,
@@ -137,6 +139,12 @@ pub struct Prefixes {
     /// Turn a hand-written test into a generated one
     #[arg(long, conflicts_with = "function")]
     pub convert: bool,
+}
+
+fn style_parser() -> impl TypedValueParser<Value = StyleRef> {
+    let names = style::with_scripts().rev().map(|style| style.name());
+    let named = |name: String| style::all().find(|style| style.name() == name);
+    PossibleValuesParser::new(names).try_map(move |name| named(name).ok_or("no such style"))
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -206,7 +214,8 @@ pub struct Output {
 #[group(multiple = false, conflicts_with_all = ["paths", "check", "diff"])]
 pub struct SetUp {
     /// Act as git's merge driver: pass %O %A %B %P
-    #[arg(long, num_args = 4, value_names = ["BASE", "OURS", "THEIRS", "PATH"], allow_hyphen_values = true)]
+    #[arg(long, num_args = 4, value_names = ["BASE", "OURS", "THEIRS", "PATH"])]
+    #[arg(allow_hyphen_values = true)]
     pub merge_driver: Option<Vec<PathBuf>>,
     /// Write a git pre-commit hook that checks the staged tests
     #[arg(long)]

@@ -3,8 +3,9 @@
 mod batch;
 mod flags;
 mod git;
-pub mod save;
-pub mod select;
+mod processor;
+mod save;
+mod select;
 mod settings;
 mod update;
 
@@ -23,7 +24,7 @@ use flags::{Flags, NAME};
 
 /// The exit codes. They are part of the stable interface.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Exit {
+enum Conclusion {
     Success = 0,
     /// A test is stale or in conflict, or fails although updated.
     NeedsAttention = 1,
@@ -41,8 +42,8 @@ fn finish_output(written: io::Result<()>) -> Result<()> {
     }
 }
 
-fn print(bytes: impl AsRef<[u8]>) -> Result<Exit> {
-    finish_output(io::stdout().write_all(bytes.as_ref())).map(|()| Exit::Success)
+fn print(bytes: impl AsRef<[u8]>) -> Result<Conclusion> {
+    finish_output(io::stdout().write_all(bytes.as_ref())).map(|()| Conclusion::Success)
 }
 
 fn thread_pool(flags: &Flags) -> Result<rayon::ThreadPool> {
@@ -72,48 +73,52 @@ fn clear_cache(flags: &Flags) -> Result<()> {
     })
 }
 
-fn dispatch(flags: &Flags, matches: &ArgMatches) -> Result<Exit> {
-    let mut generated = Vec::new();
+/// Answers the flags that ask about the tool itself, if one is given.
+fn describe_tool(flags: &Flags) -> Result<Option<Vec<u8>>> {
+    let mut text = Vec::new();
     if flags.tool_version || flags.options.format_version == Some(None) {
-        return print(Flags::command().render_version());
+        text = Flags::command().render_version().into_bytes();
     } else if let Some(shell) = flags.set_up.completions {
-        clap_complete::generate(shell, &mut Flags::command(), NAME, &mut generated);
-        return print(generated);
+        clap_complete::generate(shell, &mut Flags::command(), NAME, &mut text);
     } else if flags.set_up.man {
-        finish_output(clap_mangen::Man::new(Flags::command()).render(&mut generated))?;
-        return print(generated);
+        finish_output(clap_mangen::Man::new(Flags::command()).render(&mut text))?;
+    } else {
+        return Ok(None);
+    }
+    Ok(Some(text))
+}
+
+fn dispatch(flags: &Flags, matches: &ArgMatches) -> Result<Conclusion> {
+    if let Some(text) = describe_tool(flags)? {
+        return print(text);
     }
     let shaping_words = settings::shaping_words(matches);
     if flags.set_up.install_hook {
-        return print(format!(
-            "installed {}\n",
-            hook::install(&shaping_words)?.display()
-        ));
+        let hook = hook::install(&shaping_words)?;
+        return print(format!("installed {}\n", hook.display()));
     }
     if flags.running.clear_cache {
         clear_cache(flags)?;
     }
-    let mend_command = [NAME.to_owned()]
-        .into_iter()
-        .chain(shaping_words)
-        .collect::<Vec<_>>()
-        .join(" ");
+    let mend_command = [vec![NAME.to_owned()], shaping_words].concat().join(" ");
     if let Some([base, ours, theirs, path]) = flags.set_up.merge_driver.as_deref() {
         let session = flags.session(matches, Configs::default(), true);
         let merge = || merge_driver::run(&session, [base, ours, theirs], path, &mend_command);
-        return Ok(if thread_pool(flags)?.install(merge)? {
-            Exit::Success
+        let is_clean = thread_pool(flags)?.install(merge)?;
+        return Ok(if is_clean {
+            Conclusion::Success
         } else {
-            Exit::NeedsAttention
+            Conclusion::NeedsAttention
         });
     }
-    match flags.selection() {
-        Some(selection) => update::run(flags, matches, &selection, &mend_command),
-        None if flags.running.clear_cache => print("the cache is empty\n"),
-        None => Err(Diagnostic::error("no test is named").help(
-            "pass tests or folders, --changed, --staged or --lit-failed; --help shows examples",
-        )),
+    if let Some(selection) = flags.selection() {
+        return update::run(flags, matches, &selection, &mend_command);
     }
+    if flags.running.clear_cache {
+        return print("the cache is empty\n");
+    }
+    let help = "pass tests or folders, --changed, --staged or --lit-failed; --help shows examples";
+    Err(Diagnostic::error("no test is named").help(help))
 }
 
 /// Runs the command line of this process.
@@ -128,7 +133,7 @@ pub fn run() -> ExitCode {
     cleanup::handle_interrupts();
     let exit = dispatch(&flags, &matches).unwrap_or_else(|error| {
         text::print_message(None, &error);
-        Exit::Error
+        Conclusion::Error
     });
     cleanup::remove_scratch_root();
     ExitCode::from(exit as u8)

@@ -6,16 +6,18 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, CommandFactory};
 
 use super::flags::{Action, Flags, NAME, Prefixes};
-use crate::cli::select::Selection;
+use super::processor::{Mode, Processor};
+use super::select::Selection;
 use crate::config::Configs;
 use crate::driver::Driver;
 use crate::driver::cache::Cache;
 use crate::driver::tools::Toolchains;
 use crate::pipeline::Session;
-use crate::pipeline::settings::{Detail, Mode, Settings};
+use crate::pipeline::settings::Settings;
 use crate::plan::test::Requested;
 use crate::prefixes;
 use crate::report::Format;
+use crate::review::Detail;
 use crate::support::diagnostic::shell_word;
 use crate::support::git;
 use crate::target::release::Release;
@@ -23,11 +25,14 @@ use crate::testfile::options::{OptionFlags, Options};
 
 impl Flags {
     pub fn mode(&self) -> Mode {
-        match () {
-            () if self.action.diff => Mode::Diff,
-            () if self.action.check => Mode::Check,
-            () if self.output.since.is_some() => Mode::Review,
-            () => Mode::Write,
+        if self.action.diff {
+            Mode::Diff
+        } else if self.action.check {
+            Mode::Check
+        } else if self.output.since.is_some() {
+            Mode::Review
+        } else {
+            Mode::Write
         }
     }
 
@@ -45,18 +50,17 @@ impl Flags {
     /// `None` if the flags name no source of tests.
     pub fn selection(&self) -> Option<Selection<'_>> {
         let choosing = &self.choosing;
-        let has_source = !self.paths.is_empty() || choosing.lit_failed.is_some();
-        let revision = choosing.changed.as_deref().or(self
-            .output
-            .since
-            .as_deref()
-            .filter(|_| !has_source));
+        let has_other_source = !self.paths.is_empty() || choosing.lit_failed.is_some();
         let git = if choosing.staged {
             Some(git::Changes::Staged)
+        } else if let Some(revision) = &choosing.changed {
+            Some(git::Changes::Since(revision))
+        } else if has_other_source {
+            None
         } else {
-            revision.map(git::Changes::Since)
+            Some(git::Changes::Since(self.output.since.as_deref()?))
         };
-        (has_source || git.is_some()).then(|| Selection {
+        Some(Selection {
             paths: &self.paths,
             git,
             reads_index: self.reads_index(),
@@ -65,28 +69,36 @@ impl Flags {
         })
     }
 
+    pub fn shows_summary(&self) -> bool {
+        self.output.summary || (self.output.since.is_some() && self.output.html.is_none())
+    }
+
+    fn detail(&self) -> Detail {
+        if self.output.html.is_some() {
+            Detail::Lines
+        } else if self.shows_summary() || self.output.format == Format::Json {
+            Detail::Kinds
+        } else {
+            Detail::Names
+        }
+    }
+
     fn settings(&self, matches: &ArgMatches, is_alone: bool) -> Settings {
         let mut options = Options::default();
         options.apply(&self.options, matches);
-        let Prefixes {
-            fix_prefixes,
-            merge_prefixes,
-            max_new_prefixes,
-            convert: converts,
-        } = self.prefixes;
+        let prefixes = &self.prefixes;
         Settings {
-            mode: self.mode(),
             requested: Requested {
                 options,
                 scrub_choices: self.options.scrub_choices(),
                 style: self.action.style,
-                converts,
+                converts: prefixes.convert,
+                retired_prefixes: Vec::new(),
             },
             release: self.action.llvm_release.map(Release),
             prefixes: prefixes::Request {
-                fixes: fix_prefixes || converts,
-                most_merged: merge_prefixes.then_some(max_new_prefixes),
-                converts,
+                fixes: prefixes.fix_prefixes || prefixes.convert,
+                most_merged: prefixes.merge_prefixes.then_some(prefixes.max_new_prefixes),
             },
             update_only: self.choosing.update_only,
             force_update: self.choosing.force_update,
@@ -94,74 +106,69 @@ impl Flags {
             allows_loss: self.action.allow_lost_checks,
             is_strict: self.action.strict,
             verifies: !self.action.no_verify,
-            reads_index: self.reads_index(),
             is_alone,
             shows_commands: self.output.verbose,
-            detail: match () {
-                () if self.output.html.is_some() => Detail::Lines,
-                () if self.shows_summary() || self.output.format == Format::Json => Detail::Kinds,
-                () => Detail::Names,
-            },
-            since: self.output.since.clone(),
+            detail: self.detail(),
         }
-    }
-
-    pub fn shows_summary(&self) -> bool {
-        self.output.summary || (self.output.since.is_some() && self.output.html.is_none())
     }
 
     pub fn session(&self, matches: &ArgMatches, configs: Configs, is_alone: bool) -> Session {
         let running = &self.running;
-        let cache = self
-            .cache_folder()
-            .filter(|_| !running.no_cache)
-            .map(|folder| Cache::new(&folder));
+        let cache_folder = self.cache_folder().filter(|_| !running.no_cache);
+        let cache = cache_folder.map(|folder| Cache::new(&folder));
+        // As for LLVM's scripts, an empty `--llc-binary` is none.
+        let llc = running.llc_binary.as_ref().filter(|path| !path.is_empty());
         Session {
             settings: self.settings(matches, is_alone),
             driver: Driver::new(running.timeout, cache, !running.no_fork_server),
-            toolchains: Toolchains::new(
-                running
-                    .llc_binary
-                    .clone()
-                    .filter(|path| !path.is_empty())
-                    .map(PathBuf::from),
-            ),
+            toolchains: Toolchains::new(llc.map(PathBuf::from)),
             configs,
+        }
+    }
+
+    pub fn processor(&self, session: Session) -> Processor {
+        Processor {
+            session,
+            mode: self.mode(),
+            reads_index: self.reads_index(),
+            since: self.output.since.clone(),
         }
     }
 }
 
+/// The ids of the flags that shape the new text, which a command that we print has to repeat.
+fn shaping_flags() -> Vec<String> {
+    let mut groups = clap::Command::new(NAME);
+    groups = Action::augment_args(groups);
+    groups = Prefixes::augment_args(groups);
+    groups = OptionFlags::augment_args(groups);
+    let mut ids: Vec<String> = groups
+        .get_arguments()
+        .map(|arg| arg.get_id().to_string())
+        .collect();
+    ids.retain(|id| id != "check" && id != "diff");
+    ids.extend(["llc_binary", "delegate", "force_update"].map(str::to_owned));
+    ids
+}
+
 /// The given flags that shape the new text, as shell words in their given order.
 pub fn shaping_words(matches: &ArgMatches) -> Vec<String> {
-    let shaping = OptionFlags::augment_args(Prefixes::augment_args(Action::augment_args(
-        clap::Command::new(NAME),
-    )));
-    let shapes = |id: &str| match id {
-        "check" | "diff" => false,
-        "llc_binary" | "delegate" | "force_update" => true,
-        _ => shaping.get_arguments().any(|arg| arg.get_id() == id),
-    };
+    let shaping = shaping_flags();
     let mut words = Vec::new();
     for arg in Flags::command().get_arguments() {
-        let (id, name) = (arg.get_id().as_str(), arg.get_long().unwrap_or_default());
-        if !shapes(id) || matches.value_source(id) != Some(ValueSource::CommandLine) {
+        let id = arg.get_id().as_str();
+        let is_given = matches.value_source(id) == Some(ValueSource::CommandLine);
+        if !is_given || !shaping.iter().any(|shaping_id| shaping_id == id) {
             continue;
         }
-        let values = matches.get_raw(id).into_iter().flatten();
-        words.extend(
-            matches
-                .indices_of(id)
-                .into_iter()
-                .flatten()
-                .zip(values)
-                .map(|(position, value)| {
-                    let value = arg
-                        .get_action()
-                        .takes_values()
-                        .then(|| format!("={}", shell_word(&value.to_string_lossy())));
-                    (position, format!("--{name}{}", value.unwrap_or_default()))
-                }),
-        );
+        let positions = matches.indices_of(id).into_iter().flatten();
+        for (position, value) in positions.zip(matches.get_raw(id).into_iter().flatten()) {
+            let mut word = format!("--{}", arg.get_long().unwrap_or_default());
+            if arg.get_action().takes_values() {
+                word += &format!("={}", shell_word(&value.to_string_lossy()));
+            }
+            words.push((position, word));
+        }
     }
     words.sort();
     words.into_iter().map(|(_, word)| word).collect()

@@ -7,43 +7,131 @@ use clap::ArgMatches;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::flags::Flags;
-use super::{Exit, finish_output, thread_pool};
-use crate::cli::batch;
-use crate::cli::select::Selection;
+use super::processor::Mode;
+use super::select::Selection;
+use super::{Conclusion, batch, finish_output, thread_pool};
 use crate::config::Configs;
-use crate::pipeline::settings::Mode;
+use crate::pipeline::outcome::Outcome;
 use crate::report::html::Page;
 use crate::report::patch::Patch;
 use crate::report::summary::Summary;
-use crate::report::text::Messages;
+use crate::report::text::{self, Messages};
 use crate::report::{self, Format, Reporter, Totals};
 use crate::support::diagnostic::Result;
 use crate::support::git;
 
 /// It draws only on a terminal.
 fn progress_bar(is_quiet: bool) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{bar:30} {msg} tests, {eta} left").expect("a valid literal");
     if is_quiet {
-        ProgressBar::hidden()
-    } else {
-        ProgressBar::new(0).with_style(style)
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template("{bar:30} {msg} tests, {eta} left");
+    ProgressBar::new(0).with_style(style.expect("a valid literal"))
+}
+
+/// Every view of the outcomes that the flags ask for.
+struct Views<'a> {
+    flags: &'a Flags,
+    mend_command: &'a str,
+    reporter: Box<dyn Reporter>,
+    stdout: Box<dyn Write>,
+    /// The first failure to write the results.
+    written: io::Result<()>,
+    messages: Messages,
+    summary: Summary,
+    page: Option<Page>,
+    totals: Totals,
+}
+
+fn prints_text(flags: &Flags) -> bool {
+    flags.output.format == Format::Text && !flags.action.diff
+}
+
+impl<'a> Views<'a> {
+    fn new(flags: &'a Flags, mend_command: &'a str) -> Result<Self> {
+        let output = &flags.output;
+        let reporter = if flags.action.diff {
+            Box::new(Patch {
+                is_quiet: output.quiet,
+            })
+        } else {
+            report::reporter(output.format, output.quiet, mend_command)
+        };
+        // Only text may pass the colour filter: it would strip bytes from a patch.
+        let stdout: Box<dyn Write> = if prints_text(flags) {
+            Box::new(anstream::stdout())
+        } else {
+            Box::new(io::stdout())
+        };
+        Ok(Views {
+            flags,
+            mend_command,
+            reporter,
+            stdout,
+            written: Ok(()),
+            messages: Messages::new(output.quiet, output.format == Format::Text),
+            summary: Summary::default(),
+            page: output.html.as_deref().map(Page::new).transpose()?,
+            totals: Totals {
+                is_review: flags.mode() == Mode::Review,
+                ..Totals::default()
+            },
+        })
+    }
+
+    fn add(&mut self, outcome: &Outcome) -> ControlFlow<()> {
+        self.totals.add(outcome);
+        self.messages.file(outcome);
+        self.summary.add(outcome);
+        if let Some(page) = &mut self.page {
+            page.add(outcome);
+        }
+        if self.written.is_ok() {
+            self.written = self.reporter.file(outcome, &mut self.stdout);
+        }
+        // An update goes on without a reader, so that the tree is not left half done.
+        if self.written.is_ok() || self.flags.mode() == Mode::Write {
+            return ControlFlow::Continue(());
+        }
+        ControlFlow::Break(())
+    }
+
+    fn write_closing(&mut self) -> io::Result<()> {
+        std::mem::replace(&mut self.written, Ok(()))?;
+        if self.flags.shows_summary() {
+            let summary = self.summary.to_string();
+            // Any other format has standard output to itself.
+            if prints_text(self.flags) {
+                write!(self.stdout, "{summary}")?;
+            } else {
+                write!(io::stderr(), "{summary}")?;
+            }
+        }
+        self.reporter.finish(&self.totals, &mut self.stdout)?;
+        self.stdout.flush()
+    }
+
+    fn finish(mut self) -> Result<Totals> {
+        finish_output(self.write_closing())?;
+        self.messages
+            .finish(self.mend_command, self.flags.reads_index());
+        if let Some((page, path)) = self.page.zip(self.flags.output.html.as_ref()) {
+            page.save()?;
+            if !self.flags.output.quiet {
+                text::print_line(&format!("wrote {}", path.display()));
+            }
+        }
+        Ok(self.totals)
     }
 }
 
-/// Only text may pass the colour filter: it would strip bytes from a patch.
-fn results(flags: &Flags, mend_command: &str) -> (Box<dyn Reporter>, Box<dyn Write>) {
-    let is_quiet = flags.output.quiet;
-    match flags.output.format {
-        _ if flags.action.diff => (Box::new(Patch { is_quiet }), Box::new(io::stdout())),
-        Format::Text => (
-            report::reporter(Format::Text, is_quiet, mend_command),
-            Box::new(anstream::stdout()),
-        ),
-        format => (
-            report::reporter(format, is_quiet, mend_command),
-            Box::new(io::stdout()),
-        ),
+fn conclude(totals: &Totals) -> Conclusion {
+    if totals.failed > 0 {
+        Conclusion::Error
+    } else if totals.stale + totals.fail_verification > 0 {
+        Conclusion::NeedsAttention
+    } else {
+        Conclusion::Success
     }
 }
 
@@ -52,73 +140,22 @@ pub fn run(
     matches: &ArgMatches,
     selection: &Selection,
     mend_command: &str,
-) -> Result<Exit> {
-    let (pool, configs, output) = (thread_pool(flags)?, Configs::default(), &flags.output);
-    output
-        .since
-        .as_deref()
-        .map(git::ensure_revision)
-        .transpose()?;
+) -> Result<Conclusion> {
+    let pool = thread_pool(flags)?;
+    let configs = Configs::default();
+    if let Some(revision) = &flags.output.since {
+        git::ensure_revision(revision)?;
+    }
     let mut jobs = pool.install(|| selection.jobs(&configs))?;
     let is_alone = matches!(&jobs[..], [job] if !job.needs_note);
     if let Some(shard) = flags.choosing.shard {
         jobs = pool.install(|| shard.take(jobs));
     }
-    let mut page = output.html.as_deref().map(Page::new).transpose()?;
-    let session = flags.session(matches, configs, is_alone);
-
-    let (mut reporter, mut out) = results(flags, mend_command);
-    let mut messages = Messages::new(output.quiet, output.format == Format::Text);
-    let mut totals = Totals {
-        is_review: flags.mode() == Mode::Review,
-        ..Totals::default()
-    };
-    let (mut summary, mut written) = (Summary::default(), Ok(()));
-    batch::run(
-        &session,
-        &pool,
-        &jobs,
-        &progress_bar(output.quiet),
-        |outcome| {
-            totals.add(&outcome);
-            messages.file(&outcome);
-            summary.add(&outcome);
-            page.iter_mut().for_each(|page| page.add(&outcome));
-            if written.is_ok() {
-                written = reporter.file(&outcome, &mut out);
-            }
-            // An update goes on without a reader, so that the tree is not left half done.
-            if written.is_ok() || flags.mode() == Mode::Write {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            }
-        },
-    );
-    if flags.shows_summary() {
-        let owns_stdout = output.format == Format::Text && !flags.action.diff;
-        let text = summary.to_string();
-        written = written.and_then(|()| {
-            if owns_stdout {
-                write!(out, "{text}")
-            } else {
-                write!(io::stderr(), "{text}")
-            }
-        });
-    }
-    finish_output(
-        written
-            .and_then(|()| reporter.finish(&totals, &mut out))
-            .and_then(|()| out.flush()),
-    )?;
-    messages.finish(mend_command, flags.reads_index());
-    page.map(Page::save).transpose()?;
-    if let Some(path) = output.html.as_ref().filter(|_| !output.quiet) {
-        report::text::print_line(&format!("wrote {}", path.display()));
-    }
-    Ok(match () {
-        () if totals.failed > 0 => Exit::Error,
-        () if totals.stale + totals.fail_verification > 0 => Exit::NeedsAttention,
-        () => Exit::Success,
-    })
+    let mut views = Views::new(flags, mend_command)?;
+    let processor = flags.processor(flags.session(matches, configs, is_alone));
+    let progress = progress_bar(flags.output.quiet);
+    batch::run(&processor, &pool, &jobs, &progress, |outcome| {
+        views.add(&outcome)
+    });
+    Ok(conclude(&views.finish()?))
 }

@@ -34,7 +34,10 @@ pub fn excerpt(line: &[u8]) -> String {
 /// The last lines, without the stack trace that would push a crash's cause out of them.
 pub fn tail(stderr: &[u8]) -> Vec<String> {
     let noise = regex!(
-        r"^ *#?[0-9]+ +(\S+ +)?0x[0-9a-f]+|^PLEASE submit|^Stack dump without symbol names|^$"
+        r"(?x) ^\ *\#?[0-9]+\ +(\S+\ +)?0x[0-9a-f]+
+             | ^PLEASE\ submit
+             | ^Stack\ dump\ without\ symbol\ names
+             | ^$"
     );
     let useful = || {
         stderr
@@ -73,7 +76,7 @@ pub fn describe(exit: Ending, timeout: std::time::Duration) -> String {
 
 impl Failure {
     pub fn new(command: &Command, finished: &Finished) -> Self {
-        let messages = if command.stderr == command.stdout {
+        let messages = if command.merges_stderr() {
             &finished.stdout
         } else {
             &finished.stderr

@@ -1,4 +1,4 @@
-//! Decides which RUN lines are ours and runs their commands.
+//! Runs commands: finding the tools, processes, the fork server and the cache.
 
 pub mod cache;
 pub mod checkout;
@@ -7,8 +7,10 @@ pub mod execute;
 pub mod failure;
 #[cfg(fork_server)]
 mod fork_server;
+mod paths;
 mod pipes;
 pub mod process;
+mod spell;
 pub mod tools;
 pub mod verify;
 mod watchdog;

@@ -4,15 +4,17 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use regex::regex;
 
 use super::cache::Input;
 use super::cleanup::Scratch;
-use super::execute::{Executor, Paths};
+use super::execute::Executor;
 use super::failure;
-use super::process::{Ending, Finished, Invocation};
-use crate::plan::planner::ManagedRun;
+use super::paths::Paths;
+use super::process::{Ending, Environment, Finished, Invocation};
+use crate::plan::file_check::FileCheck;
 use crate::support::diagnostic::{Diagnostic, Result};
-use regex::regex;
+use crate::support::ids::LineId;
 
 const SHOWN_LINES: usize = 9;
 
@@ -23,6 +25,33 @@ pub struct Checker<'a> {
     text: &'a [u8],
     scratch: Scratch,
     whole_file: PathBuf,
+}
+
+/// The RUN line's arguments, less those that choose FileCheck's input or what it prints.
+fn arguments(file_check: &FileCheck, check_file: &Path, paths: &Paths) -> Vec<OsString> {
+    let mut args: Vec<OsString> = Vec::new();
+    let mut words = file_check.command.arg_texts().enumerate();
+    while let Some((index, word)) = words.next() {
+        if file_check
+            .check_file
+            .is_some_and(|file| file.argument == index)
+        {
+            args.push(check_file.file_name().unwrap_or_default().into());
+            continue;
+        }
+        let option = word
+            .trim_start_matches('-')
+            .split('=')
+            .next()
+            .unwrap_or_default();
+        match option {
+            "input-file" | "dump-input" if !word.contains('=') => drop(words.next()),
+            "input-file" | "dump-input" | "v" | "vv" => {}
+            _ => args.push(paths.fill(word)),
+        }
+    }
+    args.push("--dump-input=never".into());
+    args
 }
 
 impl<'a> Checker<'a> {
@@ -43,60 +72,42 @@ impl<'a> Checker<'a> {
     }
 
     /// A part is padded with blank lines, so that FileCheck's line numbers are the test's.
-    fn check_file(&self, run: &ManagedRun) -> Result<PathBuf> {
-        let lines = run.check_lines();
-        if lines.start == 0 {
+    fn check_file(&self, file_check: &FileCheck) -> Result<PathBuf> {
+        let lines = file_check.check_lines();
+        if lines.start == LineId::FIRST {
             return Ok(self.whole_file.clone());
         }
-        let part = self
+        let mut padded = vec![b'\n'; lines.start.index()];
+        for line in self
             .text
             .lines_with_terminator()
-            .skip(lines.start)
-            .take(lines.len());
-        let padded = bstr::concat(std::iter::repeat_n(&b"\n"[..], lines.start).chain(part));
-        self.scratch
-            .write(format!("{}.checks", run.file_check.position.0), &padded)
+            .skip(lines.start.index())
+            .take(lines.len())
+        {
+            padded.extend_from_slice(line);
+        }
+        self.scratch.write(
+            format!("{}.checks", file_check.position.step.index()),
+            &padded,
+        )
     }
 
     /// Runs the RUN line's own FileCheck command. Its messages call the check file `checks`.
-    pub fn run(&self, run: &ManagedRun, output: &[u8], extra: &[&str]) -> Result<Finished> {
-        let (command, check_file) = (&run.file_check.command, self.check_file(run)?);
+    pub fn run(&self, file_check: &FileCheck, output: &[u8], extra: &[&str]) -> Result<Finished> {
+        let scratch = self.scratch.path();
         let paths = Paths {
             test: self.executor.path,
             copy: &self.whole_file,
-            scratch: self.scratch.path(),
+            scratch,
         };
-        let mut args: Vec<OsString> = Vec::new();
-        let mut words = command.arg_texts().enumerate();
-        while let Some((index, word)) = words.next() {
-            match word
-                .trim_start_matches('-')
-                .split_once('=')
-                .map_or(word.trim_start_matches('-'), |(name, _)| name)
-            {
-                _ if run
-                    .file_check
-                    .check_file
-                    .as_ref()
-                    .is_some_and(|(place, _)| *place == index) =>
-                {
-                    args.push(check_file.file_name().unwrap_or_default().into());
-                }
-                "input-file" | "dump-input" if !word.contains('=') => drop(words.next()),
-                "input-file" | "dump-input" | "v" | "vv" => {}
-                _ => args.push(paths.fill(word)),
-            }
-        }
-        args.extend(
-            ["--dump-input=never"]
-                .iter()
-                .chain(extra)
-                .map(OsString::from),
-        );
+        let mut args = arguments(file_check, &self.check_file(file_check)?, &paths);
+        args.extend(extra.iter().map(OsString::from));
         let input = Input::new(output);
-        let mut invocation = Invocation::new(&self.program, args, &input);
-        invocation.folder = Some(self.scratch.path());
-        paths.apply(&command.env, &mut invocation.env);
+        let invocation = Invocation {
+            folder: Some(scratch),
+            env: paths.environment(Environment::default(), &file_check.command.env),
+            ..Invocation::new(&self.program, args, &input)
+        };
         self.executor.driver.run(&invocation).map_err(|error| {
             Diagnostic::error(format!("cannot start {}: {error}", self.program.display()))
                 .help("repair FileCheck, or pass --no-verify")
@@ -106,38 +117,38 @@ impl<'a> Checker<'a> {
     /// FileCheck's complaint, if it has one. `shown` is the test's path for the user.
     pub fn verify(
         &self,
-        run: &ManagedRun,
+        file_check: &FileCheck,
         output: &[u8],
         shown: &Path,
     ) -> Result<Option<Diagnostic>> {
-        let finished = self.run(run, output, &[])?;
+        let finished = self.run(file_check, output, &[])?;
         if finished.is_success() {
             return Ok(None);
         }
         let location = regex!(r"^(?:[0-9]+\.)?checks:([0-9]+)");
-        let lines: Vec<String> = finished
+        let said: Vec<_> = finished
             .stderr
             .lines()
             .take(SHOWN_LINES)
             .map(failure::excerpt)
             .collect();
-        let line = lines
+        let number = said
             .iter()
             .find_map(|line| location.captures(line)?[1].parse().ok());
         let relocate = |found: &regex::Captures| format!("{}:{}", shown.display(), &found[1]);
         let verdict = match finished.exit {
             Ending::Code(_) => "rejects the new checks".to_owned(),
-            exit => failure::describe(exit, self.executor.driver.timeout),
+            ending => failure::describe(ending, self.executor.driver.timeout),
         };
+        let run_line = file_check.line.number();
+        let help =
+            "check the RUN line's FileCheck flags and prefixes, and that it reads one llc's output";
         let error = Diagnostic::error(format!(
-            "FileCheck {verdict} for the RUN line at line {}",
-            run.file_check.number
+            "FileCheck {verdict} for the RUN line at line {run_line}"
         ))
-        .at(line.unwrap_or(run.file_check.number))
-        .details(lines.iter().map(|line| location.replace(line, relocate)))
-        .help(
-            "check the RUN line's FileCheck flags and prefixes, and that it reads one llc's output",
-        );
+        .at(number.map_or(file_check.line, LineId::from_number))
+        .details(said.iter().map(|line| location.replace(line, relocate)))
+        .help(help);
         Ok(Some(error))
     }
 }

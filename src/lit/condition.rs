@@ -91,3 +91,18 @@ impl Parser<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn operators_bind_as_in_lit_and_braces_hold_a_regex() {
+        let features = Features(["a".to_owned(), "target=x86-linux".to_owned()].into());
+        let holds = |condition: &str| features.evaluate(condition).ok();
+        assert_eq!(holds("a || b && c"), Some(true));
+        assert_eq!(holds("!(a || b)"), Some(false));
+        assert_eq!(holds("target={{.*}}-linux"), Some(true));
+        assert_eq!(holds("a b"), None);
+    }
+}

@@ -1,13 +1,16 @@
 //! Finds lit's directives and joins their continuations.
 
-use std::ops::RangeInclusive;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use crate::support::diagnostic::{Diagnostic, Result};
-use crate::testfile::check_line::comment_text;
-use crate::testfile::source::Source;
 use regex::regex;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::ids::{LineId, Lines};
+use crate::testfile::check_line::comment_text;
+use crate::testfile::source::Source;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Keyword {
     Run,
     Define,
@@ -15,105 +18,146 @@ pub enum Keyword {
     Requires,
     Unsupported,
     ExpectedFailure,
+    AllowRetries,
 }
 
-pub struct Found {
+/// What lit reacts to, anywhere in a line, if a colon follows.
+const KEYWORDS: [(&str, Keyword); 7] = [
+    ("RUN", Keyword::Run),
+    ("DEFINE", Keyword::Define),
+    ("REDEFINE", Keyword::Redefine),
+    ("REQUIRES", Keyword::Requires),
+    ("UNSUPPORTED", Keyword::Unsupported),
+    ("XFAIL", Keyword::ExpectedFailure),
+    ("ALLOW_RETRIES", Keyword::AllowRetries),
+];
+
+/// lit reads no directive below a line that ends in this.
+const END: &str = "END.";
+
+/// Finds any keyword with its colon, or [`END`].
+static SEARCH: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
+    let keywords = KEYWORDS.map(|(name, _)| name).join("|");
+    let pattern = format!("(?:{keywords}):|{}", regex::escape(END));
+    regex::bytes::Regex::new(&pattern).expect("the keywords are plain words")
+});
+
+/// A directive with its continuation lines.
+pub struct Entry {
     pub keyword: Keyword,
-    pub lines: RangeInclusive<usize>,
+    pub lines: Lines,
+    /// What follows the keyword, with continuations joined.
     pub text: String,
+    /// Whether nothing but a comment marker stands before the keyword.
     pub opens_comment: bool,
 }
 
-/// What lit reacts to, anywhere in a line.
-const KEYWORDS: [&str; 7] = [
-    "RUN",
-    "DEFINE",
-    "REDEFINE",
-    "REQUIRES",
-    "UNSUPPORTED",
-    "XFAIL",
-    "ALLOW_RETRIES",
-];
-
 /// The keyword that lit would find in `word:`, since it also looks inside words.
 pub fn keyword_ending(word: &str) -> Option<&'static str> {
-    KEYWORDS.into_iter().find(|keyword| word.ends_with(keyword))
+    KEYWORDS
+        .into_iter()
+        .map(|(name, _)| name)
+        .find(|name| word.ends_with(name))
 }
 
-fn with_line_numbers(text: &str, line: usize) -> String {
-    let replace = |found: &regex::Captures| {
-        let offset = found
+/// The first keyword of a line, and the offset of the text behind its colon.
+pub fn keyword_in(line: &str) -> Option<(Keyword, usize)> {
+    let found = SEARCH.find(line.as_bytes())?;
+    let spelled = line[found.range()].strip_suffix(':')?;
+    let (_, keyword) = KEYWORDS.into_iter().find(|(name, _)| *name == spelled)?;
+    Some((keyword, found.end()))
+}
+
+/// Expands `%(line)`, `%(line+1)` and `%(line-1)`.
+fn with_line_numbers(text: &str, line: LineId) -> String {
+    let number = |found: &regex::Captures| {
+        let distance = found
             .get(2)
-            .and_then(|offset| offset.as_str().parse::<i64>().ok())
-            .unwrap_or(0);
-        let sign = if found.get(1).is_some_and(|sign| sign.as_str() == "-") {
-            -1
+            .and_then(|digits| digits.as_str().parse::<i64>().ok());
+        let is_above = found.get(1).is_some_and(|sign| sign.as_str() == "-");
+        let offset = if is_above {
+            -distance.unwrap_or(0)
         } else {
-            1
+            distance.unwrap_or(0)
         };
-        (line as i64).saturating_add(sign * offset).to_string()
+        (line.number() as i64).saturating_add(offset).to_string()
     };
     regex!(r"%\(line(?: *([+-]) *([0-9]+))?\)")
-        .replace_all(text, replace)
+        .replace_all(text, number)
         .into_owned()
 }
 
-pub fn scan(source: &Source) -> Result<Vec<Found>> {
-    let mut directives: Vec<Found> = Vec::new();
-    // The directive of each keyword whose last line ended in a backslash.
-    let mut open = [None::<usize>; 6];
-    for index in source.lines_at(
-        regex::bytes::regex!(r"RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|END\.")
-            .find_iter(source.bytes)
-            .map(|found| found.start()),
-    ) {
-        let line = &source.lines[index];
-        let Some(found) =
-            regex!(r"RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|END\.").find(line)
-        else {
+impl Entry {
+    /// Adds a line's text, and says whether a backslash asks for another.
+    fn extend(&mut self, line: LineId, text: &str) -> bool {
+        self.lines.end = line + 1;
+        if self.keyword == Keyword::Run {
+            self.text.push_str(text);
+        } else {
+            self.text.truncate(self.text.trim_end().len());
+            self.text.push(' ');
+            self.text.push_str(text.trim_start());
+        }
+        let continues = self.text.ends_with('\\');
+        if continues {
+            self.text.pop();
+        }
+        continues
+    }
+}
+
+/// The test's directives, in order.
+pub fn scan(source: &Source) -> Result<Vec<Entry>> {
+    let mut entries: Vec<Entry> = Vec::new();
+    // For each keyword, the entry whose last line ended in a backslash.
+    let mut unfinished: BTreeMap<Keyword, usize> = BTreeMap::new();
+    for line in source.lines_at(SEARCH.find_iter(source.bytes).map(|found| found.start())) {
+        let text = source.text(line);
+        let Some(found) = SEARCH.find(text.as_bytes()) else {
             continue;
         };
-        let text = with_line_numbers(&line[found.end()..], index + 1);
-        let keyword = match found.as_str() {
-            "RUN:" => Keyword::Run,
-            "DEFINE:" => Keyword::Define,
-            "REDEFINE:" => Keyword::Redefine,
-            "REQUIRES:" => Keyword::Requires,
-            "UNSUPPORTED:" => Keyword::Unsupported,
-            "XFAIL:" => Keyword::ExpectedFailure,
-            _ if text.is_empty() => break,
-            _ => continue,
-        };
-        let position = open[keyword as usize].take().unwrap_or_else(|| {
-            let opens_comment = comment_text(line)
-                .is_some_and(|comment| comment.len() == line.len() - found.start());
-            directives.push(Found {
-                keyword,
-                lines: index..=index,
-                text: String::new(),
-                opens_comment,
-            });
-            directives.len() - 1
-        });
-        let directive = &mut directives[position];
-        directive.lines = *directive.lines.start()..=index;
-        if keyword == Keyword::Run {
-            directive.text.push_str(&text);
-        } else {
-            directive.text.truncate(directive.text.trim_end().len());
-            directive.text.extend([" ", text.trim_start()]);
+        if &text[found.start()..] == END {
+            break;
         }
-        if directive.text.ends_with('\\') {
-            directive.text.pop();
-            open[keyword as usize] = Some(position);
+        let Some((keyword, text_start)) = keyword_in(text) else {
+            continue;
+        };
+        let position = unfinished.remove(&keyword).unwrap_or(entries.len());
+        if position == entries.len() {
+            entries.push(Entry {
+                keyword,
+                lines: line.until(line),
+                text: String::new(),
+                opens_comment: comment_text(text) == Some(&text[found.start()..]),
+            });
+        }
+        if entries[position].extend(line, &with_line_numbers(&text[text_start..], line)) {
+            unfinished.insert(keyword, position);
         }
     }
-    match open.into_iter().flatten().next() {
-        Some(position) => Err(Diagnostic::error(
-            "this line ends in a backslash, but nothing continues it",
-        )
-        .at(directives[position].lines.end() + 1)
-        .help("remove the backslash, or add the missing line")),
-        None => Ok(directives),
+    if let Some(&position) = unfinished.values().next() {
+        return Err(
+            Diagnostic::error("this line ends in a backslash, but nothing continues it")
+                .at(entries[position].lines.end.previous())
+                .help("remove the backslash, or add the missing line"),
+        );
+    }
+    Ok(entries)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn continuations_are_joined_and_end_stops_the_scan() {
+        let text = b"; RUN: a \\\n; REQUIRES: x\n; RUN: %(line-1)\n; END.\n; RUN: b\n";
+        let entries = scan(&Source::parse("a.ll".as_ref(), text).unwrap()).unwrap();
+        let found: Vec<_> = entries
+            .iter()
+            .map(|entry| (entry.keyword, &*entry.text))
+            .collect();
+        assert_eq!(found, [(Keyword::Run, " a  2"), (Keyword::Requires, " x")]);
+        assert_eq!(entries[0].lines.len(), 3);
     }
 }

@@ -4,19 +4,22 @@ pub mod condition;
 pub mod directives;
 pub mod shell;
 pub mod substitute;
+pub mod tokens;
 
 use std::collections::HashSet;
-use std::ops::RangeInclusive;
+
+use index_vec::IndexVec;
 
 use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::ids::{Lines, RunLineId};
 use crate::testfile::source::Source;
 use condition::Features;
-use directives::Keyword;
+use directives::{Entry, Keyword};
 use substitute::Substitutions;
 
 pub struct RunLine {
-    /// Line indices, continuations included.
-    pub lines: RangeInclusive<usize>,
+    /// Continuations included.
+    pub lines: Lines,
     /// As written, with continuations joined.
     pub written: String,
     /// Whether `RUN:` opens its comment, which is all that LLVM's scripts look for.
@@ -24,15 +27,10 @@ pub struct RunLine {
     pub pipelines: Vec<shell::Pipeline>,
 }
 
-impl RunLine {
-    pub fn number(&self) -> usize {
-        self.lines.start() + 1
-    }
-}
-
+/// All that a test tells lit.
 #[derive(Default)]
 pub struct Script {
-    pub runs: Vec<RunLine>,
+    pub run_lines: IndexVec<RunLineId, RunLine>,
     pub expects_failure: bool,
     /// The `REQUIRES:` or `UNSUPPORTED:` condition that rules this llc out.
     pub ruled_out_by: Option<String>,
@@ -43,6 +41,21 @@ pub struct Script {
     pub warnings: Vec<Diagnostic>,
 }
 
+/// The comma-separated conditions of `REQUIRES:` and its like, each with whether it holds.
+fn conditions<'a>(text: &'a str, features: &Features) -> impl Iterator<Item = (&'a str, bool)> {
+    let conditions = text
+        .split(',')
+        .map(str::trim)
+        .filter(|condition| !condition.is_empty());
+    // These never stop an update, so one that lit would reject is simply not met.
+    conditions.map(|condition| {
+        (
+            condition,
+            condition == "*" || features.evaluate(condition).unwrap_or(false),
+        )
+    })
+}
+
 impl Script {
     pub fn parse(
         source: &Source,
@@ -50,83 +63,72 @@ impl Script {
         mut substitutions: Substitutions,
     ) -> Result<Self> {
         let mut script = Script::default();
-        for directive in directives::scan(source)? {
-            let line = directive.lines.start() + 1;
+        for entry in directives::scan(source)? {
+            let line = entry.lines.start;
             script
-                .add(directive, features, &mut substitutions)
+                .add(entry, features, &mut substitutions)
                 .map_err(|error| error.at(line))?;
         }
         Ok(script)
     }
 
-    fn add(
-        &mut self,
-        directive: directives::Found,
-        features: &Features,
-        table: &mut Substitutions,
-    ) -> Result<()> {
-        let conditions = || {
-            directive
-                .text
-                .split(',')
-                .map(str::trim)
-                .filter(|condition| !condition.is_empty())
-        };
-        // These three never stop an update, so one that lit would reject is simply not met.
-        let holds =
-            |condition: &&str| *condition == "*" || features.evaluate(condition).unwrap_or(false);
-        match directive.keyword {
+    fn add(&mut self, entry: Entry, features: &Features, table: &mut Substitutions) -> Result<()> {
+        match entry.keyword {
+            Keyword::AllowRetries => {}
             Keyword::ExpectedFailure => self.expects_failure = true,
-            Keyword::Requires => self.rule_out(
-                "REQUIRES:",
-                conditions().find(|condition| !holds(condition)),
-            ),
-            Keyword::Unsupported => self.rule_out("UNSUPPORTED:", conditions().find(holds)),
+            Keyword::Requires | Keyword::Unsupported => self.add_constraint(&entry, features),
             Keyword::Define | Keyword::Redefine => {
-                self.all_text.extend([&directive.text, "\n"]);
-                table.define(&directive.text, directive.keyword == Keyword::Define)?;
+                self.all_text.extend([&entry.text, "\n"]);
+                table.define(&entry.text, entry.keyword == Keyword::Define)?;
             }
             Keyword::Run => {
-                self.all_text.extend([&directive.text, "\n"]);
-                let expanded = table.expand(&directive.text, features)?;
-                self.warnings
-                    .extend(expanded.hidden_by.iter().map(|condition| {
-                        Diagnostic::warning(format!(
-                            "`%if {condition}` hides a FileCheck, so its checks are not updated"
-                        ))
-                        .at(directive.lines.start() + 1)
-                        .help("list the feature under `features` in .update-llc-checks.toml")
-                    }));
-                for branch in &expanded.hidden_branches {
-                    self.hidden_words.extend(
-                        branch
-                            .split([' ', '\t', '=', ',', '"', '\''])
-                            .map(str::to_owned),
-                    );
-                    self.hidden_words
-                        .extend((!branch.contains("-check-prefix")).then(|| "CHECK".to_owned()));
-                }
-                let pipelines = shell::parse(&expanded.text)?;
-                let directives::Found {
-                    lines,
-                    text: written,
-                    opens_comment,
-                    ..
-                } = directive;
-                self.runs.push(RunLine {
-                    lines,
-                    written,
-                    opens_comment,
-                    pipelines,
-                });
+                self.all_text.extend([&entry.text, "\n"]);
+                self.add_run_line(entry, features, table)?;
             }
         }
         Ok(())
     }
 
-    fn rule_out(&mut self, keyword: &str, condition: Option<&str>) {
-        if let (None, Some(condition)) = (&self.ruled_out_by, condition) {
-            self.ruled_out_by = Some(format!("{keyword} {condition}"));
+    /// Remembers the first `REQUIRES:` that fails, or `UNSUPPORTED:` that holds.
+    fn add_constraint(&mut self, entry: &Entry, features: &Features) {
+        let must_hold = entry.keyword == Keyword::Requires;
+        let broken = conditions(&entry.text, features).find(|&(_, holds)| holds != must_hold);
+        if let Some((condition, _)) = broken {
+            let keyword = if must_hold { "REQUIRES" } else { "UNSUPPORTED" };
+            self.ruled_out_by
+                .get_or_insert(format!("{keyword}: {condition}"));
         }
+    }
+
+    fn add_run_line(
+        &mut self,
+        entry: Entry,
+        features: &Features,
+        table: &Substitutions,
+    ) -> Result<()> {
+        let expanded = table.expand(&entry.text, features)?;
+        for condition in &expanded.hidden_by {
+            let message =
+                format!("`%if {condition}` hides a FileCheck, so its checks are not updated");
+            let help = "list the feature under `features` in .update-llc-checks.toml";
+            self.warnings.push(
+                Diagnostic::warning(message)
+                    .at(entry.lines.start)
+                    .help(help),
+            );
+        }
+        for branch in &expanded.hidden_branches {
+            self.hidden_words.extend(tokens::names(branch));
+            if !branch.contains("-check-prefix") {
+                self.hidden_words.insert("CHECK".to_owned());
+            }
+        }
+        self.run_lines.push(RunLine {
+            pipelines: shell::parse(&expanded.text)?,
+            lines: entry.lines,
+            written: entry.text,
+            opens_comment: entry.opens_comment,
+        });
+        Ok(())
     }
 }

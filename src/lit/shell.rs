@@ -1,8 +1,8 @@
 //! Parses an expanded RUN line as lit's internal shell does.
 
 use std::iter::Peekable;
-use std::str::Chars;
 
+use super::tokens::{self, Token, TokenKind, Word};
 use crate::support::diagnostic::{Diagnostic, Result};
 
 /// Where an output stream goes.
@@ -36,13 +36,6 @@ pub struct EnvChanges {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Word {
-    pub text: String,
-    /// Whether it has an unquoted `*` or `?`.
-    pub is_glob: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Command {
     /// With any `env` and `not` in front taken off.
     pub program: String,
@@ -69,23 +62,14 @@ pub struct Pipeline {
     pub commands: Vec<Command>,
 }
 
-enum Token {
-    Word(Word),
-    Operator(String),
-}
-
-impl Word {
-    pub fn plain(text: &str) -> Self {
-        Word {
-            text: text.to_owned(),
-            is_glob: false,
-        }
-    }
-}
-
 impl EnvChanges {
+    /// Adds what an `export` command sets.
+    pub fn export(&mut self, command: &Command) {
+        self.take_from(&mut command.args.iter().cloned().peekable());
+    }
+
     /// Takes the leading `NAME=value`, `-u NAME` and `-i` from `words`.
-    pub fn take_from(&mut self, words: &mut Peekable<impl Iterator<Item = Word>>) {
+    fn take_from(&mut self, words: &mut Peekable<impl Iterator<Item = Word>>) {
         while let Some(word) =
             words.next_if(|word| word.text.contains('=') || ["-u", "-i"].contains(&&*word.text))
         {
@@ -135,6 +119,11 @@ impl Command {
         is_flag_on(self.arg_texts(), name)
     }
 
+    /// Whether both output streams go to one place, as with `2>&1`.
+    pub fn merges_stderr(&self) -> bool {
+        self.stderr == self.stdout
+    }
+
     /// The files that its output streams are redirected to.
     pub fn redirected_to(&self) -> impl Iterator<Item = &str> {
         [&self.stdout, &self.stderr]
@@ -164,99 +153,42 @@ fn syntax_error(cause: impl std::fmt::Display) -> Diagnostic {
         .help("correct the line; lit cannot run it either")
 }
 
-fn operator(chars: &mut Peekable<Chars>) -> Option<String> {
-    let first = chars.next_if(|c| ";|&<>".contains(*c))?;
-    let second =
-        chars.next_if(|&c| matches!((first, c), ('|', '|') | ('&' | '>', '&' | '>') | ('<', '&')));
-    Some([first].into_iter().chain(second).collect())
+/// Where a command's three streams are connected.
+struct Redirections {
+    stdin: Option<String>,
+    stdout: Sink,
+    stderr: Sink,
 }
 
-/// An open quote runs to the end of the line, as under lit.
-fn quoted(chars: &mut Peekable<Chars>, quote: char, text: &mut String) {
-    while let Some(c) = chars.next().filter(|&c| c != quote) {
-        let escaped = (c == '\\' && quote == '"')
-            .then(|| chars.next_if(|next| matches!(next, '"' | '\\' | '$')));
-        text.push(escaped.flatten().unwrap_or(c));
-    }
-}
-
-fn lex(line: &str) -> Vec<Token> {
-    let mut chars = line.chars().peekable();
-    let mut tokens = Vec::new();
-    loop {
-        while chars.next_if(|c| c.is_whitespace()).is_some() {}
-        if let Some(operator) = operator(&mut chars) {
-            tokens.push(Token::Operator(operator));
-            continue;
-        }
-        if chars.peek().is_none() {
-            return tokens;
-        }
-        let mut word = Word::plain("");
-        let mut is_first = true;
-        while let Some(c) = chars.next_if(|&c| !c.is_whitespace() && !";|&<>".contains(c)) {
-            match c {
-                '"' | '\'' => quoted(&mut chars, c, &mut word.text),
-                // lit takes a word's first character as it is, even a backslash.
-                '\\' if !is_first && !cfg!(windows) => word.text.extend(chars.next()),
-                _ => {
-                    word.is_glob |= c == '*' || c == '?';
-                    word.text.push(c);
-                }
-            }
-            is_first = false;
-        }
-        let is_descriptor =
-            !word.text.is_empty() && word.text.bytes().all(|byte| byte.is_ascii_digit());
-        tokens.push(match chars.peek() {
-            Some('<' | '>') if is_descriptor => {
-                Token::Operator(word.text + &operator(&mut chars).unwrap_or_default())
-            }
-            _ => Token::Word(word),
-        });
-    }
-}
-
-/// Reads one command, and the operator that ends it.
-fn command(tokens: &mut impl Iterator<Item = Token>) -> Result<(Command, Option<String>)> {
-    let (mut words, mut stdin, mut stdout, mut stderr) = (Vec::new(), None, Sink::Pipe, Sink::Log);
-    let terminator = loop {
-        let operator = match tokens.next() {
-            None => break None,
-            Some(Token::Word(word)) => {
-                words.push(word);
-                continue;
-            }
-            Some(Token::Operator(operator))
-                if ["|", ";", "&&", "||", "&"].contains(&&*operator) =>
-            {
-                break Some(operator);
-            }
-            Some(Token::Operator(operator)) => operator,
-        };
-        let Some(Token::Word(Word { text: path, .. })) = tokens.next() else {
-            return Err(syntax_error(format_args!(
-                "a file name is missing after `{operator}`"
-            )));
-        };
+impl Redirections {
+    /// Applies one redirection, such as `2>` and `%t.err`.
+    fn apply(&mut self, operator: &str, target: String) -> Result<()> {
         let file = Sink::File {
-            path: path.clone(),
+            path: target.clone(),
             append: operator.ends_with(">>"),
         };
-        match (operator.as_str(), path.as_str()) {
-            ("<", _) => stdin = Some(path),
-            (">" | ">>" | "1>" | "1>>", _) => stdout = file,
-            ("2>" | "2>>", _) => stderr = file,
-            ("2>&", "1") => stderr = stdout.clone(),
-            (">&" | "&>", _) => (stdout, stderr) = (file.clone(), file),
+        match operator {
+            "<" => self.stdin = Some(target),
+            ">" | ">>" | "1>" | "1>>" => self.stdout = file,
+            "2>" | "2>>" => self.stderr = file,
+            "2>&" if target == "1" => self.stderr = self.stdout.clone(),
+            ">&" | "&>" => {
+                self.stdout = file.clone();
+                self.stderr = file;
+            }
             _ => {
-                return Err(syntax_error(format_args!(
-                    "the redirection `{operator}{path}` is not supported"
-                )));
+                let cause = format!("the redirection `{operator}{target}` is not supported");
+                return Err(syntax_error(cause));
             }
         }
-    };
-    let (mut env, mut expect) = (EnvChanges::default(), Expect::Success);
+        Ok(())
+    }
+}
+
+/// Builds a command from its words, taking `env` and `not` off their front.
+fn command_from(words: Vec<Word>, redirections: Redirections) -> Result<Command> {
+    let mut env = EnvChanges::default();
+    let mut expect = Expect::Success;
     let mut words = words.into_iter().peekable();
     let program = loop {
         let word = words
@@ -265,52 +197,122 @@ fn command(tokens: &mut impl Iterator<Item = Token>) -> Result<(Command, Option<
         match word.text.as_str() {
             "env" if words.peek().is_some() => env.take_from(&mut words),
             "not" if words.next_if(|next| next.text == "--crash").is_some() => {
-                expect = Expect::Crash
+                expect = Expect::Crash;
             }
             "not" | "!" if expect == Expect::Success => expect = Expect::Failure,
             "not" | "!" => expect = Expect::Success,
             _ => break word.text,
         }
     };
-    Ok((
-        Command {
-            program,
-            args: words.collect(),
-            env,
-            expect,
-            stdin,
-            stdout,
-            stderr,
-        },
-        terminator,
-    ))
+    let Redirections {
+        stdin,
+        stdout,
+        stderr,
+    } = redirections;
+    Ok(Command {
+        program,
+        args: words.collect(),
+        env,
+        expect,
+        stdin,
+        stdout,
+        stderr,
+    })
+}
+
+/// Reads one command, and the operator that ends it.
+fn read_command(tokens: &mut impl Iterator<Item = Token>) -> Result<(Command, Option<String>)> {
+    let mut words = Vec::new();
+    let mut redirections = Redirections {
+        stdin: None,
+        stdout: Sink::Pipe,
+        stderr: Sink::Log,
+    };
+    while let Some(token) = tokens.next() {
+        match token.kind {
+            TokenKind::Word(word) => words.push(word),
+            TokenKind::Separator(operator) => {
+                return Ok((command_from(words, redirections)?, Some(operator)));
+            }
+            TokenKind::Redirection(operator) => {
+                let Some(TokenKind::Word(target)) = tokens.next().map(|token| token.kind) else {
+                    return Err(syntax_error(format!(
+                        "a file name is missing after `{operator}`"
+                    )));
+                };
+                redirections.apply(&operator, target.text)?;
+            }
+        }
+    }
+    Ok((command_from(words, redirections)?, None))
 }
 
 /// The pipelines of a line. A line that `%if` has emptied has none.
 pub fn parse(line: &str) -> Result<Vec<Pipeline>> {
-    let mut tokens = lex(line).into_iter().peekable();
+    let mut tokens = tokens::split(line).into_iter().peekable();
     let mut pipelines = Vec::new();
-    let mut current = Pipeline {
-        when: When::Always,
-        commands: Vec::new(),
-    };
-    while tokens.peek().is_some() || !current.commands.is_empty() || current.when != When::Always {
-        let (command, terminator) = command(&mut tokens)?;
-        current.commands.push(command);
-        let when = match terminator.as_deref() {
+    let mut commands = Vec::new();
+    let mut when = When::Always;
+    // After `|`, `&&` or `||`, a command has to follow.
+    while tokens.peek().is_some() || !commands.is_empty() || when != When::Always {
+        let (command, separator) = read_command(&mut tokens)?;
+        commands.push(command);
+        let next = match separator.as_deref() {
             Some("|") => continue,
             Some("&&") => When::AfterSuccess,
             Some("||") => When::AfterFailure,
             Some("&") => return Err(syntax_error("`&` is not supported")),
             _ => When::Always,
         };
-        pipelines.push(std::mem::replace(
-            &mut current,
-            Pipeline {
-                when,
-                commands: Vec::new(),
-            },
-        ));
+        pipelines.push(Pipeline {
+            when,
+            commands: std::mem::take(&mut commands),
+        });
+        when = next;
     }
     Ok(pipelines)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn only_command(line: &str) -> Command {
+        parse(line).unwrap().remove(0).commands.remove(0)
+    }
+
+    #[test]
+    fn env_and_not_come_off_the_front() {
+        let command = only_command("env A=1 not --crash llc -O0");
+        assert_eq!(command.program, "llc");
+        assert_eq!(command.expect, Expect::Crash);
+        assert_eq!(
+            command.env.variables,
+            [("A".to_owned(), Some("1".to_owned()))]
+        );
+    }
+
+    #[test]
+    fn the_order_of_redirections_matters() {
+        assert_eq!(only_command("llc 2>&1 >out").stderr, Sink::Pipe);
+        let file = Sink::File {
+            path: "out".to_owned(),
+            append: false,
+        };
+        assert_eq!(only_command("llc >out 2>&1").stderr, file);
+    }
+
+    #[test]
+    fn an_option_has_its_last_value_in_any_spelling() {
+        let command = only_command("llc -mcpu=a --mcpu b -fast -fast=0");
+        assert_eq!(command.value(&["mcpu"]), Some("b"));
+        assert!(!command.has_flag("fast"));
+    }
+
+    #[test]
+    fn a_dangling_operator_is_an_error() {
+        for line in ["llc |", "llc &&", "llc >", "llc & opt"] {
+            assert!(parse(line).is_err(), "{line}");
+        }
+    }
 }

@@ -103,6 +103,9 @@ impl<'a> Substitutions<'a> {
 
     /// The name that `text` starts with, and its value.
     fn lookup<'t>(&self, text: &'t str) -> Option<(&'t str, &str)> {
+        if self.configured.is_empty() && !text.starts_with('%') {
+            return None;
+        }
         let braced = regex!(r"^%\{[-_:0-9a-zA-Z]+\}")
             .find(text)
             .map(|name| name.as_str());
@@ -121,6 +124,9 @@ impl<'a> Substitutions<'a> {
 
 /// The length and value of the substitution of lit's own that `text` starts with.
 fn built_in(text: &str) -> Option<(usize, &'static str)> {
+    if !text.starts_with('%') {
+        return None;
+    }
     let fixed = [
         ("%%", "%"),
         ("%{pathsep}", if cfg!(windows) { "';'" } else { ":" }),
@@ -160,36 +166,33 @@ fn split_branch(text: &str) -> Result<(&str, &str)> {
     Err(malformed("`%}` is missing after `%if`"))
 }
 
+/// The depth inside the substitution `name`, unless that is past the limit.
+fn deeper(depth: usize, name: &str) -> Result<usize> {
+    if depth < limits::NESTING {
+        return Ok(depth + 1);
+    }
+    let limit = limits::NESTING;
+    let cause = format!(
+        "`{name}` refers to itself, or substitutions nest deeper than the limit of {limit}"
+    );
+    Err(Diagnostic::error(cause).help("correct the DEFINE: line"))
+}
+
 impl Expansion<'_> {
     fn expand(&mut self, mut text: &str, depth: usize) -> Result<()> {
         self.work += text.len() + 1;
         if self.work > limits::RUN_LINE_BYTES {
-            let error = Diagnostic::error(format!(
-                "the RUN line expands to more than the limit of {} MiB",
-                limits::RUN_LINE_BYTES / limits::MIB
-            ));
-            return Err(error.help("shorten the line or its definitions"));
+            let limit = limits::RUN_LINE_BYTES / limits::MIB;
+            let cause = format!("the RUN line expands to more than the limit of {limit} MiB");
+            return Err(Diagnostic::error(cause).help("shorten the line or its definitions"));
         }
         while let Some(first) = text.chars().next() {
-            let is_deeper = |name: &str| match depth < limits::NESTING {
-                true => Ok(depth + 1),
-                false => Err(Diagnostic::error(format!(
-                    "`{name}` refers to itself, or substitutions nest deeper than the limit of {}",
-                    limits::NESTING
-                ))
-                .help("correct the DEFINE: line")),
-            };
-            let named = (first == '%' || !self.table.configured.is_empty())
-                .then(|| self.table.lookup(text));
             if let Some(rest) = text.strip_prefix("%if ") {
-                text = self.conditional(rest, is_deeper("%if")?)?;
-            } else if let Some((name, value)) = named.flatten() {
-                // `FileCheck = "FileCheck --flag"` wraps a command and is not a cycle.
-                let wrapped = value.strip_prefix(name).filter(|_| first != '%');
-                self.result.text.push_str(wrapped.map_or("", |_| name));
-                self.expand(wrapped.unwrap_or(value), is_deeper(name)?)?;
+                text = self.conditional(rest, deeper(depth, "%if")?)?;
+            } else if let Some((name, value)) = self.table.lookup(text) {
+                self.named(name, value, deeper(depth, name)?)?;
                 text = &text[name.len()..];
-            } else if let Some((length, value)) = (first == '%').then(|| built_in(text)).flatten() {
+            } else if let Some((length, value)) = built_in(text) {
                 self.result.text.push_str(value);
                 text = &text[length..];
             } else {
@@ -200,40 +203,88 @@ impl Expansion<'_> {
         Ok(())
     }
 
+    /// Expands the value of a defined or configured name.
+    fn named(&mut self, name: &str, value: &str, depth: usize) -> Result<()> {
+        // `FileCheck = "FileCheck --flag"` wraps a command and is not a cycle.
+        if !name.starts_with('%')
+            && let Some(added) = value.strip_prefix(name)
+        {
+            self.result.text.push_str(name);
+            return self.expand(added, depth);
+        }
+        self.expand(value, depth)
+    }
+
     /// Expands `COND %{ A %} %else %{ B %}` and returns what follows it.
     fn conditional<'t>(&mut self, text: &'t str, depth: usize) -> Result<&'t str> {
-        let (condition, rest) = text
-            .split_once("%{")
-            .ok_or_else(|| malformed("`%{` is missing after `%if`"))?;
+        let Some((condition, rest)) = text.split_once("%{") else {
+            return Err(malformed("`%{` is missing after `%if`"));
+        };
         let (if_true, mut rest) = split_branch(rest)?;
         let mut if_false = "";
-        if let Some(after) = rest.trim_start().strip_prefix("%else") {
-            let after = after
-                .trim_start()
-                .strip_prefix("%{")
-                .ok_or_else(|| malformed("`%{` is missing after `%else`"))?;
-            (if_false, rest) = split_branch(after)?;
+        if let Some(after_else) = rest.trim_start().strip_prefix("%else") {
+            let Some(branch) = after_else.trim_start().strip_prefix("%{") else {
+                return Err(malformed("`%{` is missing after `%else`"));
+            };
+            (if_false, rest) = split_branch(branch)?;
         }
-        let (taken, hidden) = if self.features.evaluate(condition)? {
+        let holds = self.features.evaluate(condition)?;
+        let (taken, hidden) = if holds {
             (if_true, if_false)
         } else {
             (if_false, if_true)
         };
-        let is_unknown = |name: &str| {
-            !matches!(name, "asserts" | "true" | "false")
-                && !name.ends_with("-registered-target")
-                && !self.features.0.contains(name)
-        };
-        let guessed = regex!(r"[-+=._a-zA-Z0-9]+")
-            .find_iter(condition)
-            .any(|name| is_unknown(name.as_str()));
         if hidden.contains("FileCheck") {
-            self.result
-                .hidden_by
-                .extend(guessed.then(|| condition.trim().to_owned()));
+            if self.is_guess(condition) {
+                self.result.hidden_by.push(condition.trim().to_owned());
+            }
             self.result.hidden_branches.push(hidden.to_owned());
         }
         self.expand(taken, depth)?;
         Ok(rest)
+    }
+
+    /// Whether the condition names a feature that neither llc nor the config file speaks of.
+    fn is_guess(&self, condition: &str) -> bool {
+        let is_known = |name: &str| {
+            matches!(name, "asserts" | "true" | "false")
+                || name.ends_with("-registered-target")
+                || self.features.0.contains(name)
+        };
+        let mut names = regex!(r"[-+=._a-zA-Z0-9]+").find_iter(condition);
+        names.any(|name| !is_known(name.as_str()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn expand(definitions: &[&str], text: &str) -> Result<String> {
+        let configured = BTreeMap::new();
+        let mut table = Substitutions::new(&configured);
+        for definition in definitions {
+            table.define(definition, true)?;
+        }
+        let features = Features(["asserts".to_owned()].into());
+        Ok(table.expand(text, &features)?.text)
+    }
+
+    #[test]
+    fn definitions_nest_and_paths_stay_placeholders() {
+        let text = expand(&["%{a} = llc %{b}", "%{b} = < %s"], "%{a} 100%%").unwrap();
+        assert_eq!(text, format!("llc < {TEST} 100%"));
+    }
+
+    #[test]
+    fn a_condition_picks_one_branch() {
+        let text = expand(&[], "%if asserts %{a%if x %{b%} %else %{c%}%} %else %{d%}");
+        assert_eq!(text.unwrap(), "ac");
+    }
+
+    #[test]
+    fn a_cycle_is_an_error() {
+        let error = expand(&["%{a} = %{a}"], "%{a}").unwrap_err();
+        assert!(error.message.contains("refers to itself"), "{error:?}");
     }
 }

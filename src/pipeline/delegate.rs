@@ -1,121 +1,165 @@
 //! `--delegate`: hands a test to the LLVM script that its note names.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use super::outcome::Outcome;
+use regex::regex;
+
+use super::proposal::{Attempt, Circumstances, Proposal, Stop};
 use super::{Session, Site};
 use crate::driver::cache::Input;
 use crate::driver::cleanup::{self, Scratch};
 use crate::driver::failure;
-use crate::driver::process::Invocation;
+use crate::driver::process::{Environment, Invocation};
 use crate::support::diagnostic::{Diagnostic, Result, shell_word};
+use crate::support::ids::LineId;
 use crate::testfile::source;
-use regex::regex;
+
+/// One of the checkout's updaters, ready to run on one test.
+struct Delegate<'a> {
+    session: &'a Session,
+    site: &'a Site,
+    /// The script as the note names it.
+    named: &'a str,
+    script: PathBuf,
+    python: PathBuf,
+}
 
 /// A note is the test's text, so it may only pick among the checkout's updaters.
-fn find_script(root: Option<&Path>, named: &str) -> Result<PathBuf> {
-    let name = regex!(r"(?:^|/)(update_[A-Za-z0-9_]+\.py)$").captures(named);
-    let script = root
-        .zip(name)
-        .map(|(root, name)| root.join("llvm/utils").join(&name[1]));
-    script.filter(|script| script.is_file()).ok_or_else(|| {
-        Diagnostic::error(format!(
-            "cannot find the note's script `{named}` in the checkout's llvm/utils"
-        ))
-        .at(1)
-        .help("use --delegate inside an LLVM checkout")
-    })
+fn find_script(session: &Session, site: &Site, named: &str) -> Option<PathBuf> {
+    let checkout = session.toolchains.checkout(site.folder())?;
+    let name = regex!(r"(?:^|/)(update_[A-Za-z0-9_]+\.py)$").captures(named)?;
+    let script = checkout.root.join("llvm/utils").join(&name[1]);
+    script.is_file().then_some(script)
+}
+
+#[cfg(unix)]
+fn link(original: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(original, link)
+}
+
+#[cfg(windows)]
+fn link(original: &Path, link: &Path) -> io::Result<()> {
+    if original.is_dir() {
+        return std::os::windows::fs::symlink_dir(original, link);
+    }
+    std::os::windows::fs::symlink_file(original, link)
 }
 
 /// Links what the test reaches through `%S` into the folder of its copy.
-fn link_neighbours(site: &Site, bytes: &[u8], folder: &Path) -> std::io::Result<()> {
+fn link_neighbours(site: &Site, bytes: &[u8], folder: &Path) -> io::Result<()> {
     let text = String::from_utf8_lossy(bytes);
     for found in regex!(r"%[Sp]/([-\w][-\w.]*)").captures_iter(&text) {
-        let (original, link) = (site.folder().join(&found[1]), folder.join(&found[1]));
-        if !link.exists() && original.exists() {
-            #[cfg(unix)]
-            std::os::unix::fs::symlink(original, link)?;
-            #[cfg(windows)]
-            if original.is_dir() {
-                std::os::windows::fs::symlink_dir(original, link)?;
-            } else {
-                std::os::windows::fs::symlink_file(original, link)?;
-            }
+        let original = site.folder().join(&found[1]);
+        let stand_in = folder.join(&found[1]);
+        if original.exists() && !stand_in.exists() {
+            link(&original, &stand_in)?;
         }
     }
     Ok(())
 }
 
-/// The script works on a copy, so that `--check` writes nothing and a failure leaves the test whole.
-pub fn run(
-    session: &Session,
-    site: &Site,
-    named: &str,
-    bytes: &[u8],
-    outcome: &mut Outcome,
-) -> Result<Vec<u8>> {
-    let checkout = session.toolchains.checkout(site.folder());
-    let script = find_script(
-        checkout.as_ref().map(|checkout| checkout.root.as_path()),
-        named,
-    )?;
-    let python = which::which("python3").or_else(|_| which::which("python"));
-    let python = python.map_err(|_| {
-        Diagnostic::error("cannot find python3 to run the script").help("install Python")
-    })?;
-    let scratch = Scratch::new()?;
-    let copy = scratch.write(site.path.file_name().unwrap_or_default(), bytes)?;
-    link_neighbours(site, bytes, scratch.path()).map_err(cleanup::scratch_error)?;
-
-    let nothing = Input::default();
-    let mut invocation = Invocation::new(
-        &python,
-        vec![script.clone().into(), copy.clone().into()],
-        &nothing,
-    );
-    (invocation.folder, invocation.merges_stderr) = (Some(scratch.path()), true);
-    // The scripts look for `opt` and the like on PATH.
-    let tools = session
-        .toolchain(site)
-        .llc
-        .clone()
-        .ok()
-        .and_then(|llc| llc.parent().map(Path::to_owned));
-    let inherited = std::env::var_os("PATH").unwrap_or_default();
-    let path: Option<OsString> =
-        std::env::join_paths(tools.into_iter().chain(std::env::split_paths(&inherited))).ok();
-    invocation
-        .env
-        .variables
-        .push(("PATH".to_owned(), Some(path.unwrap_or(inherited))));
-
-    let spelled = [&python, &script, &site.path]
-        .map(|path| shell_word(&path.to_string_lossy()))
-        .join(" ");
-    outcome
-        .commands
-        .extend(session.settings.shows_commands.then(|| spelled.clone()));
-    let finished = session
-        .driver
-        .run(&invocation)
-        .map_err(|error| Diagnostic::error(format!("cannot start Python: {error}")))?;
-    let said = failure::tail(&finished.stdout);
-    if !finished.is_success() {
-        let error = Diagnostic::error(format!(
-            "{named} {}",
-            failure::describe(finished.exit, session.driver.timeout)
-        ));
-        return Err(error
-            .at(1)
-            .details(said)
-            .help(format!("to reproduce it: {spelled}")));
+impl<'a> Delegate<'a> {
+    fn find(session: &'a Session, site: &'a Site, named: &'a str) -> Result<Self> {
+        let Some(script) = find_script(session, site, named) else {
+            let cause =
+                format!("cannot find the note's script `{named}` in the checkout's llvm/utils");
+            let help = "use --delegate inside an LLVM checkout";
+            return Err(Diagnostic::error(cause).at(LineId::FIRST).help(help));
+        };
+        let Ok(python) = which::which("python3").or_else(|_| which::which("python")) else {
+            let error = Diagnostic::error("cannot find python3 to run the script");
+            return Err(error.help("install Python"));
+        };
+        Ok(Delegate {
+            session,
+            site,
+            named,
+            script,
+            python,
+        })
     }
-    if said.iter().any(|line| line.contains("WARNING")) {
-        outcome
-            .messages
-            .push(Diagnostic::warning(format!("{named} has warnings")).details(said));
+
+    fn spell(&self) -> String {
+        let words = [&self.python, &self.script, &self.site.path];
+        words
+            .map(|path| shell_word(&path.to_string_lossy()))
+            .join(" ")
     }
-    session.enforce_strictness(outcome)?;
-    source::read(&copy)
+
+    /// PATH with llc's folder first, since the scripts look for `opt` and the like there.
+    fn search_path(&self) -> OsString {
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let toolchain = self.session.toolchain(self.site);
+        let tools = toolchain
+            .llc
+            .as_ref()
+            .ok()
+            .and_then(|llc| llc.parent())
+            .map(Path::to_owned);
+        let folders = tools.into_iter().chain(std::env::split_paths(&inherited));
+        std::env::join_paths(folders).unwrap_or(inherited)
+    }
+
+    /// The script works on a copy, so that `--check` writes nothing and a failure does no harm.
+    fn update(&self, bytes: &[u8]) -> Result<Proposal> {
+        let Delegate {
+            named,
+            site,
+            session,
+            ..
+        } = self;
+        let scratch = Scratch::new()?;
+        let copy = scratch.write(site.path.file_name().unwrap_or_default(), bytes)?;
+        link_neighbours(site, bytes, scratch.path()).map_err(cleanup::scratch_error)?;
+
+        let nothing = Input::default();
+        let args = vec![self.script.clone().into(), copy.clone().into()];
+        let variables = vec![("PATH".to_owned(), Some(self.search_path()))];
+        let invocation = Invocation {
+            folder: Some(scratch.path()),
+            merges_stderr: true,
+            env: Environment {
+                clear: false,
+                variables,
+            },
+            ..Invocation::new(&self.python, args, &nothing)
+        };
+        let finished = session.driver.run(&invocation);
+        let finished =
+            finished.map_err(|error| Diagnostic::error(format!("cannot start Python: {error}")))?;
+        let said = failure::tail(&finished.stdout);
+        if !finished.is_success() {
+            let ending = failure::describe(finished.exit, session.driver.timeout);
+            return Err(Diagnostic::error(format!("{named} {ending}"))
+                .at(LineId::FIRST)
+                .details(said)
+                .help(format!("to reproduce it: {}", self.spell())));
+        }
+        let mut warnings = Vec::new();
+        if said.iter().any(|line| line.contains("WARNING")) {
+            warnings.push(Diagnostic::warning(format!("{named} has warnings")).details(said));
+        }
+        Ok(Proposal {
+            bytes: source::read(&copy)?,
+            warnings,
+            ..Proposal::default()
+        })
+    }
+}
+
+pub fn run(session: &Session, site: &Site, named: &str, bytes: &[u8]) -> Attempt {
+    let delegate = match Delegate::find(session, site, named) {
+        Ok(delegate) => delegate,
+        Err(error) => return Attempt::stopped(error),
+    };
+    let mut circumstances = Circumstances::default();
+    if session.settings.shows_commands {
+        circumstances.commands.push(delegate.spell());
+    }
+    Attempt {
+        circumstances,
+        result: delegate.update(bytes).map_err(Stop::from),
+    }
 }

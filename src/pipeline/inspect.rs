@@ -2,126 +2,171 @@
 
 use std::collections::HashSet;
 
+use super::proposal::Stop;
 use crate::driver::tools::Toolchain;
 use crate::lit::directives::keyword_ending;
+use crate::plan::conflicts::{self, Disputed};
+use crate::plan::file_check::FileCheck;
 use crate::plan::test::Test;
-use crate::scrubber::Kind;
-use crate::support::diagnostic::{Diagnostic, Result, Severity, comma_list};
+use crate::support::diagnostic::{Diagnostic, Result, quoted_list};
+use crate::support::ids::LineId;
 use crate::testfile::check_line::CheckLine;
-use crate::testfile::conflicts::{self, Disputed};
-use crate::testfile::outline::Form;
-use crate::testfile::{Style, yaml};
+use crate::testfile::outline::Function;
+use crate::testfile::yaml;
+
+/// Refuses a merge conflict in checks that the update does not replace.
+fn ensure_conflicts_vanish(test: &Test, disputed: &[Disputed]) -> Result<()> {
+    for check in disputed.iter().filter(|check| !check.is_stub) {
+        let line = check.line.min(test.source.end().previous());
+        // The other side's checks stand before this line, which may be the first after a function.
+        let is_inside = test.regenerates(line) || test.regenerates(line.previous());
+        if !is_inside || !test.manages(&check.prefix, line) {
+            return Err(conflicts::true_conflict(check.line));
+        }
+    }
+    Ok(())
+}
 
 /// lit finds `RUN:` inside `DRY-RUN:`, and would execute llc's output.
 fn ensure_safe_prefixes(test: &Test) -> Result<()> {
     for run in &test.plan.runs {
         for prefix in run.prefixes() {
             if let Some(keyword) = keyword_ending(prefix) {
-                let error = Diagnostic::error(format!(
-                    "lit would read checks of the prefix {prefix} as `{keyword}:` lines"
-                ));
-                return Err(error.at(run.file_check.number).help("rename the prefix"));
+                let cause =
+                    format!("lit would read checks of the prefix {prefix} as `{keyword}:` lines");
+                return Err(Diagnostic::error(cause)
+                    .at(run.line())
+                    .help("rename the prefix"));
             }
         }
     }
     Ok(())
 }
 
-/// Assembly style puts its blocks into a MIR file's IR, which may lack some or all of the functions.
-fn functions_without_ir(test: &Test) -> Result<Option<Diagnostic>> {
-    if !test.source.is_mir || test.style != Style::Asm || test.appends_blocks() {
-        return Ok(None);
+fn ensure_function_exists(test: &Test) -> Result<()> {
+    let Some(name) = &test.scope.only_function else {
+        return Ok(());
+    };
+    if test.appends_blocks() {
+        let cause = "--function cannot update one block of a test with --include-generated-funcs";
+        return Err(Diagnostic::error(cause).help("leave it out"));
     }
-    let defined: HashSet<&str> = test
+    if !test
         .outline
         .functions
+        .iter()
+        .any(|function| function.name == *name)
+    {
+        return Err(
+            Diagnostic::error(format!("the test has no function `{name}`"))
+                .help("check the name given to --function"),
+        );
+    }
+    Ok(())
+}
+
+/// A style that puts its blocks into a MIR file's IR needs a definition there for each function.
+fn functions_without_ir(test: &Test) -> Result<Option<Diagnostic>> {
+    let outlined = &test.outline.functions;
+    if !test.source.is_mir || test.appends_blocks() || outlined.iter().any(Function::is_yaml) {
+        return Ok(None);
+    }
+    let defined: HashSet<&str> = outlined
         .iter()
         .map(|function| function.name.as_str())
         .collect();
     let mut homeless = yaml::outline(&test.source).functions;
-    homeless.retain(|function| {
-        matches!(function.form, Form::Yaml { .. }) && !defined.contains(function.name.as_str())
-    });
+    homeless.retain(|function| function.is_yaml() && !defined.contains(function.name.as_str()));
     let Some(first) = homeless.first() else {
         return Ok(None);
     };
-    let names = comma_list(
-        homeless
-            .iter()
-            .map(|function| format!("`{}`", function.name)),
-    );
-    let warning = Diagnostic::warning(format!("the test has no IR definition to hold the blocks of {names}"))
-        .at(first.header + 1)
-        .help("define them in the IR section, or pass --include-generated-funcs to put the blocks at the end");
-    // A note would claim checks that do not exist. If the test has that note already, nothing gets worse.
-    let is_pointless = defined.is_empty() && test.ownership.style() != Some(Style::Asm);
-    if is_pointless {
-        Err(Diagnostic {
-            severity: Severity::Error,
-            ..warning
-        })
-    } else {
-        Ok(Some(warning))
+    let names = quoted_list(homeless.iter().map(|function| &function.name));
+    let message = format!("the test has no IR definition to hold the blocks of {names}");
+    let help = "define them in the IR section, \
+                or pass --include-generated-funcs to put the blocks at the end";
+    let warning = Diagnostic::warning(message).at(first.header).help(help);
+    // A new note would claim checks that do not exist. With that note already, nothing gets worse.
+    if defined.is_empty() && test.ownership.style() != Some(test.style) {
+        return Err(warning.into_error());
     }
+    Ok(Some(warning))
 }
 
 /// A RUN line that has no checks and gets none, since its output does not fit the test's style.
 fn line_of_another_style(test: &Test) -> Option<Diagnostic> {
-    let mut unfit = test
-        .plan
-        .others
-        .iter()
-        .filter(|file_check| file_check.prints.is_some() && file_check.check_file.is_some());
-    let wanted: HashSet<&str> = unfit
-        .clone()
-        .flat_map(|file_check| &file_check.prefixes)
-        .map(String::as_str)
-        .collect();
-    let lines = test.source.lines.iter().take_while(|_| !wanted.is_empty());
-    let checks = lines.filter_map(|line| CheckLine::find(line, |prefix| wanted.contains(prefix)));
-    let served: HashSet<&str> = checks
-        .map(|check| check.prefix)
-        .chain(test.managed_prefixes())
-        .collect();
-    let file_check = unfit.find(|file_check| {
-        !file_check
-            .prefixes
-            .iter()
-            .any(|prefix| served.contains(prefix.as_str()))
-    })?;
-    let warning = Diagnostic::warning(
-        "this RUN line gets no checks: its output does not fit the style of the test",
+    let reads_code = |other: &&FileCheck| other.prints.is_some() && other.check_file.is_some();
+    let unfit: Vec<&FileCheck> = test.plan.others.iter().filter(reads_code).collect();
+    if unfit.is_empty() {
+        return None;
+    }
+    let listed = unfit.iter().flat_map(|other| &other.prefixes);
+    let listed: HashSet<&str> = listed.map(String::as_str).collect();
+    let mut served: HashSet<&str> = test.managed_prefixes().collect();
+    for text in test.source.texts(test.source.all()) {
+        if let Some(check) = CheckLine::find(text, |prefix| listed.contains(prefix)) {
+            served.insert(check.prefix);
+        }
+    }
+    let is_served = |other: &FileCheck| other.prefixes.iter().any(|name| served.contains(&**name));
+    let unserved = unfit.into_iter().find(|other| !is_served(other))?;
+    let message = "this RUN line gets no checks: its output does not fit the style of the test";
+    let help = "move it to a test of its own, or pass --style asm";
+    Some(Diagnostic::warning(message).at(unserved.line).help(help))
+}
+
+fn line_without_triple(test: &Test, toolchain: &Toolchain) -> Option<Diagnostic> {
+    let mut runs = test.plan.runs.iter();
+    let run = runs.find(|run| run.triple.is_none() && run.style.habits().is_target_syntax)?;
+    let default = toolchain.default_triple.as_deref().unwrap_or("its default");
+    let message = format!(
+        "this RUN line names no triple, so llc uses {default} and the checks depend on the machine"
     );
     Some(
-        warning
-            .at(file_check.number)
-            .help("move it to a test of its own, or pass --style asm"),
+        Diagnostic::warning(message)
+            .at(run.line())
+            .help("add -mtriple to the line"),
     )
 }
 
+/// Why no RUN line is ours.
 fn nothing_to_manage(test: &Test) -> Diagnostic {
-    let Some(first) = test.script.runs.first() else {
+    let Some(first) = test.script.run_lines.first() else {
         return Diagnostic::error("the test has no RUN line")
-            .at(1)
+            .at(LineId::FIRST)
             .help("add one such as `; RUN: llc -mtriple=x86_64 < %s | FileCheck %s`");
     };
     if let Some(hidden) = test.script.warnings.first() {
-        return Diagnostic {
-            severity: Severity::Error,
-            ..hidden.clone()
-        };
+        return hidden.clone().into_error();
     }
-    match test.plan.hand_written_at {
-        Some(line) => Diagnostic::error(
-            "every RUN line that reads llc's output has hand-written checks, such as this one",
-        )
-        .at(line)
-        .help("--convert replaces them with generated ones"),
-        None => Diagnostic::error(
-            "no RUN line has FileCheck read this test's checks against llc's assembly or MIR",
-        )
-        .at(first.number())
-        .help("check the RUN lines and --style; --tool NAME makes another command count as llc"),
+    if let Some(line) = test.plan.hand_written_at {
+        let cause =
+            "every RUN line that reads llc's output has hand-written checks, such as this one";
+        let help = "--convert replaces them with generated ones";
+        return Diagnostic::error(cause).at(line).help(help);
+    }
+    let cause = "no RUN line has FileCheck read this test's checks against llc's assembly or MIR";
+    Diagnostic::error(cause)
+        .at(first.lines.start)
+        .help("check the RUN lines and --style; --tool NAME makes another command count as llc")
+}
+
+fn stop_without_runs(test: &Test, toolchain: &Toolchain, is_alone: bool) -> Stop {
+    if let (Err(missing), Some(first)) = (&toolchain.llc, test.script.run_lines.first()) {
+        return missing.clone().at(first.lines.start).into();
+    }
+    let lacks_targets = test.script.all_text.contains("-registered-target")
+        && test.script.warnings.is_empty()
+        && test.plan.hand_written_at.is_none();
+    if !lacks_targets {
+        return nothing_to_manage(test)
+            .details(test.functions_left())
+            .into();
+    }
+    let reason = "`%if` hides every FileCheck, since this llc was built without their targets";
+    if is_alone {
+        Diagnostic::error(reason).into()
+    } else {
+        Stop::skip(reason)
     }
 }
 
@@ -131,80 +176,16 @@ pub fn inspect(
     toolchain: &Toolchain,
     is_alone: bool,
     disputed: &[Disputed],
-) -> Result<Vec<Diagnostic>> {
-    let is_replaced = |check: &Disputed| {
-        let index = check.index.min(test.source.len().saturating_sub(1));
-        // The other side's lines stand before this index, which may be the first after a function.
-        let is_inside = test.regenerates(index) || test.regenerates(index.saturating_sub(1));
-        check.is_stub || (test.manages(&check.prefix, index) && is_inside)
-    };
-    if let Some(check) = disputed.iter().find(|check| !is_replaced(check)) {
-        return Err(conflicts::true_conflict(check.index + 1));
-    }
+) -> std::result::Result<Vec<Diagnostic>, Stop> {
+    ensure_conflicts_vanish(test, disputed)?;
     if test.plan.runs.is_empty() {
-        let hides_target =
-            test.script.all_text.contains("-registered-target") && test.script.warnings.is_empty();
-        return Err(match &toolchain.llc {
-            Err(missing) if !test.script.runs.is_empty() => {
-                missing.clone().at(test.script.runs[0].number())
-            }
-            _ if hides_target && test.plan.hand_written_at.is_none() => {
-                let reason = Diagnostic::note(
-                    "`%if` hides every FileCheck, since this llc was built without their targets",
-                );
-                Diagnostic {
-                    severity: if is_alone {
-                        Severity::Error
-                    } else {
-                        Severity::Note
-                    },
-                    ..reason
-                }
-            }
-            _ => nothing_to_manage(test).details(test.functions_left()),
-        });
+        return Err(stop_without_runs(test, toolchain, is_alone));
     }
-    if let Some(name) = &test.only_function {
-        if test.appends_blocks() {
-            return Err(Diagnostic::error(
-                "--function cannot update one block of a test with --include-generated-funcs",
-            )
-            .help("leave it out"));
-        }
-        if !test
-            .outline
-            .functions
-            .iter()
-            .any(|function| function.name == *name)
-        {
-            return Err(
-                Diagnostic::error(format!("the test has no function `{name}`"))
-                    .help("check the name given to --function"),
-            );
-        }
-    }
+    ensure_function_exists(test)?;
     ensure_safe_prefixes(test)?;
     let mut warnings = [test.script.warnings.clone(), test.plan.warnings.clone()].concat();
-    warnings.extend(
-        functions_without_ir(test)?
-            .into_iter()
-            .chain(line_of_another_style(test)),
-    );
-    if let Some(run) = test
-        .plan
-        .runs
-        .iter()
-        .find(|run| run.triple.is_none() && run.kind == Kind::Asm)
-    {
-        let default = toolchain.default_triple.as_deref().unwrap_or("its default");
-        let message = format!(
-            "this RUN line names no triple, so llc uses {default} and the checks depend on the machine"
-        );
-        warnings.push(
-            Diagnostic::warning(message)
-                .at(run.file_check.number)
-                .help("add -mtriple to the line"),
-        );
-    }
+    warnings.extend(functions_without_ir(test)?);
+    warnings.extend(line_of_another_style(test));
+    warnings.extend(line_without_triple(test, toolchain));
     Ok(warnings)
 }

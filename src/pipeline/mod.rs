@@ -1,30 +1,27 @@
-//! Takes one test from its bytes to an outcome. Updating, checking and merging differ only in the last step.
+//! Takes one test from its bytes to a proposal. It saves nothing and prints nothing.
 
 mod delegate;
+mod freshness;
 mod inspect;
 pub mod outcome;
 mod outputs;
-pub mod regenerate;
+pub mod proposal;
+mod regenerate;
 pub mod settings;
-mod verdict;
+mod verification;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::cli::save;
-use crate::cli::select::Job;
 use crate::config::{self, Config, Configs};
 use crate::driver::Driver;
 use crate::driver::tools::{Toolchain, Toolchains};
-use crate::report::patch;
-use crate::review;
-use crate::support::diagnostic::{Diagnostic, Result, Severity};
-use crate::support::git;
-use crate::testfile::note::Ownership;
-use crate::testfile::source;
-use outcome::{Outcome, Status};
-use regenerate::Text;
-use settings::{Mode, Settings};
+use crate::plan::ownership::Ownership;
+use crate::plan::test::{Requested, Test};
+use crate::review::{self, Change};
+use crate::support::diagnostic::{Diagnostic, Result};
+use proposal::{Attempt, Stop};
+use settings::Settings;
 
 /// What all tests of one invocation share.
 pub struct Session {
@@ -38,12 +35,31 @@ pub struct Session {
 pub struct Site {
     /// Absolute, with the test's own name even if it is a symlink.
     pub path: PathBuf,
+    /// As the user gave it, for messages.
+    pub shown_path: PathBuf,
     pub config: Arc<Config>,
 }
 
+/// A test's content.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub bytes: &'a [u8],
+    /// Whether the test's file holds these bytes, unlike when they are staged or merged.
+    pub is_on_disk: bool,
+    /// Prefixes that a merge took off the RUN lines, and whose blocks are to go.
+    pub retired: &'a [String],
+}
+
+/// Who writes a test's checks.
+pub enum Updater {
+    Us,
+    /// This script of LLVM's, as the note names it.
+    Script(String),
+}
+
 impl Site {
-    pub fn of(path: &Path, configs: &Configs) -> Result<Self> {
-        let path = std::path::absolute(path)
+    pub fn of(shown_path: &Path, configs: &Configs) -> Result<Self> {
+        let path = std::path::absolute(shown_path)
             .map_err(|error| Diagnostic::error(format!("cannot locate the file: {error}")))?;
         let folder = path.parent().unwrap_or(&path);
         // A merge may bring a test whose folder does not exist yet.
@@ -51,6 +67,7 @@ impl Site {
         Ok(Site {
             config: configs.for_folder(&folder)?,
             path: folder.join(path.file_name().unwrap_or_default()),
+            shown_path: shown_path.to_owned(),
         })
     }
 
@@ -65,88 +82,64 @@ impl Session {
             .for_folder(&self.driver, site.folder(), &site.config)
     }
 
-    /// A step that stops with a note skips the test; one that stops with an error fails it.
-    pub fn process(&self, job: &Job) -> Outcome {
-        let mut outcome = Outcome::new(job.path.clone());
-        outcome.status = self.attempt(job, &mut outcome).unwrap_or_else(|stop| {
-            let status = if stop.severity == Severity::Note {
-                Status::Skipped
-            } else {
-                Status::Failed
-            };
-            outcome.stop(stop);
-            status
-        });
-        outcome
+    /// Parses a text as the test at this site.
+    pub fn parse<'a>(
+        &self,
+        site: &Site,
+        bytes: &'a [u8],
+        requested: &Requested,
+    ) -> Result<Test<'a>> {
+        let features = self.toolchain(site).features(&site.config);
+        Test::parse(&site.path, bytes, requested, &site.config, &features)
     }
 
-    /// Whether the test goes to another script, or the reason to skip it.
-    fn other_script(&self, job: &Job, site: &Site, bytes: &[u8]) -> Result<Option<String>> {
+    /// Who updates this test, or why nobody does. `needs_note` is for a test that a search found.
+    pub fn updater(
+        &self,
+        site: &Site,
+        bytes: &[u8],
+        needs_note: bool,
+    ) -> std::result::Result<Updater, Stop> {
         let settings = &self.settings;
         if site.config.excludes(&site.path) {
-            return Err(Diagnostic::note(format!(
-                "{} excludes it",
-                config::FILE_NAME
-            )));
+            return Err(Stop::skip(format!("{} excludes it", config::FILE_NAME)));
         }
         match Ownership::of_bytes(bytes) {
-            Ownership::DoNotGenerate => Err(Diagnostic::note(
-                "its first line says not to autogenerate it",
+            Ownership::DoNotGenerate => {
+                Err(Stop::skip("its first line says not to autogenerate it"))
+            }
+            Ownership::New if needs_note || settings.update_only => {
+                Err(Stop::skip("it is hand-written: it has no note"))
+            }
+            Ownership::Foreign(script) if settings.delegate => Ok(Updater::Script(script)),
+            Ownership::Foreign(script) if needs_note || !settings.force_update => Err(Stop::skip(
+                format!("it belongs to {script}; --delegate runs that script"),
             )),
-            Ownership::New if job.needs_note || settings.update_only => {
-                Err(Diagnostic::note("it is hand-written: it has no note"))
-            }
-            Ownership::Foreign(script) if settings.delegate => Ok(Some(script)),
-            Ownership::Foreign(script) if job.needs_note || !settings.force_update => {
-                Err(Diagnostic::note(format!(
-                    "it belongs to {script}; --delegate runs that script"
-                )))
-            }
-            _ => Ok(None),
+            _ => Ok(Updater::Us),
         }
     }
 
-    fn attempt(&self, job: &Job, outcome: &mut Outcome) -> Result<Status> {
-        let settings = &self.settings;
-        if let Some(problem) = &job.problem {
-            return Err(problem.clone());
-        }
-        let old = if settings.reads_index {
-            git::staged_bytes(&job.path)?
+    /// The test's fresh text, or why there is none.
+    pub fn propose(&self, site: &Site, text: Text, updater: &Updater) -> Attempt {
+        let attempt = match updater {
+            Updater::Us => regenerate::run(self, site, text),
+            Updater::Script(script) => delegate::run(self, site, script, text.bytes),
+        };
+        if self.settings.is_strict {
+            attempt.with_warnings_as_errors()
         } else {
-            source::read(&job.path)?
-        };
-        let site = Site::of(&job.path, &self.configs)?;
-        let other_script = self.other_script(job, &site, &old)?;
-        if settings.mode == Mode::Review {
-            review::since_revision(self, &site, &old, outcome)?;
-            return Ok(Status::Unchanged);
+            attempt
         }
-        let new = match other_script {
-            Some(script) => delegate::run(self, &site, &script, &old, outcome)?,
-            None => self.regenerate(
-                &site,
-                Text {
-                    bytes: &old,
-                    is_on_disk: !settings.reads_index,
-                    retired: &[],
-                },
-                outcome,
-            )?,
-        };
-        if settings.since.is_some() {
-            review::since_revision(self, &site, &new, outcome)?;
+    }
+
+    /// The blocks that differ between two versions of a test. No command runs.
+    pub fn changes_between(&self, site: &Site, old: &[u8], new: &[u8]) -> Result<Vec<Change>> {
+        if old == new {
+            return Ok(Vec::new());
         }
-        match settings.mode {
-            _ if new == old => Ok(Status::Unchanged),
-            Mode::Write => save::replace(&job.path, &old, &new).map(|()| Status::Updated),
-            Mode::Diff => {
-                let (name, warning) = patch::name_of(&job.path);
-                outcome.messages.extend(warning);
-                outcome.patch = patch::unified(&name, &old, &new);
-                Ok(Status::Stale)
-            }
-            Mode::Check | Mode::Review => Ok(Status::Stale),
-        }
+        let parse = |bytes| self.parse(site, bytes, &Requested::default());
+        // To a reviewer, a test that could not be read before is all new.
+        let old = parse(old).or_else(|_| parse(b""))?;
+        Ok(review::compare(&old, &parse(new)?, &site.config, self.settings.detail).changes)
     }
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::proposal::{Circumstances, Proposal, Stop, Verification};
 use crate::driver::tools::Toolchain;
-use crate::review::Change;
-use crate::support::diagnostic::{Diagnostic, Severity};
+use crate::review::{Change, StaleFunction};
+use crate::support::diagnostic::Diagnostic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -17,12 +18,6 @@ pub enum Status {
     Stale,
     Skipped,
     Failed,
-}
-
-/// A function whose checks differ from the fresh ones.
-pub struct StaleFunction {
-    pub name: String,
-    pub line: usize,
 }
 
 pub struct Outcome {
@@ -43,33 +38,63 @@ pub struct Outcome {
     pub shared_warnings: Vec<Diagnostic>,
 }
 
+/// A proposal that has been written, or only judged.
+pub struct Applied {
+    pub proposal: Proposal,
+    pub status: Status,
+    /// For `--diff`.
+    pub patch: Vec<u8>,
+}
+
 impl Outcome {
-    pub fn new(path: PathBuf) -> Self {
+    pub fn new(path: PathBuf, circumstances: Circumstances, result: Result<Applied, Stop>) -> Self {
+        let (
+            Applied {
+                proposal,
+                status,
+                patch,
+            },
+            reasons,
+        ) = match result {
+            Ok(applied) => (applied, Vec::new()),
+            Err(Stop::Skipped(reason)) => (Applied::nothing(Status::Skipped), vec![reason]),
+            Err(Stop::Failed(errors)) => (Applied::nothing(Status::Failed), errors),
+        };
+        let complaint = match proposal.verification {
+            Verification::Rejected(complaint) => Some(complaint),
+            _ => None,
+        };
         Outcome {
             path,
-            status: Status::Unchanged,
-            messages: Vec::new(),
-            fails_verification: false,
-            stale_functions: Vec::new(),
-            changes: Vec::new(),
-            patch: Vec::new(),
-            commands: Vec::new(),
-            lines_saved: None,
-            toolchain: None,
-            shared_warnings: Vec::new(),
+            status,
+            fails_verification: complaint.is_some(),
+            messages: proposal
+                .warnings
+                .into_iter()
+                .chain(complaint)
+                .chain(reasons)
+                .collect(),
+            stale_functions: proposal.comparison.stale_functions,
+            changes: proposal.comparison.changes,
+            patch,
+            commands: circumstances.commands,
+            lines_saved: proposal.lines_saved,
+            toolchain: circumstances.toolchain,
+            shared_warnings: circumstances.machine_warnings,
         }
-    }
-
-    /// Records why the test was left as it was, and forgets the changes that did not happen.
-    pub fn stop(&mut self, reason: Diagnostic) {
-        self.messages
-            .retain(|message| message.severity == Severity::Error);
-        self.messages.push(reason);
-        (self.stale_functions, self.changes) = Default::default();
-        (self.lines_saved, self.fails_verification) = (None, false);
     }
 
     pub fn all_messages(&self) -> impl Iterator<Item = &Diagnostic> {
         self.shared_warnings.iter().chain(&self.messages)
+    }
+}
+
+impl Applied {
+    fn nothing(status: Status) -> Self {
+        Applied {
+            proposal: Proposal::default(),
+            status,
+            patch: Vec::new(),
+        }
     }
 }

@@ -5,38 +5,32 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bstr::ByteVec;
+use index_vec::IndexVec;
 use indexmap::IndexMap;
 use rayon::prelude::*;
-
-use super::outcome::Outcome;
-use super::{Session, Site};
-use crate::driver::execute::{Executor, Produced};
-use crate::driver::process::Route;
-use crate::driver::tools::Toolchain;
-use crate::plan::planner::ManagedRun;
-use crate::plan::test::Test;
-use crate::rewriter::table::Output;
-use crate::scrubber::filters::Filters;
-use crate::scrubber::{self, Context, Kind};
-use crate::support::diagnostic::{Diagnostic, Result, Severity};
-use crate::target::release::Release;
-use crate::testfile::Style;
 use regex::regex;
 
-/// What the distinct commands printed, and which of them each run reads.
-pub struct Printed<'a> {
-    distinct: Vec<(&'a ManagedRun, Vec<u8>)>,
-    by_run: Vec<usize>,
+use super::proposal::Stop;
+use super::regenerate::Update;
+use crate::driver::execute::Produced;
+use crate::driver::process::Route;
+use crate::plan::planner::ManagedRun;
+use crate::plan::test::Test;
+use crate::rewriter::table::{Output, Table};
+use crate::scrubber::Context;
+use crate::scrubber::filters::Filters;
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::ids::{LineId, Lines, RunId};
+use crate::testfile::outline::Function;
+
+/// A value for each run, where runs with equal commands share one.
+pub struct Shared<T> {
+    distinct: Vec<T>,
+    by_run: IndexVec<RunId, usize>,
 }
 
-/// The same, scrubbed.
-pub struct Outputs {
-    distinct: Vec<Output>,
-    by_run: Vec<usize>,
-}
-
-impl Outputs {
-    pub fn by_run(&self) -> Vec<&Output> {
+impl<T> Shared<T> {
+    pub fn by_run(&self) -> IndexVec<RunId, &T> {
         self.by_run
             .iter()
             .map(|&index| &self.distinct[index])
@@ -44,106 +38,150 @@ impl Outputs {
     }
 }
 
-/// Turns a failure into a skip if this llc was never meant to run the test.
-fn excuse(
-    error: Diagnostic,
-    session: &Session,
-    site: &Site,
-    test: &Test,
-    run: &ManagedRun,
-) -> Diagnostic {
-    let line = error.line.unwrap_or(run.file_check.number);
-    if let Some(condition) = &test.script.ruled_out_by {
-        return Diagnostic::note(format!(
-            "`{condition}` rules this llc out, and {}",
-            error.message
-        ))
-        .at(line);
+/// What the commands printed.
+pub type Printed<'a> = Shared<(&'a ManagedRun, Vec<u8>)>;
+
+pub struct Execution<'a> {
+    /// For `-v`: the commands up to the first that failed.
+    pub commands: Vec<String>,
+    pub printed: std::result::Result<Printed<'a>, Stop>,
+}
+
+fn distinct_runs<'a>(test: &'a Test) -> Shared<&'a ManagedRun> {
+    let mut distinct: IndexMap<_, &ManagedRun> = IndexMap::new();
+    let mut by_run = IndexVec::new();
+    for run in &test.plan.runs {
+        let entry = distinct.entry((&run.producer, run.style, &run.triple));
+        by_run.push(entry.index());
+        entry.or_insert(run);
+    }
+    Shared {
+        distinct: distinct.into_values().collect(),
+        by_run,
+    }
+}
+
+/// A command's failure is a skip if this llc was never meant to run the test.
+fn stop_for(error: Diagnostic, update: &Update, run: &ManagedRun) -> Stop {
+    if let Some(condition) = &update.test.script.ruled_out_by {
+        let reason = format!("`{condition}` rules this llc out, and {}", error.message);
+        let line = error.line.map_or(run.line(), LineId::from_number);
+        return Stop::Skipped(Diagnostic::note(reason).at(line));
     }
     let unknown_target = regex!(
         r"unable to get target|No available targets|invalid target '|no targets are registered"
     );
+    let Some(triple) = &run.triple else {
+        return error.into();
+    };
     // A triple that nobody knows is a mistake in the test, not a gap in this build.
-    let triple = run
-        .triple
-        .as_deref()
-        .filter(|triple| !site.config.catalog().target(triple, false).is_fallback());
-    match triple.filter(|_| {
-        error
+    let is_known = !update
+        .site
+        .config
+        .catalog()
+        .target(triple, false)
+        .is_fallback();
+    if !is_known
+        || !error
             .details
             .iter()
             .any(|line| unknown_target.is_match(line))
-    }) {
-        Some(triple) => Diagnostic {
-            severity: if session.settings.is_alone {
-                Severity::Error
-            } else {
-                Severity::Note
-            },
-            message: format!("this llc was built without the target for `{triple}`"),
-            help: Some("add it to LLVM_TARGETS_TO_BUILD, or pass another --llc-binary".to_owned()),
-            ..error
-        },
-        None => error,
+    {
+        return error.into();
+    }
+    let reason = Diagnostic::note(format!(
+        "this llc was built without the target for `{triple}`"
+    ))
+    .details(error.details)
+    .help("add it to LLVM_TARGETS_TO_BUILD, or pass another --llc-binary");
+    let reason = Diagnostic {
+        line: error.line,
+        ..reason
+    };
+    if update.settings().is_alone {
+        reason.into_error().into()
+    } else {
+        Stop::Skipped(reason)
+    }
+}
+
+/// The results in order. After a failure later runs are left out, if they have not yet started;
+/// earlier ones never are, or the error would depend on timing.
+fn produce_in_parallel(update: &Update, runs: &[&ManagedRun]) -> Vec<Result<Produced>> {
+    let first_failure = AtomicUsize::new(usize::MAX);
+    let produce = |(index, run): (usize, &&ManagedRun)| {
+        if index > first_failure.load(Relaxed) {
+            return None;
+        }
+        let result = update.executor.produce(run);
+        if result.is_err() {
+            first_failure.fetch_min(index, Relaxed);
+        }
+        Some(result)
+    };
+    runs.par_iter()
+        .with_max_len(1)
+        .enumerate()
+        .filter_map(produce)
+        .collect()
+}
+
+fn remark(result: &Result<Produced>) -> &'static str {
+    match result.as_ref().map(|produced| produced.route) {
+        Ok(Route::Cached) => "  # cached",
+        Ok(Route::Forked) => "  # forked",
+        Ok(Route::Started) | Err(_) => "",
     }
 }
 
 /// Runs the commands. Equal ones run once.
-pub fn produce<'a>(
-    session: &Session,
-    site: &Site,
-    test: &'a Test,
-    executor: &Executor,
-    outcome: &mut Outcome,
-) -> Result<Printed<'a>> {
-    let mut distinct: IndexMap<_, &ManagedRun> = IndexMap::new();
-    let mut by_run = Vec::new();
-    for run in &test.plan.runs {
-        let entry = distinct.entry((&run.producer, run.kind, &run.triple));
-        by_run.push(entry.index());
-        entry.or_insert(run);
-    }
-    let runs: Vec<&ManagedRun> = distinct.into_values().collect();
-    // After a failure, later lines need not run; earlier ones must, or the error would depend on timing.
-    let first_failure = AtomicUsize::new(usize::MAX);
-    let attempt = |(index, run): (usize, &&ManagedRun)| {
-        (index < first_failure.load(Relaxed)).then(|| {
-            executor
-                .produce(run)
-                .inspect_err(|_| _ = first_failure.fetch_min(index, Relaxed))
-        })
-    };
-    let results: Vec<Option<Result<Produced>>> = runs
-        .par_iter()
-        .with_max_len(1)
-        .enumerate()
-        .map(attempt)
-        .collect();
-
+pub fn produce<'a>(update: &Update<'a>) -> Execution<'a> {
+    let Shared {
+        distinct: runs,
+        by_run,
+    } = distinct_runs(update.test);
+    let results = produce_in_parallel(update, &runs);
+    let mut commands = Vec::new();
     let mut distinct = Vec::new();
-    for (run, result) in runs.into_iter().zip(results.into_iter().flatten()) {
-        if session.settings.shows_commands {
-            let remark = match result {
-                Ok(Produced {
-                    route: Route::Cached,
-                    ..
-                }) => "  # cached",
-                Ok(Produced {
-                    route: Route::Forked,
-                    ..
-                }) => "  # forked",
-                _ => "",
-            };
-            outcome.commands.push(executor.spell(run) + remark);
+    for (run, result) in runs.into_iter().zip(results) {
+        if update.settings().shows_commands {
+            commands.push(update.executor.spell(run) + remark(&result));
         }
-        distinct.push((
-            run,
-            result
-                .map_err(|error| excuse(error, session, site, test, run))?
-                .bytes,
-        ));
+        match result {
+            Ok(produced) => distinct.push((run, produced.bytes)),
+            Err(error) => {
+                return Execution {
+                    commands,
+                    printed: Err(stop_for(error, update, run)),
+                };
+            }
+        }
     }
-    Ok(Printed { distinct, by_run })
+    Execution {
+        commands,
+        printed: Ok(Shared { distinct, by_run }),
+    }
+}
+
+/// For each input of llc, the test's functions in it by name.
+fn functions_by_input<'a>(test: &'a Test) -> HashMap<Lines, HashMap<&'a str, &'a Function>> {
+    let functions_in = |lines: Lines| {
+        let inside = test
+            .outline
+            .functions
+            .iter()
+            .filter(|function| lines.contains(function.header));
+        inside
+            .map(|function| (function.name.as_str(), function))
+            .collect()
+    };
+    let mut by_input = HashMap::new();
+    for run in &test.plan.runs {
+        by_input
+            .entry(run.input_lines)
+            .or_insert_with(|| functions_in(run.input_lines));
+    }
+    by_input
 }
 
 impl Printed<'_> {
@@ -151,99 +189,67 @@ impl Printed<'_> {
         self.distinct.iter().map(|(_, bytes)| bytes.as_slice())
     }
 
-    pub fn scrub(
-        self,
-        site: &Site,
-        test: &Test,
-        toolchain: &Toolchain,
-        release: Release,
-    ) -> Result<Outputs> {
-        let filters = Filters::compile(&test.options.filters).map_err(|error| error.at(1))?;
-        let others = test
-            .plan
-            .others
-            .iter()
-            .flat_map(|file_check| &file_check.prefixes)
-            .map(String::as_str);
-        let prefixes: HashSet<&str> = test.managed_prefixes().chain(others).collect();
-        let mut functions_by_input = HashMap::new();
-        for run in &test.plan.runs {
-            functions_by_input
-                .entry(&run.input_lines)
-                .or_insert_with(|| {
-                    let inside = test
-                        .outline
-                        .functions
-                        .iter()
-                        .filter(|function| run.input_lines.contains(&function.header));
-                    inside
-                        .map(|function| (function.name.as_str(), function))
-                        .collect::<HashMap<_, _>>()
-                });
-        }
+    pub fn scrub(self, update: &Update) -> Result<Shared<Output>> {
+        let test = update.test;
+        let filters =
+            Filters::compile(&test.options.filters).map_err(|error| error.at(LineId::FIRST))?;
+        let prefixes: HashSet<&str> = test.all_prefixes().collect();
+        let functions = functions_by_input(test);
+        let default_triple = update.executor.toolchain.default_triple.as_deref();
         let scrub = |(run, bytes): (&ManagedRun, Vec<u8>)| {
-            let text = bytes.into_string_lossy();
             let context = Context {
                 options: &test.options,
                 filters: &filters,
-                release,
-                catalog: site.config.catalog(),
-                functions: &functions_by_input[&run.input_lines],
+                release: update.release(),
+                catalog: update.site.config.catalog(),
+                functions: &functions[&run.input_lines],
                 prefixes: &prefixes,
-                is_asm_style: test.style == Style::Asm,
+                triple: run.triple.as_deref().or(default_triple).unwrap_or_default(),
+                is_guest: run.style != test.style,
                 is_mir_file: test.source.is_mir,
             };
-            let triple = run
-                .triple
-                .as_deref()
-                .or(toolchain.default_triple.as_deref())
-                .unwrap_or_default();
-            let functions = scrubber::scrub(run.kind, triple, &text, &context)
-                .map_err(|error| error.at(run.file_check.number))?;
+            let text = bytes.into_string_lossy();
+            let functions = run
+                .style
+                .scrub(&text, &context)
+                .map_err(|error| error.at(run.line()))?;
             Ok(Output { text, functions })
         };
         // Collected twice, so that the first error in order wins.
         let scrubbed: Vec<Result<Output>> = self.distinct.into_par_iter().map(scrub).collect();
-        Ok(Outputs {
+        Ok(Shared {
             distinct: scrubbed.into_iter().collect::<Result<_>>()?,
             by_run: self.by_run,
         })
     }
 }
 
-/// Refuses output without functions, unless the line has other checks to live on.
-pub fn ensure_functions(test: &Test, outputs: &[&Output], executor: &Executor) -> Result<()> {
-    let has_other_checks = |run: &ManagedRun| {
-        let mut lines = run.check_lines().filter(|&index| !test.regenerates(index));
-        lines.any(|index| {
-            test.source
-                .check(index)
-                .is_some_and(|check| run.file_check.lists(check.prefix))
-        })
-    };
-    let mut empty = test
-        .plan
-        .runs
+/// Whether a run has a check that no update replaces.
+fn has_other_checks(test: &Test, run: &ManagedRun) -> bool {
+    let kept = run
+        .check_lines()
         .iter()
-        .zip(outputs)
-        .filter(|(_, output)| output.functions.is_empty());
-    let Some((run, _)) = empty.find(|(run, _)| !has_other_checks(run)) else {
-        return Ok(());
-    };
-    let wanted = match run.kind {
-        Kind::Asm => "assembly",
-        Kind::Isel => "selection DAG",
-        Kind::Mir => "MIR",
-        Kind::KnownBits => "known bits",
-    };
-    let error = Diagnostic::error(format!(
-        "no function's {wanted} can be found in the output of this RUN line"
-    ));
-    Err(error
-        .at(run.file_check.number)
-        .details(test.functions_left())
-        .help(format!(
-            "check the line and --style; to see the output: {}",
-            executor.spell(run)
-        )))
+        .filter(|&line| !test.regenerates(line));
+    let mut checks = kept.filter_map(|line| test.source.check(line));
+    checks.any(|check| run.file_check.lists(check.prefix))
+}
+
+/// Refuses output without functions, unless the line has other checks to live on.
+pub fn ensure_functions(update: &Update, table: &Table) -> Result<()> {
+    let test = update.test;
+    for (run, output) in test.plan.runs.iter().zip(&table.outputs) {
+        if output.functions.is_empty() && !has_other_checks(test, run) {
+            let wanted = run.style.output_name();
+            let cause =
+                format!("no function's {wanted} can be found in the output of this RUN line");
+            let command = update.executor.spell(run);
+            return Err(Diagnostic::error(cause)
+                .at(run.line())
+                .details(test.functions_left())
+                .help(format!(
+                    "check the line and --style; to see the output: {command}"
+                )));
+        }
+    }
+    Ok(())
 }

@@ -1,51 +1,70 @@
 //! The FileChecks of a script: their prefixes, their check file, and whose output they read.
 
-use std::ops::Range;
+use indexmap::IndexSet;
 
 use super::flow::{Flow, Position, is_file_check, read_by};
 use crate::lit::shell::{self, Command, EnvChanges, Expect, Sink, When};
 use crate::lit::substitute::{SCRATCH, TEST, TEST_DIR, TEST_NAME};
+use crate::lit::tokens::{self, Token};
 use crate::lit::{RunLine, Script};
-use crate::scrubber::Kind;
+use crate::style::{self, Stream, StyleRef};
+use crate::support::ids::{LineId, Lines, RunLineId};
 use crate::testfile::source::Source;
+
+/// The command names that count as llc.
+#[derive(Clone, Default)]
+pub struct LlcNames(pub Vec<String>);
+
+impl LlcNames {
+    pub fn contains(&self, program: &str) -> bool {
+        program == "llc" || self.0.iter().any(|name| name == program)
+    }
+}
+
+/// The part of the test that a FileCheck takes its checks from.
+#[derive(Clone, Copy)]
+pub struct CheckFile {
+    /// The index of the argument that names it.
+    pub argument: usize,
+    pub lines: Lines,
+}
 
 /// One FileCheck command.
 #[derive(Clone)]
 pub struct FileCheck {
-    /// The index of its RUN line in the script.
-    pub run_line: usize,
-    /// That line's number, from 1.
-    pub number: usize,
+    pub run_line: RunLineId,
+    /// Where that RUN line starts.
+    pub line: LineId,
     pub position: Position,
+    /// With the variables that earlier RUN lines export.
     pub command: Command,
     pub prefixes: Vec<String>,
-    /// The argument that names the check file, and the lines of the test which that file holds.
-    pub check_file: Option<(usize, Range<usize>)>,
+    /// `None` if its checks are in another file.
+    pub check_file: Option<CheckFile>,
     /// The file that it reads instead of a pipe.
     pub input_file: Option<String>,
     /// The llc whose output reaches it.
     pub llc: Option<Position>,
     /// What that output is, if it is code.
-    pub prints: Option<Kind>,
+    pub prints: Option<StyleRef>,
     /// Whether the line is `[commands |] llc ARGS | FileCheck ARGS`, which LLVM's scripts manage.
     pub has_plain_shape: bool,
 }
 
 impl FileCheck {
-    pub fn sees(&self, index: usize) -> bool {
-        self.check_file
-            .as_ref()
-            .is_some_and(|(_, lines)| lines.contains(&index))
+    /// The lines of the test that it takes its checks from.
+    pub fn check_lines(&self) -> Lines {
+        self.check_file.map_or(Lines::NONE, |file| file.lines)
+    }
+
+    pub fn sees(&self, line: LineId) -> bool {
+        self.check_lines().contains(line)
     }
 
     /// Whether a flag is on, by the arguments or by `FILECHECK_OPTS`.
     pub fn has_flag(&self, name: &str) -> bool {
-        let variable = self
-            .command
-            .env
-            .variables
-            .iter()
-            .rfind(|(variable, _)| variable == "FILECHECK_OPTS");
+        let mut variables = self.command.env.variables.iter();
+        let variable = variables.rfind(|(variable, _)| variable == "FILECHECK_OPTS");
         let options = variable
             .and_then(|(_, value)| value.as_deref())
             .unwrap_or_default();
@@ -61,49 +80,29 @@ impl FileCheck {
 }
 
 /// The parts that `split-file` makes of a test, by name.
-pub struct Parts(Vec<(String, Range<usize>)>);
+pub struct Parts(Vec<(String, Lines)>);
 
 impl Parts {
-    pub fn of(source: &Source, script: &Script) -> Self {
-        Parts(if script.all_text.contains("split-file") {
-            source.split_parts()
-        } else {
-            Vec::new()
-        })
+    fn of(source: &Source, script: &Script) -> Self {
+        if script.all_text.contains("split-file") {
+            return Parts(source.split_parts());
+        }
+        Parts(Vec::new())
     }
 
     /// The lines of the part that a path names.
-    pub fn named_by(&self, path: &str) -> Option<Range<usize>> {
+    pub fn named_by(&self, path: &str) -> Option<Lines> {
+        if path.contains(TEST_DIR) {
+            return None;
+        }
         let is_named = |name: &str| {
             path.strip_suffix(name)
-                .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+                .is_some_and(|folder| folder.is_empty() || folder.ends_with('/'))
         };
-        let part = self
-            .0
-            .iter()
-            .filter(|(name, _)| is_named(name))
-            .max_by_key(|(name, _)| name.len());
-        part.filter(|_| !path.contains(TEST_DIR))
-            .map(|(_, lines)| lines.clone())
-    }
-}
-
-/// What llc prints with these arguments, and whether that goes to stderr.
-fn output_of(llc: &Command) -> Option<(Kind, bool)> {
-    let passes = llc.values(&["passes", "p", "run-pass"]);
-    if passes
-        .iter()
-        .any(|passes| passes.contains("print<gisel-value-tracking"))
-    {
-        Some((Kind::KnownBits, true))
-    } else if llc.values(&["debug-only"]).contains(&"isel") {
-        Some((Kind::Isel, true))
-    } else if llc.value(&["filetype"]).is_some_and(|kind| kind != "asm") {
-        None
-    } else if !passes.is_empty() || llc.value(&["stop-after", "stop-before"]).is_some() {
-        Some((Kind::Mir, false))
-    } else {
-        Some((Kind::Asm, false))
+        let named = self.0.iter().filter(|(name, _)| is_named(name));
+        named
+            .max_by_key(|(name, _)| name.len())
+            .map(|&(_, lines)| lines)
     }
 }
 
@@ -115,98 +114,30 @@ fn transforms(program: &str) -> bool {
         || ["opt", "ptxas", "wc", "sort", "obj2yaml"].contains(&program)
 }
 
-/// Follows a command's input back to an llc, and says what arrives from it.
-fn trace(
-    flow: &Flow,
-    from: Position,
-    file: Option<&str>,
-    is_llc: &dyn Fn(&str) -> bool,
-) -> Option<(Position, Option<Kind>)> {
-    let (mut position, mut file) = (from, file);
-    loop {
-        position = match file {
-            Some(file) => flow.writers_before(file, position.0).next()?,
-            None => (position.0, position.1.checked_sub(1)?),
-        };
-        let command = flow.command(position);
-        if is_llc(&command.program) {
-            let arrives = |sink: &Sink| match sink {
-                Sink::File { path, .. } => Some(path.as_str()) == file,
-                sink => *sink == Sink::Pipe && file.is_none(),
-            };
-            let output = command.value(&["o"]).filter(|path| *path != "-");
-            let prints = output_of(command).filter(|&(_, on_stderr)| match output {
-                _ if on_stderr => arrives(&command.stderr),
-                Some(path) => Some(path) == file,
-                None => arrives(&command.stdout),
-            });
-            return Some((
-                position,
-                prints
-                    .filter(|_| command.expect == Expect::Success)
-                    .map(|(kind, _)| kind),
-            ));
-        }
-        if transforms(&command.program) {
-            return None;
-        }
-        file = read_by(command).find(|path| flow.writers_before(path, position.0).next().is_some());
-    }
-}
-
-fn has_plain_shape(run: &RunLine, is_llc: &dyn Fn(&str) -> bool) -> bool {
-    let mut programs = run
-        .written
-        .rsplit('|')
-        .map(|command| command.split_whitespace().next().unwrap_or_default());
-    let is_last_pair = programs.next() == Some("FileCheck") && programs.next().is_some_and(is_llc);
-    is_last_pair && run.opens_comment && run.pipelines.len() == 1
+/// The style of the code that llc sends to this file, or else down its pipe.
+fn code_arriving(llc: &Command, file: Option<&str>) -> Option<StyleRef> {
+    let (style, stream) = style::printed_by(llc)?;
+    let is_wanted = |sink: &Sink| match sink {
+        Sink::File { path, .. } => Some(path.as_str()) == file,
+        Sink::Pipe => file.is_none(),
+        Sink::Log => false,
+    };
+    let arrives = match (stream, llc.value(&["o"])) {
+        (Stream::Errors, _) => is_wanted(&llc.stderr),
+        (Stream::Output, None | Some("-")) => is_wanted(&llc.stdout),
+        (Stream::Output, output) => output == file,
+    };
+    (arrives && llc.expect == Expect::Success).then_some(style)
 }
 
 fn prefixes_of(command: &Command) -> Vec<String> {
     let lists = command.values(&["check-prefix", "check-prefixes"]);
-    let listed: indexmap::IndexSet<&str> =
-        lists.into_iter().flat_map(|list| list.split(',')).collect();
-    let prefixes: Vec<_> = listed
-        .into_iter()
-        .filter(|prefix| !prefix.is_empty())
-        .map(str::to_owned)
-        .collect();
-    if prefixes.is_empty() {
-        vec!["CHECK".to_owned()]
-    } else {
-        prefixes
+    let mut listed: IndexSet<&str> = lists.into_iter().flat_map(|list| list.split(',')).collect();
+    listed.shift_remove("");
+    if listed.is_empty() {
+        listed.insert("CHECK");
     }
-}
-
-fn check_file_of(
-    command: &Command,
-    source: &Source,
-    parts: &Parts,
-    name: &str,
-) -> Option<(usize, Range<usize>)> {
-    let own_names = [
-        TEST.to_owned(),
-        format!("{TEST_DIR}/{name}"),
-        format!("{TEST_DIR}/{TEST_NAME}"),
-    ];
-    let is_input =
-        |index: usize| index > 0 && command.args[index - 1].text.ends_with("-input-file");
-    let mut words = command
-        .arg_texts()
-        .enumerate()
-        .filter(|&(index, word)| !word.starts_with('-') && !is_input(index));
-    words.find_map(
-        |(index, word)| match own_names.iter().any(|own| own == word) {
-            true => Some((index, 0..source.len())),
-            false => Some((
-                index,
-                parts
-                    .named_by(word)
-                    .filter(|_| word.contains(SCRATCH) || word.contains('.'))?,
-            )),
-        },
-    )
+    listed.into_iter().map(str::to_owned).collect()
 }
 
 fn with_exports(command: &Command, exported: &EnvChanges) -> Command {
@@ -220,43 +151,136 @@ fn with_exports(command: &Command, exported: &EnvChanges) -> Command {
     command
 }
 
-/// Every FileCheck of the script, in order. `name` is the test's file name.
-pub fn find(
-    script: &Script,
-    flow: &Flow,
-    source: &Source,
-    parts: &Parts,
-    name: &str,
-    is_llc: &dyn Fn(&str) -> bool,
-) -> Vec<FileCheck> {
-    let (mut file_checks, mut exported) = (Vec::new(), EnvChanges::default());
-    for (index, step) in flow.steps.iter().enumerate() {
-        if step.commands[0].program == "export" {
-            exported.take_from(&mut step.commands[0].args.iter().cloned().peekable());
+/// A test's script, and what it takes to follow data through it.
+pub struct Wiring<'a> {
+    pub source: &'a Source<'a>,
+    pub script: &'a Script,
+    pub flow: Flow,
+    pub parts: Parts,
+    pub llc_names: LlcNames,
+    file_name: String,
+}
+
+impl<'a> Wiring<'a> {
+    pub fn new(source: &'a Source, script: &'a Script, llc_names: LlcNames, name: &str) -> Self {
+        Wiring {
+            source,
+            script,
+            flow: Flow::of(script),
+            parts: Parts::of(source, script),
+            llc_names,
+            file_name: name.to_owned(),
         }
-        let Some(place) = step.commands.iter().position(is_file_check) else {
-            continue;
+    }
+
+    /// Follows a command's input back to an llc, and says what arrives from it.
+    fn trace(&self, from: Position, file: Option<&str>) -> Option<(Position, Option<StyleRef>)> {
+        let mut position = from;
+        let mut file = file;
+        loop {
+            position = match file {
+                Some(file) => self.flow.writers_before(file, position.step).next()?,
+                None => Position {
+                    place: position.place.checked_sub(1)?,
+                    ..position
+                },
+            };
+            let command = self.flow.command(position);
+            if self.llc_names.contains(&command.program) {
+                return Some((position, code_arriving(command, file)));
+            }
+            if transforms(&command.program) {
+                return None;
+            }
+            let is_written =
+                |path: &&str| self.flow.writers_before(path, position.step).count() > 0;
+            file = read_by(command).find(is_written);
+        }
+    }
+
+    /// Whether LLVM's scripts would take the line for theirs. They expand nothing first.
+    fn has_plain_shape(&self, run_line: &RunLine) -> bool {
+        let tokens = tokens::split(&run_line.written);
+        let mut commands = tokens.rsplit(Token::is_separator);
+        let mut next_program = || {
+            let command = commands.next()?;
+            // The scripts cut the line at every `|`, even a quoted one.
+            let is_cut = command
+                .iter()
+                .filter_map(Token::word)
+                .any(|word| word.contains('|'));
+            command.first()?.word().filter(|_| !is_cut)
         };
-        let (command, run_line) = (&step.commands[place], flow.run_lines[index]);
-        let input_file = command
-            .value(&["input-file"])
-            .or(command.stdin.as_deref())
-            .filter(|path| *path != "-");
-        let must_pass = command.expect == Expect::Success && step.when != When::AfterFailure;
-        let origin = trace(flow, (index, place), input_file, is_llc).filter(|_| must_pass);
-        file_checks.push(FileCheck {
-            run_line,
-            number: script.runs[run_line].number(),
-            position: (index, place),
+        run_line.opens_comment
+            && run_line.pipelines.len() == 1
+            && next_program() == Some("FileCheck")
+            && next_program().is_some_and(|program| self.llc_names.contains(program))
+    }
+
+    fn check_file_of(&self, command: &Command) -> Option<CheckFile> {
+        let own_names = [
+            TEST.to_owned(),
+            format!("{TEST_DIR}/{}", self.file_name),
+            format!("{TEST_DIR}/{TEST_NAME}"),
+        ];
+        for (argument, word) in command.arg_texts().enumerate() {
+            let is_input = argument > 0 && command.args[argument - 1].text.ends_with("-input-file");
+            if word.starts_with('-') || is_input {
+                continue;
+            }
+            if own_names.iter().any(|own| own == word) {
+                return Some(CheckFile {
+                    argument,
+                    lines: self.source.all(),
+                });
+            }
+            let looks_like_path = word.contains(SCRATCH) || word.contains('.');
+            if looks_like_path && let Some(lines) = self.parts.named_by(word) {
+                return Some(CheckFile { argument, lines });
+            }
+        }
+        None
+    }
+
+    fn file_check_at(&self, position: Position, exported: &EnvChanges) -> FileCheck {
+        let command = self.flow.command(position);
+        let run_line_id = self.flow.run_lines[position.step];
+        let run_line = &self.script.run_lines[run_line_id];
+        let input = command.value(&["input-file"]).or(command.stdin.as_deref());
+        let input_file = input.filter(|path| *path != "-");
+        let must_pass = command.expect == Expect::Success
+            && self.flow.steps[position.step].when != When::AfterFailure;
+        let origin = if must_pass {
+            self.trace(position, input_file)
+        } else {
+            None
+        };
+        FileCheck {
+            run_line: run_line_id,
+            line: run_line.lines.start,
+            position,
+            command: with_exports(command, exported),
             prefixes: prefixes_of(command),
-            check_file: check_file_of(command, source, parts, name),
+            check_file: self.check_file_of(command),
             input_file: input_file.map(str::to_owned),
             llc: origin.map(|(position, _)| position),
-            prints: origin.and_then(|(_, kind)| kind),
-            has_plain_shape: input_file.is_none()
-                && has_plain_shape(&script.runs[run_line], is_llc),
-            command: with_exports(command, &exported),
-        });
+            prints: origin.and_then(|(_, style)| style),
+            has_plain_shape: input_file.is_none() && self.has_plain_shape(run_line),
+        }
     }
-    file_checks
+
+    /// Every FileCheck of the script, in order.
+    pub fn file_checks(&self) -> Vec<FileCheck> {
+        let mut file_checks = Vec::new();
+        let mut exported = EnvChanges::default();
+        for (id, step) in self.flow.steps.iter_enumerated() {
+            if step.commands[0].program == "export" {
+                exported.export(&step.commands[0]);
+            }
+            if let Some(place) = step.commands.iter().position(is_file_check) {
+                file_checks.push(self.file_check_at(Position { step: id, place }, &exported));
+            }
+        }
+        file_checks
+    }
 }

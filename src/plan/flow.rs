@@ -3,9 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use index_vec::IndexVec;
+
 use crate::lit::Script;
 use crate::lit::shell::{Command, Sink, When};
 use crate::lit::substitute::SCRATCH;
+use crate::support::ids::{RunLineId, StepId};
 
 /// One pipeline of the script.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -16,7 +19,7 @@ pub struct Step {
     pub may_fail: bool,
 }
 
-/// Equal producers give equal output, so they run once.
+/// The steps that make one FileCheck's input. Equal producers give equal output, so they run once.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Producer {
     pub steps: Vec<Step>,
@@ -30,149 +33,160 @@ impl Producer {
     }
 }
 
-/// A command, by the index of its step and its place in the pipeline.
-pub type Position = (usize, usize);
+/// Where a command stands in the script.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Position {
+    pub step: StepId,
+    /// How many commands stand before it in its pipeline.
+    pub place: usize,
+}
 
 /// All steps of a script, and which of them write which files.
+#[derive(Default)]
 pub struct Flow {
-    pub steps: Vec<Step>,
-    /// For each step, the index of its RUN line.
-    pub run_lines: Vec<usize>,
+    pub steps: IndexVec<StepId, Step>,
+    pub run_lines: IndexVec<StepId, RunLineId>,
     writers: BTreeMap<String, Vec<Position>>,
     /// Steps whose effect their words do not show, such as `split-file` and `mkdir`.
-    opaque: Vec<usize>,
+    opaque: Vec<StepId>,
     /// `cd` and `export`.
-    stateful: Vec<usize>,
+    stateful: Vec<StepId>,
+}
+
+/// Whether a program is FileCheck, in any folder and with any version suffix.
+pub fn is_file_check_name(program: &str) -> bool {
+    let stem = Path::new(program)
+        .file_stem()
+        .and_then(|stem| stem.to_str());
+    stem.is_some_and(|stem| stem == "FileCheck" || stem.starts_with("FileCheck-"))
 }
 
 pub fn is_file_check(command: &Command) -> bool {
-    Path::new(&command.program)
-        .file_stem()
-        .and_then(|stem| stem.to_str())
-        .is_some_and(|stem| {
-            stem.strip_prefix("FileCheck")
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-        })
+    is_file_check_name(&command.program)
 }
 
-fn written_by(command: &Command) -> impl Iterator<Item = &str> {
-    let output = command
-        .value(&["o"])
-        .filter(|_| !command.program.ends_with("grep"));
-    let copies = command.arg_texts().filter(|_| command.program == "tee");
-    command
-        .redirected_to()
-        .chain(output)
-        .chain(copies)
-        .filter(|path| !path.starts_with('-') && *path != "/dev/null")
+/// The files that a command writes, as far as its words show.
+fn written_by(command: &Command) -> Vec<&str> {
+    let mut paths: Vec<&str> = command.redirected_to().collect();
+    // grep's `-o` takes no file.
+    if !command.program.ends_with("grep") {
+        paths.extend(command.value(&["o"]));
+    }
+    if command.program == "tee" {
+        paths.extend(command.arg_texts());
+    }
+    paths.retain(|path| !path.starts_with('-') && *path != "/dev/null");
+    paths
 }
 
 /// The words of a command that may name a file it reads.
 pub fn read_by(command: &Command) -> impl Iterator<Item = &str> {
+    let written = written_by(command);
     let words = command.arg_texts().chain(command.stdin.as_deref());
+    // A temporary file may stand behind an option, as in `-profile=%t.prof`.
     let paths = words.map(|word| word.find(SCRATCH).map_or(word, |start| &word[start..]));
-    paths.filter(|path| !written_by(command).any(|written| written == *path))
+    paths.filter(move |path| !written.contains(path))
 }
 
+/// Whether a command has `%t` or `%T` anywhere.
 pub fn mentions_scratch(command: &Command) -> bool {
-    let values = command
+    let variables = command
         .env
         .variables
         .iter()
         .filter_map(|(_, value)| value.as_deref());
-    let words = command
-        .arg_texts()
-        .chain(command.stdin.as_deref())
+    let files = command
+        .stdin
+        .as_deref()
+        .into_iter()
         .chain(command.redirected_to());
-    words
-        .chain(values)
-        .chain([command.program.as_str()])
-        .any(|word| word.contains(SCRATCH))
+    let mut words = command.arg_texts().chain(files).chain(variables);
+    command.program.contains(SCRATCH) || words.any(|word| word.contains(SCRATCH))
 }
 
 fn only_inspects(command: &Command) -> bool {
-    is_file_check(command)
-        || ["count", "diff", "cmp", "test", "grep"].contains(&command.program.as_str())
+    let program = command.program.as_str();
+    is_file_check(command) || ["count", "diff", "cmp", "test", "grep"].contains(&program)
+}
+
+/// Whether a command adds to its file, as with `>>` or `tee -a`.
+fn appends(command: &Command) -> bool {
+    let is_appended = |sink: &Sink| matches!(sink, Sink::File { append: true, .. });
+    is_appended(&command.stdout) || is_appended(&command.stderr) || command.has_flag("a")
+}
+
+fn before(steps: &[StepId], limit: StepId) -> &[StepId] {
+    &steps[..steps.partition_point(|&step| step < limit)]
 }
 
 impl Flow {
     pub fn of(script: &Script) -> Self {
-        let mut flow = Flow {
-            steps: vec![],
-            run_lines: vec![],
-            writers: BTreeMap::new(),
-            opaque: vec![],
-            stateful: vec![],
-        };
+        let mut flow = Flow::default();
         let mut has_moved = false;
-        for (run_line, run) in script.runs.iter().enumerate() {
-            for (index, pipeline) in run.pipelines.iter().enumerate() {
-                let (step, commands) = (flow.steps.len(), &pipeline.commands);
-                let mut writes = false;
-                for (place, command) in commands.iter().enumerate() {
-                    for path in written_by(command) {
-                        flow.writers
-                            .entry(path.to_owned())
-                            .or_default()
-                            .push((step, place));
-                        writes = true;
-                    }
-                }
-                has_moved |= commands[0].program == "cd";
-                if ["cd", "export"].contains(&commands[0].program.as_str()) {
-                    flow.stateful.push(step);
-                } else if !writes
-                    && !commands.iter().any(only_inspects)
-                    && (has_moved || commands.iter().any(mentions_scratch))
-                {
-                    flow.opaque.push(step);
-                }
-                let may_fail = run
-                    .pipelines
-                    .get(index + 1)
-                    .is_some_and(|next| next.when != When::AfterSuccess);
-                flow.steps.push(Step {
-                    commands: commands.clone(),
+        for (id, run_line) in script.run_lines.iter_enumerated() {
+            for (index, pipeline) in run_line.pipelines.iter().enumerate() {
+                let next = run_line.pipelines.get(index + 1);
+                let step = Step {
+                    commands: pipeline.commands.clone(),
                     when: pipeline.when,
-                    may_fail,
-                });
-                flow.run_lines.push(run_line);
+                    may_fail: next.is_some_and(|next| next.when != When::AfterSuccess),
+                };
+                has_moved |= step.commands[0].program == "cd";
+                flow.add(step, id, has_moved);
             }
         }
         flow
     }
 
-    pub fn command(&self, (step, place): Position) -> &Command {
-        &self.steps[step].commands[place]
+    /// After a `cd`, which `has_moved` tells of, any word may name a temporary file.
+    fn add(&mut self, step: Step, run_line: RunLineId, has_moved: bool) {
+        let id = self.steps.next_idx();
+        let mut writes = false;
+        for (place, command) in step.commands.iter().enumerate() {
+            for path in written_by(command) {
+                self.writers
+                    .entry(path.to_owned())
+                    .or_default()
+                    .push(Position { step: id, place });
+                writes = true;
+            }
+        }
+        let touches_scratch = has_moved || step.commands.iter().any(mentions_scratch);
+        if ["cd", "export"].contains(&step.commands[0].program.as_str()) {
+            self.stateful.push(id);
+        } else if touches_scratch && !writes && !step.commands.iter().any(only_inspects) {
+            self.opaque.push(id);
+        }
+        self.steps.push(step);
+        self.run_lines.push(run_line);
+    }
+
+    pub fn command(&self, position: Position) -> &Command {
+        &self.steps[position.step].commands[position.place]
     }
 
     /// The writers of a file before a step, latest first.
-    pub fn writers_before(&self, path: &str, step: usize) -> impl Iterator<Item = Position> {
+    pub fn writers_before(&self, path: &str, step: StepId) -> impl Iterator<Item = Position> {
         let all = self.writers.get(path).map_or(&[][..], Vec::as_slice);
-        all[..all.partition_point(|&(writer, _)| writer < step)]
+        all[..all.partition_point(|writer| writer.step < step)]
             .iter()
             .rev()
             .copied()
     }
 
     /// The steps before `step` that give `path`, or the files below it, their content.
-    fn sources(&self, path: &str, step: usize) -> Vec<usize> {
+    fn sources(&self, path: &str, step: StepId) -> Vec<StepId> {
         let folder = format!("{path}/");
-        let below = self
+        let later_names = self
             .writers
             .range(folder.clone()..)
             .map(|(file, _)| file.as_str());
+        let files_below = later_names.take_while(|file| file.starts_with(&folder));
         let mut sources = Vec::new();
-        for file in [path]
-            .into_iter()
-            .chain(below.take_while(|file| file.starts_with(&folder)))
-        {
+        for file in std::iter::once(path).chain(files_below) {
             for writer in self.writers_before(file, step) {
-                sources.push(writer.0);
-                let command = self.command(writer);
-                let appends = |sink: &Sink| matches!(sink, Sink::File { append: true, .. });
-                if !appends(&command.stdout) && !appends(&command.stderr) && !command.has_flag("a")
-                {
+                sources.push(writer.step);
+                if !appends(self.command(writer)) {
                     break;
                 }
             }
@@ -181,7 +195,7 @@ impl Flow {
     }
 
     /// The commands of a step that stand before any FileCheck.
-    fn producing(&self, step: usize) -> &[Command] {
+    fn producing(&self, step: StepId) -> &[Command] {
         let commands = &self.steps[step].commands;
         &commands[..commands
             .iter()
@@ -189,18 +203,17 @@ impl Flow {
             .unwrap_or(commands.len())]
     }
 
-    /// The producer for the FileCheck in `last`, and the step that each of its steps came from.
-    pub fn slice(&self, last: usize, file: Option<&str>) -> (Producer, Vec<usize>) {
-        let earlier =
-            |steps: &[usize]| steps[..steps.partition_point(|&step| step < last)].to_vec();
-        let mut pending = earlier(&self.stateful);
-        if !pending.is_empty()
-            || file.is_some()
-            || self.producing(last).iter().any(mentions_scratch)
-        {
-            pending.extend(earlier(&self.opaque));
+    /// The steps that the FileCheck in `last` depends on. It reads `file`, or else a pipe.
+    fn needed_steps(&self, last: StepId, file: Option<&str>) -> BTreeSet<StepId> {
+        let mut pending = before(&self.stateful, last).to_vec();
+        let uses_files = file.is_some() || self.producing(last).iter().any(mentions_scratch);
+        if uses_files || !pending.is_empty() {
+            pending.extend(before(&self.opaque, last));
         }
-        pending.extend(file.map_or_else(|| vec![last], |file| self.sources(file, last)));
+        match file {
+            Some(file) => pending.extend(self.sources(file, last)),
+            None => pending.push(last),
+        }
         let mut needed = BTreeSet::new();
         while let Some(step) = pending.pop() {
             if !needed.insert(step) {
@@ -210,23 +223,31 @@ impl Flow {
                 pending.extend(self.sources(path, step));
             }
             // The two sides of `||` only make sense together.
-            pending.extend((self.steps[step].when == When::AfterFailure).then(|| step - 1));
-            pending.extend(
-                (step + 1 < last && self.steps[step + 1].when == When::AfterFailure)
-                    .then_some(step + 1),
-            );
+            if self.steps[step].when == When::AfterFailure {
+                pending.push(step - 1);
+            }
+            if step + 1 < last && self.steps[step + 1].when == When::AfterFailure {
+                pending.push(step + 1);
+            }
         }
-        let copy = |&step: &usize| Step {
+        needed
+    }
+
+    /// The producer for the FileCheck in `last`, and the step that each of its steps came from.
+    pub fn slice(&self, last: StepId, file: Option<&str>) -> (Producer, Vec<StepId>) {
+        let origins: Vec<StepId> = self.needed_steps(last, file).into_iter().collect();
+        let copy = |&step: &StepId| Step {
             commands: self.producing(step).to_vec(),
             when: self.steps[step].when,
             may_fail: self.steps[step].may_fail && step != last,
         };
+        let steps = origins.iter().map(copy).collect();
         (
             Producer {
-                steps: needed.iter().map(copy).collect(),
+                steps,
                 file: file.map(str::to_owned),
             },
-            needed.into_iter().collect(),
+            origins,
         )
     }
 }

@@ -1,6 +1,10 @@
 //! The parsed test, and which commands feed which FileCheck. Nothing runs here.
 
+pub mod blocks;
+pub mod conflicts;
 pub mod file_check;
 pub mod flow;
+pub mod ownership;
 pub mod planner;
+pub mod scope;
 pub mod test;

@@ -1,22 +1,25 @@
-//! `--fix-prefixes`, `--merge-prefixes` and `--convert`: the only code that edits RUN lines.
+//! `--fix-prefixes` and `--merge-prefixes`: the only code that edits RUN lines.
+//!
+//! `scheme` states the problem in numbers, `repair` and `share` solve it, `names` names the new
+//! prefixes, and `run_line` writes them.
 
-mod convert;
-mod fate;
-mod matches;
 mod names;
 mod repair;
 mod run_line;
 mod scheme;
 mod share;
+mod terms;
 mod vocabulary;
 
 use std::collections::HashSet;
 
-use crate::driver::execute::Executor;
-use crate::pipeline::outcome::Outcome;
+use index_vec::IndexVec;
+
 use crate::plan::test::Test;
+use crate::rewriter::merge::{self, NamedLists};
 use crate::rewriter::table::Table;
-use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::Diagnostic;
+use crate::support::ids::RunId;
 use crate::testfile::check_line::CheckLine;
 use crate::testfile::edit::Edit;
 use run_line::PrefixOptions;
@@ -26,7 +29,6 @@ pub struct Request {
     pub fixes: bool,
     /// For `--merge-prefixes`: how many prefixes it may add.
     pub most_merged: Option<usize>,
-    pub converts: bool,
 }
 
 impl Request {
@@ -35,24 +37,32 @@ impl Request {
     }
 }
 
+pub struct Revised {
+    pub lists: NamedLists,
+    /// The changes so far, with the new RUN lines.
+    pub edit: Edit,
+    pub warnings: Vec<Diagnostic>,
+    /// By `--merge-prefixes`.
+    pub lines_saved: Option<i64>,
+}
+
 /// The prefixes that something other than our blocks relies on.
 fn pinned<'a>(test: &'a Test, edit: &Edit) -> HashSet<&'a str> {
     let managed: HashSet<&str> = test.managed_prefixes().collect();
-    let is_replaced = |index: usize| test.regenerates(index) && test.managed_check(index).is_some();
-    let stays =
-        |&index: &usize| edit.is_moved(index) || !(edit.is_dropped(index) || is_replaced(index));
-    let checks = (0..test.source.len()).filter(stays);
-    let checks = checks.filter_map(|index| {
-        CheckLine::find(&test.source.lines[index], |prefix| managed.contains(prefix))
-    });
-    let others = test
-        .managed_prefixes()
-        .filter(|prefix| test.is_read_elsewhere(prefix));
-    checks
-        .filter(|check| !check.is_stub())
-        .map(|check| check.prefix)
-        .chain(others)
-        .collect()
+    let mut pinned = managed.clone();
+    pinned.retain(|prefix| test.is_read_elsewhere(prefix));
+    for line in test.source.all() {
+        let is_replaced = test.regenerates(line) && test.managed_check(line).is_some();
+        let stays = edit.is_moved(line) || !(edit.is_dropped(line) || is_replaced);
+        if stays
+            && let Some(check) =
+                CheckLine::find(test.source.text(line), |word| managed.contains(word))
+            && !check.is_stub()
+        {
+            pinned.insert(check.prefix);
+        }
+    }
+    pinned
 }
 
 fn solve(request: &Request, problem: &Problem, old: &Scheme) -> Scheme {
@@ -68,80 +78,69 @@ fn solve(request: &Request, problem: &Problem, old: &Scheme) -> Scheme {
     share::share(problem, repaired, most.saturating_sub(spent))
 }
 
-/// Each run's prefixes. Where they are new, `edit` gets the new RUN lines.
-pub fn revise(
+/// Names the RUN lines that would get other prefixes, if only they could be edited.
+fn hindered_lines(
     request: &Request,
     test: &Test,
-    table: &Table,
-    executor: &Executor,
-    edit: &mut Edit,
-    outcome: &mut Outcome,
-) -> Result<Vec<Vec<String>>> {
-    let old_lists: Vec<Vec<String>> = test
-        .plan
-        .runs
-        .iter()
-        .map(|run| run.prefixes().to_vec())
-        .collect();
+    problem: &Problem,
+    old: &Scheme,
+) -> Vec<Diagnostic> {
+    if problem.is_editable.iter().all(|&is_editable| is_editable) {
+        return Vec::new();
+    }
+    let is_editable = vec![true; problem.is_editable.len()].into();
+    let wanted = solve(
+        request,
+        &Problem {
+            is_editable,
+            ..problem.clone()
+        },
+        old,
+    );
+    let mut warnings = Vec::new();
+    for (id, run) in test.plan.runs.iter_enumerated() {
+        if !problem.is_editable[id] && wanted.lists[id] != old.lists[id] {
+            let message = "the prefixes of this RUN line cannot be edited safely, so they stay";
+            let help = "spell its --check-prefixes out on the line itself";
+            warnings.push(Diagnostic::warning(message).at(run.line()).help(help));
+        }
+    }
+    warnings
+}
+
+/// Each run's prefixes after the request. `edit` holds the changes that are already decided.
+pub fn revise(request: &Request, test: &Test, table: &Table, mut edit: Edit) -> Revised {
+    let runs = &test.plan.runs;
+    let old_lists: NamedLists = runs.iter().map(|run| run.prefixes().to_vec()).collect();
     if !request.edits_run_lines() {
-        return Ok(old_lists);
+        return Revised {
+            lists: old_lists,
+            edit,
+            warnings: Vec::new(),
+            lines_saved: None,
+        };
     }
-    if request.converts {
-        outcome
-            .messages
-            .extend(convert::convert(test, table, executor, edit)?);
-    }
-    let options: Vec<Option<PrefixOptions>> = test
-        .plan
-        .runs
+    let options: IndexVec<RunId, Option<PrefixOptions>> = runs
         .iter()
         .map(|run| PrefixOptions::of(test, run))
         .collect();
-    let pinned = pinned(test, edit);
-    let (problem, old, old_names) = Problem::of(
-        test,
-        table,
-        &old_lists,
-        &pinned,
-        options.iter().map(Option::is_some).collect(),
-    );
+    let (numbered, old_names) = merge::number(&old_lists);
+    let old = Scheme { lists: numbered };
+    let is_editable = options.iter().map(Option::is_some).collect();
+    let problem = Problem::of(test, table, &old_names, &pinned(test, &edit), is_editable);
     let new = solve(request, &problem, &old);
 
-    let unhindered = Problem {
-        is_editable: vec![true; options.len()],
-        ..problem.clone()
-    };
-    if options.iter().any(Option::is_none) {
-        let wanted = solve(request, &unhindered, &old);
-        for (index, run) in test.plan.runs.iter().enumerate() {
-            if options[index].is_none() && wanted.0[index] != old.0[index] {
-                let warning = Diagnostic::warning(
-                    "the prefixes of this RUN line cannot be edited safely, so they stay",
-                );
-                outcome.messages.push(
-                    warning
-                        .at(run.file_check.number)
-                        .help("spell its --check-prefixes out on the line itself"),
-                );
-            }
-        }
-    }
-    if request.most_merged.is_some() {
-        outcome.lines_saved =
-            Some(problem.written_lines(&old) as i64 - problem.written_lines(&new) as i64);
-    }
     let lists = names::assign(test, table, &old_names, &new);
-    let changed = options
-        .iter()
-        .zip(&lists)
-        .zip(&old_lists)
-        .filter(|((_, new), old)| new != old);
-    run_line::rewrite(
-        test,
-        changed.filter_map(|((options, list), _)| Some((options.as_ref()?, &list[..]))),
+    let changed = runs.indices().filter(|&run| lists[run] != old_lists[run]);
+    let changed = changed.filter_map(|run| Some((options[run].as_ref()?, lists[run].as_slice())));
+    run_line::rewrite(test, changed, &mut edit);
+    let saved = |_| problem.written_lines(&old) as i64 - problem.written_lines(&new) as i64;
+    Revised {
+        warnings: hindered_lines(request, test, &problem, &old),
+        lines_saved: request.most_merged.map(saved),
+        lists,
         edit,
-    );
-    Ok(lists)
+    }
 }
 
 #[cfg(test)]

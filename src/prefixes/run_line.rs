@@ -3,125 +3,176 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::plan::planner::ManagedRun;
-use crate::plan::test::Test;
-use crate::testfile::edit::Edit;
 use regex::regex;
 
-/// One `--check-prefixes=A,B`, as byte ranges of a line.
+use crate::lit::{directives, tokens};
+use crate::plan::flow::is_file_check_name;
+use crate::plan::planner::ManagedRun;
+use crate::plan::test::Test;
+use crate::support::ids::{LineId, Lines};
+use crate::testfile::edit::Edit;
+use crate::testfile::source::Source;
+
+/// Some bytes of one line of the test.
+#[derive(Clone)]
+struct Spot {
+    line: LineId,
+    bytes: Range<usize>,
+}
+
+impl Spot {
+    fn text<'a>(&self, source: &'a Source) -> &'a str {
+        &source.text(self.line)[self.bytes.clone()]
+    }
+
+    /// The bytes at these offsets from its start.
+    fn part(&self, offsets: Range<usize>) -> Spot {
+        let start = self.bytes.start;
+        Spot {
+            line: self.line,
+            bytes: start + offsets.start..start + offsets.end,
+        }
+    }
+}
+
+/// One `--check-prefixes=A,B`.
 struct PrefixOption {
-    line: usize,
     /// With the blanks before it.
-    whole: Range<usize>,
+    whole: Spot,
     /// The `es` of the plural, or where it would go.
-    plural: Range<usize>,
-    list: Range<usize>,
+    plural: Spot,
+    list: Spot,
     length: usize,
 }
 
 /// Where one FileCheck's prefixes are spelled.
 pub struct PrefixOptions {
     options: Vec<PrefixOption>,
-    /// The line and column at which a first option can go.
-    free_place: (usize, usize),
+    /// Where a first option can go.
+    free_place: Spot,
 }
 
-/// The parts of the physical lines that hold this run's FileCheck command.
-fn command_spans(test: &Test, run: &ManagedRun) -> Option<Vec<(usize, Range<usize>)>> {
-    let file_checks = || {
-        test.plan
-            .runs
-            .iter()
-            .map(|run| &run.file_check)
-            .chain(&test.plan.others)
-            .filter(|other| other.run_line == run.file_check.run_line)
-    };
-    let (mut commands, mut is_open) = (Vec::<Vec<_>>::new(), false);
-    for index in test.script.runs[run.file_check.run_line].lines.clone() {
-        let line = str::from_utf8(test.source.raw[index]).ok()?;
-        let Some(mut start) = line.find("RUN:").map(|at| at + "RUN:".len()) else {
+/// The words of each FileCheck that a RUN line spells out, its name included.
+fn spelled_file_checks(source: &Source, lines: Lines) -> Option<Vec<Vec<Spot>>> {
+    let mut commands: Vec<Vec<Spot>> = Vec::new();
+    let mut is_open = false;
+    for line in lines {
+        let text = str::from_utf8(source.raw(line)).ok()?;
+        let Some((directives::Keyword::Run, start)) = directives::keyword_in(text) else {
             continue;
         };
-        let offset = start;
-        let tokens =
-            regex!(r#"'[^']*'|"[^"]*"|\bFileCheck\b|[|;&]|%\}"#).find_iter(&line[offset..]);
-        for token in tokens.filter(|token| !token.as_str().starts_with(['\'', '"'])) {
+        let command_text = Spot {
+            line,
+            bytes: start..text.trim_end_matches('\\').len(),
+        };
+        for token in tokens::split(command_text.text(source)) {
+            let word = token.word().unwrap_or_default();
+            if !is_open && is_file_check_name(word.trim_start_matches("%{")) {
+                commands.push(Vec::new());
+                is_open = true;
+            }
+            is_open &= !token.is_separator();
             if is_open {
                 commands
                     .last_mut()?
-                    .push((index, start..offset + token.start()));
+                    .push(command_text.part(token.span.clone()));
             }
-            (is_open, start) = (token.as_str() == "FileCheck", offset + token.end());
-            commands.extend(is_open.then(Vec::new));
-        }
-        if is_open {
-            commands.last_mut()?.push((index, start..line.len()));
+            is_open &= !word.contains("%}");
         }
     }
+    Some(commands)
+}
+
+/// The words of this run's FileCheck, if the RUN line spells out just the FileChecks that run.
+fn words_of(test: &Test, run: &ManagedRun) -> Option<Vec<Spot>> {
+    let own = &run.file_check;
+    let mut spelled = spelled_file_checks(&test.source, test.script.run_lines[own.run_line].lines)?;
+    let on_line = || {
+        test.plan
+            .file_checks()
+            .filter(|other| other.run_line == own.run_line)
+    };
     // Otherwise a substitution adds a FileCheck, or `%if` hides one.
-    let position = file_checks()
-        .filter(|other| other.position < run.file_check.position)
-        .count();
-    (commands.len() == file_checks().count()).then(|| commands.swap_remove(position))
+    if spelled.len() != on_line().count() {
+        return None;
+    }
+    Some(
+        spelled.swap_remove(
+            on_line()
+                .filter(|other| other.position < own.position)
+                .count(),
+        ),
+    )
+}
+
+impl PrefixOption {
+    /// Reads the option that starts with this word. `next` is the word after it.
+    fn at(source: &Source, word: &Spot, next: Option<&Spot>) -> Option<Self> {
+        let name = regex!(r"^--?check-prefix((?:es)?)(=|$)").captures(word.text(source))?;
+        let value = match &name[2] {
+            "=" => word.part(name[0].len()..word.bytes.len()),
+            _ => next.filter(|next| next.line == word.line)?.clone(),
+        };
+        let list =
+            regex!(r#"^(?:([-\w,]+)|"([-\w,]+)"|'([-\w,]+)')"#).captures(value.text(source))?;
+        let names = list.iter().skip(1).flatten().next()?;
+        let blanks_start = source.text(word.line)[..word.bytes.start]
+            .trim_ascii_end()
+            .len();
+        Some(PrefixOption {
+            whole: Spot {
+                line: word.line,
+                bytes: blanks_start..value.bytes.start + list[0].len(),
+            },
+            plural: word.part(name.get(1)?.range()),
+            list: value.part(names.range()),
+            length: names.as_str().split(',').count(),
+        })
+    }
 }
 
 impl PrefixOptions {
     /// `None` unless the line itself spells out exactly the run's prefixes.
     pub fn of(test: &Test, run: &ManagedRun) -> Option<Self> {
-        let spans = command_spans(test, run)?;
-        let (mut options, mut spelled, mut after_file) = (Vec::new(), Vec::new(), None);
-        for (line, span) in &spans {
-            let text = &test.source.lines[*line][span.clone()];
-            let shift = |range: Range<usize>| span.start + range.start..span.start + range.end;
-            let option = regex!(
-                r#"(?:^|[ \t]+)--?check-prefix((?:es)?)(?:=|[ \t]+)(?:([-\w,]+)|"([-\w,]+)"|'([-\w,]+)')"#
-            );
-            for found in option.captures_iter(text) {
-                let list = found.iter().skip(2).flatten().next()?;
-                spelled.push(list.as_str());
-                let (whole, plural) = (shift(found.get(0)?.range()), shift(found.get(1)?.range()));
-                options.push(PrefixOption {
-                    line: *line,
-                    whole,
-                    plural,
-                    list: shift(list.range()),
-                    length: list.as_str().split(',').count(),
-                });
-            }
-            after_file = after_file.or(regex!(r"[ \t]%s\b")
-                .find(text)
-                .map(|file| (*line, span.start + file.end())));
-        }
-        let free_place = after_file.or(spans.first().map(|(line, span)| (*line, span.start)))?;
-        (spelled
-            == run
+        let source = &test.source;
+        let words = words_of(test, run)?;
+        let option_at =
+            |index: usize| PrefixOption::at(source, &words[index], words.get(index + 1));
+        let options: Vec<PrefixOption> = (0..words.len()).filter_map(option_at).collect();
+        let spelled: Vec<&str> = options
+            .iter()
+            .map(|option| option.list.text(source))
+            .collect();
+        if spelled
+            != run
                 .file_check
                 .command
-                .values(&["check-prefix", "check-prefixes"]))
-        .then_some(PrefixOptions {
+                .values(&["check-prefix", "check-prefixes"])
+        {
+            return None;
+        }
+        let check_file = words
+            .iter()
+            .find(|word| word.text(source).trim_end_matches("%}") == "%s");
+        let before = check_file.or(words.first())?;
+        let end = before.text(source).trim_end_matches("%}").len();
+        Some(PrefixOptions {
             options,
-            free_place,
+            free_place: before.part(end..end),
         })
     }
 
-    /// The replacements that spell `list`. Each option keeps its number of prefixes; the last takes the rest.
-    fn replacements(
-        &self,
-        mut list: &[String],
-        dashes: &str,
-    ) -> Vec<(usize, Range<usize>, String)> {
-        let mut replacements = Vec::new();
+    /// The replacements that spell `list`. Each option keeps its length; the last takes the rest.
+    fn replacements(&self, mut list: &[String], dashes: &str) -> Vec<(Spot, String)> {
         if self.options.is_empty() {
-            let ((line, column), plural) =
-                (self.free_place, if list.len() > 1 { "es" } else { "" });
-            replacements.push((
-                line,
-                column..column,
-                format!(" {dashes}check-prefix{plural}={}", list.join(",")),
-            ));
+            let plural = if list.len() > 1 { "es" } else { "" };
+            let option = format!(" {dashes}check-prefix{plural}={}", list.join(","));
+            return vec![(self.free_place.clone(), option)];
         }
+        let mut replacements = Vec::new();
         for (index, option) in self.options.iter().enumerate() {
-            let length = if index + 1 == self.options.len() {
+            let is_last = index + 1 == self.options.len();
+            let length = if is_last {
                 list.len()
             } else {
                 option.length.min(list.len())
@@ -129,39 +180,35 @@ impl PrefixOptions {
             let (own, rest) = list.split_at(length);
             list = rest;
             if own.is_empty() {
-                replacements.push((option.line, option.whole.clone(), String::new()));
+                replacements.push((option.whole.clone(), String::new()));
                 continue;
             }
-            replacements.push((option.line, option.list.clone(), own.join(",")));
-            replacements.extend(
-                (own.len() > 1).then(|| (option.line, option.plural.clone(), "es".to_owned())),
-            );
+            replacements.push((option.list.clone(), own.join(",")));
+            if own.len() > 1 {
+                replacements.push((option.plural.clone(), "es".to_owned()));
+            }
         }
         replacements
     }
 }
 
+/// Writes each list in the place of the old one, with as many dashes as the test likes to use.
 pub fn rewrite<'a>(
     test: &Test,
     lists: impl Iterator<Item = (&'a PrefixOptions, &'a [String])>,
     edit: &mut Edit,
 ) {
     let text = &test.script.all_text;
-    let dashes = if text.contains(" -check-prefix") && !text.contains(" --check-prefix") {
-        "-"
-    } else {
-        "--"
-    };
+    let likes_one_dash = text.contains(" -check-prefix") && !text.contains(" --check-prefix");
+    let dashes = if likes_one_dash { "-" } else { "--" };
     let mut replacements: Vec<_> = lists
         .flat_map(|(options, list)| options.replacements(list, dashes))
         .collect();
-    // From the right, so that the other ranges of the line stay true.
-    replacements.sort_by_key(|(_, range, _)| Reverse(range.start));
-    for (index, range, text) in replacements {
-        let line = edit.line(&test.source, index);
-        edit.replace(
-            index,
-            [&line[..range.start], text.as_bytes(), &line[range.end..]].concat(),
-        );
+    // From the right, so that the other spots of the line stay true.
+    replacements.sort_by_key(|(spot, _)| Reverse(spot.bytes.start));
+    for (spot, text) in replacements {
+        let mut line = edit.line(&test.source, spot.line).to_vec();
+        line.splice(spot.bytes, text.bytes());
+        edit.replace(spot.line, line);
     }
 }

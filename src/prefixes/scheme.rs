@@ -3,173 +3,177 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 
-use indexmap::{IndexMap, IndexSet};
+use index_vec::IndexVec;
+use indexmap::IndexMap;
 
+use crate::plan::planner::ManagedRun;
 use crate::plan::test::Test;
-use crate::rewriter::merge::{Choice, Lists};
-use crate::rewriter::table::{Table, View};
-use crate::testfile::Style;
+use crate::rewriter::merge::{Choice, Lists, NumberedLists};
+use crate::rewriter::table::{Table, View, Views};
+use crate::style::StyleRef;
+use crate::support::ids::{PrefixId, RunId};
 
-/// A set of runs.
-pub type Runs = BTreeSet<usize>;
+pub type Runs = BTreeSet<RunId>;
 
-/// For each run, its prefixes in order. Numbers from [`Problem::old_prefixes`] on are new prefixes.
+/// For each run, its prefixes in order. Those from [`Problem::first_new`] on are new.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Scheme(pub Vec<Vec<usize>>);
+pub struct Scheme {
+    pub lists: NumberedLists,
+}
 
 impl Scheme {
-    pub fn prefixes(&self) -> BTreeSet<usize> {
-        self.0.iter().flatten().copied().collect()
+    pub fn prefixes(&self) -> BTreeSet<PrefixId> {
+        self.lists.iter().flatten().copied().collect()
     }
 
-    pub fn listers(&self, prefix: usize) -> Runs {
-        (0..self.0.len())
-            .filter(|&run| self.0[run].contains(&prefix))
+    /// The runs that list a prefix.
+    pub fn listers(&self, prefix: PrefixId) -> Runs {
+        self.lists
+            .indices()
+            .filter(|&run| self.lists[run].contains(&prefix))
             .collect()
     }
 
-    pub fn without(&self, prefix: usize) -> Self {
-        Scheme(
-            self.0
-                .iter()
-                .map(|list| {
-                    list.iter()
-                        .copied()
-                        .filter(|&other| other != prefix)
-                        .collect()
-                })
-                .collect(),
-        )
+    pub fn without(&self, prefix: PrefixId) -> Self {
+        let mut scheme = self.clone();
+        for list in &mut scheme.lists {
+            list.retain(|&other| other != prefix);
+        }
+        scheme
     }
 
-    fn sizes(&self) -> Vec<usize> {
-        let mut sizes = vec![0; self.0.iter().flatten().max().map_or(0, |last| last + 1)];
-        self.0
+    /// For each prefix, how many runs list it.
+    fn sizes(&self) -> IndexVec<PrefixId, usize> {
+        let count = self
+            .lists
             .iter()
             .flatten()
-            .for_each(|&prefix| sizes[prefix] += 1);
+            .max()
+            .map_or(0, |last| last.index() + 1);
+        let mut sizes: IndexVec<PrefixId, usize> = vec![0; count].into();
+        for &prefix in self.lists.iter().flatten() {
+            sizes[prefix] += 1;
+        }
         sizes
     }
 }
 
 /// The functions on which the runs agree and differ in one and the same way.
 #[derive(Clone)]
-pub struct Pattern {
-    pub views: Vec<View>,
+pub struct Agreement {
+    pub views: Views,
     /// For each run, the lines that its blocks for these functions take.
-    pub lines: Vec<usize>,
+    pub lines: IndexVec<RunId, usize>,
 }
 
-impl Pattern {
+impl Agreement {
     /// The sets of runs that print the same body.
     pub fn classes(&self) -> Vec<Runs> {
-        let mut classes: IndexMap<usize, Runs> = IndexMap::new();
-        for (run, view) in self.views.iter().enumerate() {
-            if let View::Body(body) = view {
-                classes.entry(*body).or_default().insert(run);
+        let mut classes: IndexMap<RunId, Runs> = IndexMap::new();
+        for (run, view) in self.views.iter_enumerated() {
+            if let View::Body(first) = view {
+                classes.entry(*first).or_default().insert(run);
             }
         }
         classes.into_values().collect()
     }
+
+    fn lines_of(&self, choice: &Choice) -> usize {
+        choice
+            .blocks
+            .iter()
+            .map(|block| self.lines[block.run])
+            .sum()
+    }
+}
+
+fn agreements(table: &Table) -> Vec<Agreement> {
+    let mut by_views: IndexMap<&Views, Agreement> = IndexMap::new();
+    for row in &table.rows {
+        let agreement = by_views.entry(&row.views).or_insert_with(|| Agreement {
+            views: row.views.clone(),
+            lines: vec![0; row.views.len()].into(),
+        });
+        for run in row.views.indices().filter(|&run| row.views[run].is_body()) {
+            agreement.lines[run] += 1 + table.emitted(row, run).body.checks.len();
+        }
+    }
+    by_views.into_values().collect()
 }
 
 /// How a scheme fares under the rule of LLVM's scripts, which has no guard against a second block.
 #[derive(Default)]
 pub struct Score {
-    /// Pairs of pattern and run that see two blocks.
+    /// Pairs of agreement and run that see two blocks.
     pub doubles: usize,
     /// Pairs that see none.
     pub gaps: usize,
     pub lines: usize,
-    pub used: BTreeSet<usize>,
+    pub used: BTreeSet<PrefixId>,
+}
+
+impl Score {
+    pub fn is_as_sound_as(&self, other: &Score) -> bool {
+        self.doubles <= other.doubles && self.gaps <= other.gaps
+    }
 }
 
 #[derive(Clone)]
 pub struct Problem {
-    pub patterns: Vec<Pattern>,
-    pub style: Style,
-    pub old_prefixes: usize,
+    pub agreements: Vec<Agreement>,
+    pub style: StyleRef,
+    /// The first number that no prefix of the test has.
+    pub first_new: PrefixId,
     /// Prefixes that must stay on exactly their RUN lines.
-    pub pinned: BTreeSet<usize>,
-    pub is_editable: Vec<bool>,
-    /// Runs whose blocks a FileCheck that we do not manage reads too, so that the blocks must not move.
-    pub is_followed: Vec<bool>,
+    pub pinned: BTreeSet<PrefixId>,
+    pub is_editable: IndexVec<RunId, bool>,
+    /// Runs whose blocks must not move, since a FileCheck that we do not manage reads them too.
+    pub is_followed: IndexVec<RunId, bool>,
 }
 
 impl Problem {
-    /// Also gives the present scheme, and the names of its prefixes.
     pub fn of(
         test: &Test,
         table: &Table,
-        lists: &[Vec<String>],
+        names: &IndexVec<PrefixId, &str>,
         pinned: &HashSet<&str>,
-        is_editable: Vec<bool>,
-    ) -> (Self, Scheme, Vec<String>) {
-        let mut names: IndexSet<String> = IndexSet::new();
-        let scheme = Scheme(
-            lists
+        is_editable: IndexVec<RunId, bool>,
+    ) -> Self {
+        let is_followed = |run: &ManagedRun| {
+            run.prefixes()
                 .iter()
-                .map(|list| {
-                    list.iter()
-                        .map(|name| names.insert_full(name.clone()).0)
-                        .collect()
-                })
-                .collect(),
-        );
-        let mut patterns: IndexMap<&[View], Vec<usize>> = IndexMap::new();
-        for row in &table.rows {
-            let lines = patterns
-                .entry(&row.views)
-                .or_insert_with(|| vec![0; lists.len()]);
-            for run in (0..lists.len()).filter(|&run| matches!(row.views[run], View::Body(_))) {
-                lines[run] += 1 + table.emitted(row, run).body.checks.len();
-            }
-        }
-        let is_followed = |list: &Vec<String>| list.iter().any(|name| test.is_read_elsewhere(name));
-        let problem = Problem {
-            patterns: patterns
-                .into_iter()
-                .map(|(views, lines)| Pattern {
-                    views: views.to_vec(),
-                    lines,
-                })
-                .collect(),
+                .any(|name| test.is_read_elsewhere(name))
+        };
+        Problem {
+            agreements: agreements(table),
             style: test.style,
-            old_prefixes: names.len(),
-            pinned: (0..names.len())
-                .filter(|&prefix| pinned.contains(names[prefix].as_str()))
+            first_new: names.next_idx(),
+            pinned: names
+                .indices()
+                .filter(|&prefix| pinned.contains(names[prefix]))
                 .collect(),
             is_editable,
-            is_followed: lists.iter().map(is_followed).collect(),
-        };
-        (problem, scheme, names.into_iter().collect())
+            is_followed: test.plan.runs.iter().map(is_followed).collect(),
+        }
     }
 
-    fn lists(&self, scheme: &Scheme) -> Lists<'static> {
-        Lists::numbered(scheme.0.clone(), self.style)
-    }
-
-    /// For each pattern, what LLVM's scripts would choose.
-    pub fn choices(&self, scheme: &Scheme) -> Vec<Choice> {
-        let lists = self.lists(scheme);
-        self.patterns
-            .iter()
-            .map(|pattern| lists.choose_unguarded(&pattern.views))
+    /// Each agreement, with the blocks that LLVM's scripts would choose for it.
+    pub fn choices(&self, scheme: &Scheme) -> Vec<(&Agreement, Choice)> {
+        let lists = Lists::numbered(scheme.lists.clone(), self.style);
+        let agreements = self.agreements.iter();
+        agreements
+            .map(|agreement| (agreement, lists.choose_unguarded(&agreement.views)))
             .collect()
     }
 
     pub fn score(&self, scheme: &Scheme) -> Score {
         let mut score = Score::default();
-        for (pattern, choice) in self.patterns.iter().zip(self.choices(scheme)) {
-            for (view, seen) in pattern.views.iter().zip(choice.seen) {
+        for (agreement, choice) in self.choices(scheme) {
+            for (view, &seen) in agreement.views.iter().zip(&choice.seen) {
                 score.doubles += usize::from(seen > 1);
-                score.gaps += usize::from(seen == 0 && matches!(view, View::Body(_)));
+                score.gaps += usize::from(seen == 0 && view.is_body());
             }
-            score.lines += choice
-                .blocks
-                .iter()
-                .map(|block| pattern.lines[block.run])
-                .sum::<usize>();
+            score.lines += agreement.lines_of(&choice);
             score
                 .used
                 .extend(choice.blocks.iter().map(|block| block.prefix));
@@ -179,48 +183,34 @@ impl Problem {
 
     /// The check lines that we would write.
     pub fn written_lines(&self, scheme: &Scheme) -> usize {
-        let lists = self.lists(scheme);
-        let lines = |pattern: &Pattern| {
-            lists
-                .choose(&pattern.views)
-                .blocks
-                .iter()
-                .map(|block| pattern.lines[block.run])
-                .sum::<usize>()
-        };
-        self.patterns.iter().map(lines).sum()
+        let lists = Lists::numbered(scheme.lists.clone(), self.style);
+        let lines = |agreement: &Agreement| agreement.lines_of(&lists.choose(&agreement.views));
+        self.agreements.iter().map(lines).sum()
     }
 
     pub fn new_prefixes(&self, scheme: &Scheme) -> usize {
-        scheme.prefixes().range(self.old_prefixes..).count()
+        scheme.prefixes().range(self.first_new..).count()
     }
 
-    pub fn can_drop(&self, scheme: &Scheme, prefix: usize) -> bool {
-        !self.pinned.contains(&prefix)
-            && scheme
-                .listers(prefix)
-                .iter()
-                .all(|&run| self.is_editable[run] && scheme.0[run].len() > 1)
+    pub fn can_drop(&self, scheme: &Scheme, prefix: PrefixId) -> bool {
+        let can_spare_it = |run: RunId| self.is_editable[run] && scheme.lists[run].len() > 1;
+        !self.pinned.contains(&prefix) && scheme.listers(prefix).into_iter().all(can_spare_it)
     }
 
     /// The scheme after `change` has had each list that may be edited.
-    pub fn edited(
-        &self,
-        scheme: &Scheme,
-        mut change: impl FnMut(usize, &mut Vec<usize>),
-    ) -> Scheme {
+    pub fn edited(&self, scheme: &Scheme, change: impl Fn(RunId, &mut Vec<PrefixId>)) -> Scheme {
         let mut scheme = scheme.clone();
-        scheme
-            .0
-            .iter_mut()
-            .enumerate()
-            .filter(|&(run, _)| self.is_editable[run])
-            .for_each(|(run, list)| change(run, list));
+        for (run, list) in scheme.lists.iter_mut_enumerated() {
+            if self.is_editable[run] {
+                change(run, list);
+            }
+        }
         scheme
     }
 
-    pub fn unused_number(&self, scheme: &Scheme) -> usize {
-        scheme.sizes().len().max(self.old_prefixes)
+    /// A number from which on all are free.
+    pub fn unused_prefix(&self, scheme: &Scheme) -> PrefixId {
+        scheme.sizes().next_idx().max(self.first_new)
     }
 
     /// Each list from general to specific.
@@ -233,15 +223,12 @@ impl Problem {
 
     /// With a new prefix for these runs, before the first one of each list that is more specific.
     pub fn with_shared(&self, scheme: &Scheme, runs: &Runs) -> Scheme {
-        let (sizes, new) = (scheme.sizes(), self.unused_number(scheme));
+        let sizes = scheme.sizes();
+        let new = self.unused_prefix(scheme);
         self.edited(scheme, |run, list| {
             if runs.contains(&run) {
-                list.insert(
-                    list.iter()
-                        .position(|&prefix| sizes[prefix] < runs.len())
-                        .unwrap_or(list.len()),
-                    new,
-                );
+                let place = list.iter().position(|&prefix| sizes[prefix] < runs.len());
+                list.insert(place.unwrap_or(list.len()), new);
             }
         })
     }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 
 use super::scheme::{Problem, Runs, Scheme, Score};
+use crate::support::ids::PrefixId;
 
 /// A prefix that saves less is more to read than it is worth.
 const LEAST_LINES_SAVED: usize = 8;
@@ -12,32 +13,39 @@ const LEAST_LINES_SAVED: usize = 8;
 const SETS_TO_INTERSECT: usize = 24;
 const SETS_TO_TRY: usize = 120;
 
-/// The sets of runs whose blocks repeat most.
-fn candidates(problem: &Problem, scheme: &Scheme) -> Vec<Runs> {
+/// For each set of runs that print the same body, the lines that repeat among their blocks.
+fn repeated_lines(problem: &Problem, scheme: &Scheme) -> IndexMap<Runs, usize> {
     let mut repeats: IndexMap<Runs, usize> = IndexMap::new();
-    for (pattern, choice) in problem.patterns.iter().zip(problem.choices(scheme)) {
-        for mut class in pattern.classes() {
+    for (agreement, choice) in problem.choices(scheme) {
+        for mut class in agreement.classes() {
             class.retain(|&run| problem.is_editable[run] && !problem.is_followed[run]);
             let blocks = choice
                 .blocks
                 .iter()
                 .filter(|block| class.contains(&block.run));
-            let repeated: usize = blocks.skip(1).map(|block| pattern.lines[block.run]).sum();
+            let repeated: usize = blocks.skip(1).map(|block| agreement.lines[block.run]).sum();
             if repeated > 0 {
                 *repeats.entry(class).or_default() += repeated;
             }
         }
     }
     repeats.sort_by_cached_key(|_, lines| Reverse(*lines));
+    repeats
+}
+
+/// The sets of runs whose blocks repeat most, and what the best of them have in common.
+fn candidates(problem: &Problem, scheme: &Scheme) -> Vec<Runs> {
+    let mut repeats = repeated_lines(problem, scheme);
     let best: Vec<(Runs, usize)> = repeats
-        .iter()
+        .clone()
+        .into_iter()
         .take(SETS_TO_INTERSECT)
-        .map(|(runs, lines)| (runs.clone(), *lines))
         .collect();
     for (index, (first, first_lines)) in best.iter().enumerate() {
         for (second, second_lines) in &best[..index] {
             let common = first & second;
-            let estimate = (first_lines / first.len() + second_lines / second.len()) * common.len();
+            let lines_per_run = first_lines / first.len() + second_lines / second.len();
+            let estimate = lines_per_run * common.len();
             if common.len() > 1 {
                 repeats.entry(common).or_insert(estimate);
             }
@@ -47,45 +55,47 @@ fn candidates(problem: &Problem, scheme: &Scheme) -> Vec<Runs> {
     repeats.into_keys().take(SETS_TO_TRY).collect()
 }
 
-fn is_as_sound(new: &Score, old: &Score) -> bool {
-    new.doubles <= old.doubles && new.gaps <= old.gaps
-}
-
-/// The scheme with a prefix for `runs`, if need be without the prefixes that overlap it only in part.
+/// The scheme with a prefix for `runs`, if need be without those that overlap it only in part.
 fn with_prefix(
     problem: &Problem,
     scheme: &Scheme,
     runs: &Runs,
     old: &Score,
 ) -> Option<(Scheme, Score)> {
-    let mut shared = problem.with_shared(scheme, runs);
-    let crosses = |&prefix: &usize| {
+    let crosses = |&prefix: &PrefixId| {
         let listers = scheme.listers(prefix);
         !listers.is_disjoint(runs) && !listers.is_subset(runs) && !listers.is_superset(runs)
     };
     let mut crossing = scheme.prefixes().into_iter().filter(crosses);
+    let mut shared = problem.with_shared(scheme, runs);
     loop {
         let score = problem.score(&shared);
-        if is_as_sound(&score, old) {
+        if score.is_as_sound_as(old) {
             return Some((shared, score));
         }
-        shared = shared.without(
-            crossing.find(|&prefix| score.gaps <= old.gaps && problem.can_drop(&shared, prefix))?,
-        );
+        if score.gaps > old.gaps {
+            return None;
+        }
+        shared = shared.without(crossing.find(|&prefix| problem.can_drop(&shared, prefix))?);
     }
 }
 
 /// Sorts the lists, if that does no harm.
-fn sort_safely(problem: &Problem, mut scheme: Scheme) -> Scheme {
-    let (old, mut sorted) = (problem.score(&scheme), problem.sorted(&scheme));
-    (0..scheme.0.len())
+fn sort_safely(problem: &Problem, scheme: Scheme) -> Scheme {
+    let mut sorted = problem.sorted(&scheme);
+    for run in scheme
+        .lists
+        .indices()
         .filter(|&run| problem.is_followed[run])
-        .for_each(|run| sorted.0[run].clone_from(&scheme.0[run]));
-    let new = problem.score(&sorted);
-    if is_as_sound(&new, &old) && new.lines <= old.lines {
-        scheme = sorted;
+    {
+        sorted.lists[run].clone_from(&scheme.lists[run]);
     }
-    scheme
+    let (old, new) = (problem.score(&scheme), problem.score(&sorted));
+    if new.is_as_sound_as(&old) && new.lines <= old.lines {
+        sorted
+    } else {
+        scheme
+    }
 }
 
 fn drop_unused(problem: &Problem, mut scheme: Scheme) -> Scheme {
@@ -97,13 +107,15 @@ fn drop_unused(problem: &Problem, mut scheme: Scheme) -> Scheme {
     scheme
 }
 
+/// Adds up to `most` shared prefixes.
 pub fn share(problem: &Problem, scheme: Scheme, most: usize) -> Scheme {
     let mut scheme = sort_safely(problem, scheme);
     for _ in 0..most {
         let old = problem.score(&scheme);
-        let tried = candidates(problem, &scheme)
-            .into_iter()
-            .filter_map(|runs| with_prefix(problem, &scheme, &runs, &old));
+        let candidates = candidates(problem, &scheme);
+        let tried = candidates
+            .iter()
+            .filter_map(|runs| with_prefix(problem, &scheme, runs, &old));
         match tried.min_by_key(|(_, score)| score.lines) {
             Some((shared, score)) if score.lines + LEAST_LINES_SAVED <= old.lines => {
                 scheme = shared
@@ -111,5 +123,7 @@ pub fn share(problem: &Problem, scheme: Scheme, most: usize) -> Scheme {
             _ => break,
         }
     }
-    drop_unused(problem, sort_safely(problem, drop_unused(problem, scheme)))
+    // Dropping changes which order is best, and the new order can leave more prefixes unused.
+    let sorted = sort_safely(problem, drop_unused(problem, scheme));
+    drop_unused(problem, sorted)
 }

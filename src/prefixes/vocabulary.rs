@@ -1,5 +1,6 @@
 //! The words that describe a RUN line, as a maintainer would spell them in a prefix.
 
+use crate::lit::shell::Command;
 use crate::plan::planner::ManagedRun;
 use regex::regex;
 
@@ -68,131 +69,130 @@ fn word(text: &str) -> String {
 /// An AMD GPU's generation, such as 10 for `gfx1030`.
 pub fn generation(run: &ManagedRun) -> Option<u32> {
     let cpu = run.llc.value(&["mcpu"])?;
-    let named = NAMED_GPUS
-        .iter()
-        .find(|(_, names)| names.split(' ').any(|name| name == cpu));
-    named.map(|(number, _)| *number).or_else(|| {
-        regex!(r"^gfx([0-9]+)(?:[0-9a-f]{2}$|-)").captures(cpu)?[1]
-            .parse()
-            .ok()
-    })
-}
-
-/// The last words of a flag, or its value, which says most.
-fn flag_word(flag: &str) -> Option<String> {
-    let (name, value) = flag
-        .strip_prefix('-')?
-        .trim_start_matches('-')
-        .split_once('=')
-        .unwrap_or((flag, "1"));
-    let is_told =
-        regex!(r"^(mtriple|march|mcpu|mattr|o|x|verify-.*|(new-reg|global-isel).*|fast-isel.*)$");
-    let name = name.trim_start_matches('-');
-    let short = || {
-        word(
-            &name
-                .rsplit('-')
-                .take(2)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .rev()
-                .collect::<String>(),
-        )
-    };
-    Some(match value {
-        _ if is_told.is_match(name) => return None,
-        "1" | "true" => short(),
-        "0" | "false" => format!("NO{}", short()),
-        _ if value.starts_with(|c: char| c.is_ascii_digit()) => {
-            word(name.rsplit('-').next()?) + &word(value)
+    for (number, names) in NAMED_GPUS {
+        if names.split(' ').any(|name| name == cpu) {
+            return Some(number);
         }
-        _ => word(value),
-    })
+    }
+    regex!(r"^gfx([0-9]+)(?:[0-9a-f]{2}$|-)").captures(cpu)?[1]
+        .parse()
+        .ok()
 }
 
-pub fn of(run: &ManagedRun) -> Vec<(Rank, String)> {
-    let (llc, triple) = (&run.llc, run.triple.as_deref().unwrap_or_default());
-    let mut traits = Vec::new();
-    for prefix in run.prefixes() {
-        traits.push((Rank::Prefix, prefix.clone()));
-        traits.extend(
-            prefix
-                .match_indices(['-', '_'])
-                .map(|(at, _)| (Rank::Stem, prefix[..at].to_owned())),
-        );
-        let tails = prefix
-            .match_indices('-')
-            .map(|(at, _)| &prefix[at + 1..])
-            .filter(|tail| tail.contains('-'));
-        traits.extend(tails.map(|tail| (Rank::Stem, tail.to_owned())));
-        traits.extend(
-            prefix
-                .split(['-', '_'])
-                .skip(1)
-                .map(|part| (Rank::Qualifier, part.to_owned())),
-        );
+/// The words of a prefix. `GFX9-SDAG-W32` has the stems `GFX9`, `GFX9-SDAG` and `SDAG-W32`, and
+/// the qualifiers `SDAG` and `W32`.
+fn prefix_words(prefix: &str) -> Vec<(Rank, String)> {
+    let mut words = vec![(Rank::Prefix, prefix.to_owned())];
+    for (at, _) in prefix.match_indices(['-', '_']) {
+        words.push((Rank::Stem, prefix[..at].to_owned()));
     }
-    let known = ARCHITECTURES
+    for (at, _) in prefix.match_indices('-') {
+        let tail = &prefix[at + 1..];
+        if tail.contains('-') {
+            words.push((Rank::Stem, tail.to_owned()));
+        }
+    }
+    for part in prefix.split(['-', '_']).skip(1) {
+        words.push((Rank::Qualifier, part.to_owned()));
+    }
+    words
+}
+
+fn architecture_word(triple: &str) -> String {
+    match ARCHITECTURES
         .iter()
-        .find(|(start, _)| triple.starts_with(start));
-    traits.push((
-        Rank::Architecture,
-        known.map_or_else(
-            || word(triple.split('-').next().unwrap_or(triple)),
-            |(_, name)| (*name).to_owned(),
-        ),
-    ));
-    let system = SYSTEMS.iter().find(|(start, _)| {
+        .find(|(start, _)| triple.starts_with(start))
+    {
+        Some((_, name)) => (*name).to_owned(),
+        None => word(triple.split('-').next().unwrap_or(triple)),
+    }
+}
+
+fn system_word(triple: &str) -> Option<String> {
+    let names_system = |start: &str| {
         triple
             .split('-')
             .skip(1)
             .any(|part| part.starts_with(start))
-    });
-    traits.extend(system.map(|(_, name)| (Rank::System, (*name).to_owned())));
-    traits.extend(generation(run).map(|number| (Rank::Generation, format!("GFX{number}"))));
-    traits.extend(llc.value(&["mcpu"]).map(|cpu| (Rank::Processor, word(cpu))));
-    let is_on = |flag: &str| {
-        llc.arg_texts().any(|arg| {
-            ["", "=1", "=true"]
-                .map(|end| format!("{flag}{end}"))
-                .contains(&arg.trim_start_matches('-').to_owned())
-        })
     };
-    let selector = [("global-isel", "GISEL"), ("fast-isel", "FASTISEL")]
-        .into_iter()
-        .find(|(flag, _)| is_on(flag));
-    traits.push((
-        Rank::Selector,
-        selector.map_or("SDAG", |(_, name)| name).to_owned(),
-    ));
-    for feature in llc
+    SYSTEMS
+        .iter()
+        .find(|(start, _)| names_system(start))
+        .map(|(_, name)| (*name).to_owned())
+}
+
+fn selector_word(llc: &Command) -> &'static str {
+    let is_on = |flag: &str| {
+        let mut settings = llc
+            .arg_texts()
+            .filter_map(|arg| arg.trim_start_matches('-').strip_prefix(flag));
+        settings.any(|rest| matches!(rest, "" | "=1" | "=true"))
+    };
+    if is_on("global-isel") {
+        "GISEL"
+    } else if is_on("fast-isel") {
+        "FASTISEL"
+    } else {
+        "SDAG"
+    }
+}
+
+/// `+zbb` is `ZBB`, and `-zbb` is `NOZBB`.
+fn feature_word(feature: &str) -> String {
+    if let Some((_, name)) = FEATURES.iter().find(|(spelled, _)| *spelled == feature) {
+        return (*name).to_owned();
+    }
+    let name = word(&feature.replace("experimental-", ""));
+    if feature.starts_with('-') {
+        format!("NO{name}")
+    } else {
+        name
+    }
+}
+
+/// The last two words of a flag, or its value, which says most.
+fn flag_word(arg: &str) -> Option<String> {
+    let flag = arg.strip_prefix('-')?.trim_start_matches('-');
+    let (name, value) = flag.split_once('=').unwrap_or((flag, "1"));
+    let has_own_word = regex!(r"^(mtriple|march|mcpu|mattr|(global|fast)-isel.*)$");
+    let says_nothing = regex!(r"^(o|x|verify-.*|new-reg.*)$");
+    if has_own_word.is_match(name) || says_nothing.is_match(name) || arg.ends_with("target-abi") {
+        return None;
+    }
+    let parts: Vec<&str> = name.split('-').collect();
+    let last = |count: usize| word(&parts[parts.len().saturating_sub(count)..].concat());
+    Some(match value {
+        "1" | "true" => last(2),
+        "0" | "false" => format!("NO{}", last(2)),
+        _ if value.starts_with(|c: char| c.is_ascii_digit()) => last(1) + &word(value),
+        _ => word(value),
+    })
+}
+
+/// Every word that is true of a run.
+pub fn of(run: &ManagedRun) -> Vec<(Rank, String)> {
+    let llc = &run.llc;
+    let triple = run.triple.as_deref().unwrap_or_default();
+    let mut words: Vec<_> = run
+        .prefixes()
+        .iter()
+        .flat_map(|prefix| prefix_words(prefix))
+        .collect();
+    words.push((Rank::Architecture, architecture_word(triple)));
+    words.extend(system_word(triple).map(|name| (Rank::System, name)));
+    words.extend(generation(run).map(|number| (Rank::Generation, format!("GFX{number}"))));
+    words.extend(llc.value(&["mcpu"]).map(|cpu| (Rank::Processor, word(cpu))));
+    words.push((Rank::Selector, selector_word(llc).to_owned()));
+
+    let features = llc
         .values(&["mattr"])
         .into_iter()
-        .flat_map(|list| list.split(','))
-    {
-        let known = FEATURES
-            .iter()
-            .find(|(spelled, _)| *spelled == feature)
-            .map(|(_, name)| (*name).to_owned());
-        let plain = || {
-            format!(
-                "{}{}",
-                if feature.starts_with('-') { "NO" } else { "" },
-                word(&feature.replace("experimental-", ""))
-            )
-        };
-        traits.push((Rank::Qualifier, known.unwrap_or_else(plain)));
-    }
-    traits.extend(
-        llc.value(&["target-abi"])
-            .map(|abi| (Rank::Qualifier, word(abi))),
-    );
-    traits.extend(
-        llc.arg_texts()
-            .filter(|arg| !arg.ends_with("target-abi"))
-            .filter_map(flag_word)
-            .map(|name| (Rank::Qualifier, name)),
-    );
-    traits.retain(|(_, name)| !name.is_empty());
-    traits
+        .flat_map(|list| list.split(','));
+    let qualifiers = features
+        .map(feature_word)
+        .chain(llc.value(&["target-abi"]).map(word))
+        .chain(llc.arg_texts().filter_map(flag_word));
+    words.extend(qualifiers.map(|name| (Rank::Qualifier, name)));
+    words.retain(|(_, name)| !name.is_empty());
+    words
 }

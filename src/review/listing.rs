@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use crate::config::Config;
 use crate::plan::planner::ManagedRun;
-use crate::scrubber::Kind;
 use crate::scrubber::line::{self, InlineAsm};
+use crate::style::{self, StyleRef};
 use crate::target::matches;
 use crate::target::registers::RegisterModel;
 use crate::testfile::check_line::{CheckLine, Directive};
@@ -16,7 +16,7 @@ use regex::regex;
 pub struct Dialect<'a> {
     pub target: &'a str,
     pub triple: &'a str,
-    pub kind: Kind,
+    pub style: StyleRef,
     pub comment: Option<&'a str>,
     /// `None` also if filters hide how values flow.
     pub registers: Option<&'a RegisterModel>,
@@ -33,32 +33,42 @@ impl<'a> Dialect<'a> {
         let triple = run
             .and_then(|run| run.triple.as_deref())
             .unwrap_or_default();
-        let (target, kind) = (
-            config.catalog().target(triple, false),
-            run.map_or(Kind::Asm, |run| run.kind),
-        );
+        let style = run.map_or(style::DEFAULT, |run| run.style);
+        let is_assembly = style.habits().is_target_syntax;
+        let target = config.catalog().target(triple, false);
+        let architecture = triple.split('-').next().unwrap_or(triple);
+        let is_unknown = target.is_fallback() && !triple.is_empty();
+        let registers = config.catalog().review_registers(triple);
         Dialect {
-            target: if target.is_fallback() && !triple.is_empty() {
-                triple.split('-').next().unwrap_or(triple)
+            target: if is_unknown {
+                architecture
             } else {
                 &target.name
             },
             triple,
-            kind,
-            comment: target.comment.as_deref().filter(|_| kind == Kind::Asm),
-            registers: config
-                .catalog()
-                .review_registers(triple)
-                .filter(|_| kind == Kind::Asm && !is_filtered),
+            style,
+            comment: target.comment.as_deref().filter(|_| is_assembly),
+            registers: registers.filter(|_| is_assembly && !is_filtered),
             signature: function.map(|function| function.signature.as_str()),
         }
     }
 
-    pub fn is_instruction(&self, code: &str) -> bool {
-        match self.kind {
-            Kind::Mir => !regex!(r"^(%?bb\.|\.[0-9]|[a-zA-Z]+:|- |[{}]$)").is_match(code),
-            _ => line::is_instruction(code) && !matches!(code, "{" | "}"),
+    /// The block's own opening comment knows best: Mach-O and ELF differ on one target.
+    fn comment_marker(&self, shown: &'a [String]) -> Option<&'a str> {
+        if !self.style.habits().is_target_syntax {
+            return None;
         }
+        let opening = regex!(r"^#?(#|;|//|@|!) %bb\.");
+        let own = shown
+            .first()
+            .and_then(|first| opening.captures(first)?.get(1));
+        own.map(|marker| marker.as_str()).or(self.comment)
+    }
+
+    /// AMDGPU marks the return of a shader with nothing but a comment.
+    fn is_return(&self, line: &str) -> bool {
+        self.registers
+            .is_some_and(|model| matches(&model.returns, line))
     }
 }
 
@@ -72,60 +82,59 @@ pub struct Listing {
     pub constants: HashSet<String>,
 }
 
-/// The block's own opening comment knows best: Mach-O and ELF differ on one target.
-fn comment_marker<'a>(shown: &'a [String], dialect: &Dialect<'a>) -> Option<&'a str> {
-    let own = shown
-        .first()
-        .and_then(|first| regex!(r"^#?(#|;|//|@|!) %bb\.").captures(first)?.get(1));
-    own.map(|marker| marker.as_str())
-        .or(dialect.comment)
-        .filter(|_| dialect.kind == Kind::Asm)
+/// One text for each line of output that the checks describe.
+fn shown_lines(checks: &[CheckLine]) -> Vec<String> {
+    let mut shown: Vec<String> = Vec::with_capacity(checks.len());
+    for check in checks {
+        let pattern = check.pattern.trim_ascii();
+        match (check.directive, shown.last_mut()) {
+            (Directive::Label, _) => {}
+            (Directive::Same, Some(last)) => last.push_str(pattern.trim_start_matches("{{^}}")),
+            (Directive::Not, _) => shown.push(format!("NOT: {pattern}")),
+            (Directive::Dag, _) => shown.push(format!("DAG: {pattern}")),
+            _ => shown.push(pattern.to_owned()),
+        }
+    }
+    shown
+}
+
+/// `[1,2]` in `vpaddd .LCPI0_0(%rip), %xmm0, %xmm0 # [1,2]`.
+fn pool_constant(line: &str) -> Option<String> {
+    if !line.ends_with(']') {
+        return None;
+    }
+    Some(regex!(r"CPI.*\(%\w+\).* #+ .*?(\[.*\])$").captures(line)?[1].to_owned())
 }
 
 impl Listing {
     pub fn of(checks: &[CheckLine], dialect: &Dialect) -> Self {
-        let mut shown: Vec<String> = Vec::with_capacity(checks.len());
-        for check in checks
-            .iter()
-            .filter(|check| check.directive != Directive::Label)
-        {
-            let pattern = check.pattern.trim_ascii();
-            match (check.directive, shown.last_mut()) {
-                (Directive::Same, Some(last)) => last.push_str(pattern.trim_start_matches("{{^}}")),
-                (Directive::Not | Directive::Dag, _) => {
-                    shown.push(format!("{}: {pattern}", &check.directive.suffix()[1..]))
-                }
-                _ => shown.push(pattern.to_owned()),
+        let shown = shown_lines(checks);
+        let marker = dialect.comment_marker(&shown);
+        // An end-of-line pattern is no code, and the `#` of a numeric variable starts no comment.
+        let noise = regex!(r"\{\{(?: *|\[\[:blank:\]\]\*)\$\}\}$|(\[\[)#");
+        let mut inline = InlineAsm::default();
+        let mut code = Vec::with_capacity(shown.len());
+        let mut instructions = 0;
+        for text in &shown {
+            let text = noise.replace_all(text, "$1");
+            let bare = match marker {
+                Some(marker) => line::split_comment(&text, marker).0.trim_ascii_end(),
+                None => text.trim_ascii_end(),
+            };
+            if !bare.is_empty() && dialect.style.is_instruction(bare) {
+                instructions += 1;
+            }
+            // Tests use comments in inline assembly as operands.
+            let comment_matters =
+                inline.holds(&text) || (bare.is_empty() && dialect.is_return(&text));
+            let kept = if comment_matters { &text } else { bare };
+            if !kept.is_empty() {
+                code.push(kept.to_owned());
             }
         }
-        let (marker, mut inline) = (comment_marker(&shown, dialect), InlineAsm::default());
-        let (mut code, mut instructions) = (Vec::with_capacity(shown.len()), 0);
-        for text in &shown {
-            // The `#` of a numeric variable starts no comment.
-            let text =
-                regex!(r"\{\{(?: *|\[\[:blank:\]\]\*)\$\}\}$|(\[\[)#").replace_all(text, "$1");
-            let bare = marker
-                .map_or(&*text, |marker| line::split_comment(&text, marker).0)
-                .trim_ascii_end();
-            instructions += usize::from(!bare.is_empty() && dialect.is_instruction(bare));
-            // Tests use comments in inline assembly as operands, and AMDGPU marks a return with one.
-            let matters = inline.holds(&text)
-                || dialect
-                    .registers
-                    .is_some_and(|model| bare.is_empty() && matches(&model.returns, &text));
-            code.extend(
-                Some(if matters { &*text } else { bare })
-                    .filter(|kept| !kept.is_empty())
-                    .map(str::to_owned),
-            );
-        }
-        let constant = |text: &String| {
-            Some(regex!(r"CPI.*\(%\w+\).* #+ .*?(\[.*\])$").captures(text)?[1].to_owned())
-        };
         let constants = shown
             .iter()
-            .filter(|text| text.ends_with(']'))
-            .filter_map(constant)
+            .filter_map(|line| pool_constant(line))
             .collect();
         Listing {
             shown,

@@ -2,45 +2,55 @@
 
 use std::collections::HashSet;
 
-use super::merge::{Choice, Lists};
-use super::table::Table;
-use crate::plan::test::Test;
+use index_vec::IndexVec;
 
-/// The pairs of row and prefix whose label needs an anchor.
-pub fn find(
-    test: &Test,
-    table: &Table,
-    lists: &Lists,
-    choices: &[Choice],
-) -> HashSet<(usize, usize)> {
-    let mut misleading = HashSet::new();
+use super::Selection;
+use super::table::Output;
+use crate::support::ids::{PrefixId, RowId, RunId};
+
+/// The blocks whose label needs an anchor.
+pub type Anchored = HashSet<(RowId, PrefixId)>;
+
+/// Whether FileCheck, searching from `cursor`, would find a function's label in an earlier one.
+/// `keyword` is the word that has to stand before a label, if the style has one.
+fn matches_early(output: &Output, position: usize, cursor: usize, keyword: Option<&str>) -> bool {
+    // A match between the previous function and this one does no harm.
+    let Some(previous) = position.checked_sub(1) else {
+        return false;
+    };
+    let text = output.text.as_bytes();
+    let earlier = text
+        .get(cursor..output.functions[previous].place.body.end)
+        .unwrap_or_default();
+    let follows_keyword = |offset: usize| {
+        let before = text[..cursor + offset].trim_ascii_end();
+        keyword.is_none_or(|keyword| before.ends_with(keyword.as_bytes()))
+    };
+    memchr::memmem::find_iter(earlier, &output.functions[position].raw_label).any(follows_keyword)
+}
+
+pub fn find(selection: &Selection) -> Anchored {
+    let Selection {
+        test, table, lists, ..
+    } = selection;
+    let mut anchored = Anchored::new();
     // For each run, where FileCheck goes on looking for the next label.
-    let mut cursors = vec![0; table.outputs.len()];
-    for (row_index, (row, choice)) in table.rows.iter().zip(choices).enumerate() {
+    let mut cursors: IndexVec<RunId, usize> = vec![0; table.outputs.len()].into();
+    for (id, row, choice) in selection.rows() {
         for block in &choice.blocks {
             for run in lists.viewers(block.prefix, &row.views) {
                 let output = table.outputs[run];
-                let Some((position, _, emitted)) = output.functions.get_full(row.name) else {
+                let Some(position) = output.functions.get_index_of(row.name) else {
                     continue;
                 };
-                // A match between the previous function and this one does no harm.
-                let previous = position
-                    .checked_sub(1)
-                    .and_then(|previous| output.functions.get_index(previous));
-                let danger_end = previous.map_or(0, |(_, previous)| previous.place.body.end);
-                let (cursor, text) = (cursors[run], output.text.as_bytes());
-                let is_label = |&at: &usize| {
-                    !test.plan.runs[run].kind.is_mir_like()
-                        || text[..cursor + at].trim_ascii_end().ends_with(b"name:")
-                };
-                let earlier = text.get(cursor..danger_end).unwrap_or_default();
-                if memchr::memmem::find_iter(earlier, &emitted.raw_label).any(|at| is_label(&at)) {
-                    misleading.insert((row_index, block.prefix));
+                let keyword = test.plan.runs[run].style.habits().label_keyword;
+                if matches_early(output, position, cursors[run], keyword) {
+                    anchored.insert((id, block.prefix));
                 }
-                let label = &text[emitted.place.label..];
-                cursors[run] = emitted.place.label + memchr::memchr(b'\n', label).unwrap_or(0);
+                let label = output.functions[position].place.label;
+                cursors[run] = label + output.text[label..].find('\n').unwrap_or(0);
             }
         }
     }
-    misleading
+    anchored
 }

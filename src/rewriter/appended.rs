@@ -2,128 +2,136 @@
 
 use std::collections::{HashMap, HashSet};
 
-use indexmap::IndexSet;
+use index_vec::IndexVec;
+use indexmap::IndexMap;
 
+use super::Selection;
 use super::layout::Layout;
-use super::merge::{Choice, Chosen, Lists};
-use super::placement::drop_checks;
-use super::table::Table;
-use crate::plan::test::Test;
+use super::merge::Chosen;
+use crate::support::ids::{LineId, RowId, RunId};
 use crate::testfile::edit::Edit;
+use crate::testfile::source::Source;
+
+/// Outputs that disagree on the order of their functions would never settle.
+const MOST_ORDERING_ROUNDS: usize = 8;
 
 /// A place for a block. LLVM's script writes a separator even for one that stays empty.
-type Slot = (usize, Option<Chosen>);
+struct Slot {
+    row: RowId,
+    block: Option<Chosen>,
+}
 
-/// RUN line by RUN line, prefix by prefix, each with its functions in output order.
-fn by_prefix(
-    table: &Table,
-    lists: &Lists,
-    choices: &[Choice],
-    rows: &HashMap<&str, usize>,
-) -> Vec<Slot> {
-    let (mut slots, mut written) = (Vec::new(), HashSet::new());
-    for &prefix in lists.by_run.iter().flatten() {
-        let names = table.outputs[lists.listers[prefix][0]].functions.keys();
-        for &row in names.filter_map(|name| rows.get(name.as_str())) {
-            let block = choices[row]
-                .blocks
-                .iter()
-                .find(|block| block.prefix == prefix)
-                .copied();
+/// The rows of one check file, by their function's name.
+type Rows<'a> = HashMap<&'a str, RowId>;
+
+/// The rows in the order in which a run printed their functions.
+fn in_output_order(selection: &Selection, run: RunId, rows: &Rows) -> Vec<RowId> {
+    let names = selection.table.outputs[run].functions.keys();
+    names
+        .filter_map(|name| rows.get(name.as_str()).copied())
+        .collect()
+}
+
+/// The order of LLVM's script: RUN line by RUN line, prefix by prefix, then by function.
+fn by_prefix(selection: &Selection, rows: &Rows) -> Vec<Slot> {
+    let mut slots = Vec::new();
+    let mut written = HashSet::new();
+    for &prefix in selection.lists.by_run.iter().flatten() {
+        for row in in_output_order(selection, selection.lists.listers[prefix][0], rows) {
+            let mut blocks = selection.choices[row].blocks.iter().copied();
+            let block = blocks.find(|block| block.prefix == prefix);
             if block.is_none() || written.insert((row, prefix)) {
-                slots.push((row, block));
+                slots.push(Slot { row, block });
             }
         }
     }
     slots
 }
 
-/// Whether every run meets its blocks in the order of its output.
-fn is_in_order(table: &Table, lists: &Lists, slots: &[Slot]) -> bool {
-    let mut last = vec![None; table.outputs.len()];
-    slots
-        .iter()
-        .filter_map(|&(row, block)| Some((&table.rows[row], block?)))
-        .all(|(row, block)| {
-            lists.viewers(block.prefix, &row.views).all(|run| {
-                let position = table.outputs[run].functions.get_index_of(row.name);
-                std::mem::replace(&mut last[run], position) < position
-            })
-        })
+/// Whether every run meets its blocks in the order of its output, as FileCheck demands.
+fn is_in_order(selection: &Selection, slots: &[Slot]) -> bool {
+    let table = selection.table;
+    let mut last_seen: IndexVec<RunId, Option<usize>> = vec![None; table.outputs.len()].into();
+    for slot in slots {
+        let Some(block) = slot.block else { continue };
+        let row = &table.rows[slot.row];
+        for run in selection.lists.viewers(block.prefix, &row.views) {
+            let position = table.outputs[run].functions.get_index_of(row.name);
+            if position <= last_seen[run] {
+                return false;
+            }
+            last_seen[run] = position;
+        }
+    }
+    true
 }
 
 /// Function by function, each as early as all outputs allow.
-fn by_function(table: &Table, choices: &[Choice], rows: &HashMap<&str, usize>) -> Vec<Slot> {
-    let mut depth = vec![0; table.rows.len()];
-    // Outputs that disagree on the order would never settle.
-    for _ in 0..table.outputs.len().min(8) {
-        for output in &table.outputs {
+fn by_function(selection: &Selection, rows: &Rows) -> Vec<Slot> {
+    let table = selection.table;
+    // For each row, how many functions have to come before it.
+    let mut depth: IndexVec<RowId, usize> = vec![0; table.rows.len()].into();
+    for _ in 0..table.outputs.len().min(MOST_ORDERING_ROUNDS) {
+        for run in table.outputs.indices() {
             let mut least = 0;
-            for &row in output
-                .functions
-                .keys()
-                .filter_map(|name| rows.get(name.as_str()))
-            {
+            for row in in_output_order(selection, run, rows) {
                 depth[row] = depth[row].max(least);
                 least = depth[row] + 1;
             }
         }
     }
-    let mut order: Vec<usize> = rows.values().copied().collect();
+    let mut order: Vec<RowId> = rows.values().copied().collect();
     order.sort_by_key(|&row| (depth[row], row));
-    order
-        .into_iter()
-        .flat_map(|row| {
-            choices[row]
-                .blocks
-                .iter()
-                .map(move |&block| (row, Some(block)))
-        })
-        .collect()
+    let mut slots = Vec::new();
+    for row in order {
+        let blocks = selection.choices[row].blocks.iter();
+        slots.extend(blocks.map(|&block| Slot {
+            row,
+            block: Some(block),
+        }));
+    }
+    slots
 }
 
-pub fn place(
-    test: &Test,
-    table: &Table,
-    lists: &Lists,
-    choices: &[Choice],
-    layout: &mut Layout,
-    edit: &mut Edit,
-) {
-    drop_checks(test, 0..test.source.len(), edit);
-    let comment = test.source.comment;
-    if comment != ";" {
-        let lone = (0..test.source.len())
-            .rev()
-            .take_while(|&index| test.source.lines[index].starts_with(comment));
-        lone.filter(|&index| test.source.lines[index] == comment)
-            .for_each(|index| edit.drop(index));
+/// Where comments start with `#` or `//`, so do the separators of the appended blocks.
+fn drop_final_separators(source: &Source, edit: &mut Edit) {
+    for line in source.all().iter().rev() {
+        let Some(rest) = source.text(line).strip_prefix(source.comment) else {
+            break;
+        };
+        if rest.is_empty() {
+            edit.drop(line);
+        }
     }
-    for last_line in table
-        .rows
-        .iter()
-        .map(|row| row.line)
-        .collect::<IndexSet<_>>()
-    {
-        let here = table
-            .rows
-            .iter()
-            .enumerate()
-            .filter(|(_, row)| row.line == last_line);
-        let rows: HashMap<&str, usize> = here.map(|(index, row)| (row.name, index)).collect();
-        let mut slots = by_prefix(table, lists, choices, &rows);
-        if !is_in_order(table, lists, &slots) {
-            slots = by_function(table, choices, &rows);
+}
+
+pub fn place(selection: &Selection, mut layout: Layout, edit: &mut Edit) {
+    let source = &selection.test.source;
+    edit.drop_all(selection.test.old_text().checks_in(source.all()));
+    if source.comment != ";" {
+        drop_final_separators(source, edit);
+    }
+    let mut by_last_line: IndexMap<LineId, Rows> = IndexMap::new();
+    for (id, row, _) in selection.rows() {
+        by_last_line
+            .entry(row.line)
+            .or_default()
+            .insert(row.name, id);
+    }
+    for (last_line, rows) in by_last_line {
+        let mut slots = by_prefix(selection, &rows);
+        if !is_in_order(selection, &slots) {
+            slots = by_function(selection, &rows);
         }
-        let mut lines = String::new();
-        for (row, block) in slots {
-            if !lines.is_empty() {
-                lines.extend([comment, "\n"]);
+        let mut text = String::new();
+        for slot in slots {
+            if !text.is_empty() {
+                text.extend([source.comment, "\n"]);
             }
-            if let Some(block) = block {
-                layout.write(row, block, comment, &mut lines);
+            if let Some(block) = slot.block {
+                layout.write(slot.row, block, source.comment, &mut text);
             }
         }
-        edit.insert(last_line + 1, lines);
+        edit.insert(last_line + 1, text);
     }
 }

@@ -1,199 +1,162 @@
-//! Writes one block as lines of checks.
+//! Writes one block as lines of checks:
+//!
+//! ```text
+//! ; GFX9-LABEL: f:
+//! ; GFX9:       ; %bb.0:
+//! ; GFX9-NEXT:    s_endpgm
+//! ```
+//!
+//! The scrubber has settled each line's text and padding. What is added here depends on the runs
+//! that read the block, its *viewers*: their FileCheck flags, and how their outputs differ.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
-use super::merge::{Chosen, Lists};
-use super::table::Table;
-use crate::plan::test::Test;
-use crate::scrubber::escape;
+use index_vec::IndexVec;
+
+use super::Selection;
+use super::anchors::Anchored;
+use super::instruction_numbers::InstructionNumbers;
+use super::matching::Matching;
+use super::merge::Chosen;
+use crate::scrubber::Emitted;
+use crate::support::ids::{RowId, RunId};
 use crate::testfile::check_line::Directive;
-use regex::regex;
 
-/// The FileCheck flags that change what a pattern must look like.
-#[derive(Clone, Copy, Default)]
-struct Matching {
-    full_lines: bool,
-    strict_whitespace: bool,
-}
+const ANYTHING: &str = "{{.*}}";
 
-/// The variables for `-asm-show-inst` numbers, which last across functions.
-#[derive(Default)]
-struct InstructionNumbers {
-    /// For instructions and for registers.
-    by_number: [HashMap<String, usize>; 2],
-    defined: HashSet<(usize, usize, usize)>,
-}
+/// For each viewer, a regex for what its output has before the label, such as `^` or `^_`.
+/// `None` if one of them cannot tell.
+type Leads<'a> = Option<BTreeSet<&'a str>>;
 
 pub struct Layout<'a> {
-    test: &'a Test<'a>,
-    table: &'a Table<'a>,
-    lists: &'a Lists<'a>,
-    anchored: HashSet<(usize, usize)>,
-    matching: Vec<Matching>,
+    selection: &'a Selection<'a>,
+    anchored: Anchored,
+    matching: IndexVec<RunId, Matching>,
     numbers: InstructionNumbers,
 }
 
-impl InstructionNumbers {
-    fn capture<'t>(&mut self, prefix: usize, text: &'t str) -> Cow<'t, str> {
-        regex!(r"(<MCInst #|<MCOperand Reg:)([0-9]+)").replace_all(
-            text,
-            |found: &regex::Captures| {
-                let kind = usize::from(found[1].ends_with(':'));
-                let next = self.by_number[kind].len() + 1;
-                let variable = *self.by_number[kind]
-                    .entry(found[2].to_owned())
-                    .or_insert(next);
-                let colon = if self.defined.insert((prefix, kind, variable)) {
-                    ":"
-                } else {
-                    ""
-                };
-                format!(
-                    "{}[[#{}{variable}{colon}]]",
-                    &found[1],
-                    ["MCINST", "MCREG"][kind]
-                )
-            },
-        )
-    }
+/// A label that cannot match inside a longer name: `{{^}}add:`, or else `name: add{{$}}`.
+fn anchored_label(label: &str, leads: Leads) -> String {
+    let Some(leads) = leads else {
+        return [label, "{{$}}"].concat();
+    };
+    ["{{", &Vec::from_iter(leads).join("|"), "}}", label].concat()
 }
 
-impl Matching {
-    /// Makes a pattern hold whatever blanks the output has.
-    fn adapt(self, text: &str) -> Cow<'_, str> {
-        let pattern = text.trim_ascii_start();
-        if !self.strict_whitespace || pattern.is_empty() {
-            return Cow::Borrowed(text);
-        }
-        // A brace directly before `{{` would be read as part of it.
-        let loosen =
-            |found: &regex::Captures| format!("{{{{{}[[:blank:]]+}}}}", regex::escape(&found[1]));
-        let loose = escape::map_literal_parts(pattern, |part| {
-            regex!(r"(\{?)[ \t]+")
-                .replace_all(part, loosen)
-                .into_owned()
-        });
-        Cow::Owned(match self.full_lines {
-            true => format!("{{{{[[:blank:]]*}}}}{loose}{{{{[[:blank:]]*}}}}")
-                .replace("{{{", r"{{\{}}{{"),
-            false => format!("{}{loose}", &text[..text.len() - pattern.len()]),
-        })
+/// A label for `--match-full-lines`, which has to cover `_f:  ; @f` from end to end.
+fn full_line_label(label: &str, leads: Leads) -> String {
+    // If each symbol starts its line, only a decoration such as `_` can come before the label.
+    let decorations: Option<Vec<&str>> =
+        leads.and_then(|leads| leads.iter().map(|lead| lead.strip_prefix('^')).collect());
+    let Some(mut decorations) = decorations else {
+        return [ANYTHING, label, ANYTHING].concat();
+    };
+    decorations.retain(|decoration| !decoration.is_empty());
+    if decorations.is_empty() {
+        return [label, ANYTHING].concat();
     }
+    ["{{(", &decorations.join("|"), ")?}}", label, ANYTHING].concat()
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(
-        test: &'a Test,
-        table: &'a Table,
-        lists: &'a Lists,
-        anchored: HashSet<(usize, usize)>,
-    ) -> Self {
-        let matching = test.plan.runs.iter().map(|run| Matching {
-            full_lines: run.file_check.has_flag("match-full-lines"),
-            strict_whitespace: run.file_check.has_flag("strict-whitespace"),
-        });
+    pub fn new(selection: &'a Selection, anchored: Anchored) -> Self {
+        let runs = selection.test.plan.runs.iter();
         Layout {
-            test,
-            table,
-            lists,
+            selection,
             anchored,
-            matching: matching.collect(),
+            matching: runs.map(|run| Matching::of(&run.file_check)).collect(),
             numbers: InstructionNumbers::default(),
         }
     }
 
-    fn label(
-        &self,
-        row_index: usize,
-        block: Chosen,
-        viewers: &[usize],
-        matching: Matching,
-    ) -> String {
-        let row = &self.table.rows[row_index];
-        let all = || viewers.iter().map(|&run| self.table.emitted(row, run));
-        let label = &self.table.emitted(row, block.run).body.label;
-        let is_anchored = self.anchored.contains(&(row_index, block.prefix));
-        let leads: Option<BTreeSet<&str>> =
-            all().map(|emitted| emitted.label_lead.as_deref()).collect();
-        let (before, after) = match (leads, matching.full_lines) {
-            (_, true) if self.test.plan.runs[block.run].kind.is_mir_like() => (String::new(), ""),
-            (Some(leads), true) if leads.iter().all(|lead| lead.starts_with('^')) => {
-                let decorations: Vec<&str> = leads
-                    .iter()
-                    .map(|lead| &lead[1..])
-                    .filter(|rest| !rest.is_empty())
-                    .collect();
-                (
-                    if decorations.is_empty() {
-                        String::new()
-                    } else {
-                        format!("{{{{({})?}}}}", decorations.join("|"))
-                    },
-                    "{{.*}}",
-                )
-            }
-            (_, true) => ("{{.*}}".to_owned(), "{{.*}}"),
-            _ if !is_anchored => (String::new(), ""),
-            (Some(leads), _) => (
-                format!(
-                    "{{{{{}}}}}",
-                    leads.into_iter().collect::<Vec<_>>().join("|")
-                ),
-                "",
-            ),
-            (None, _) => (String::new(), "{{$}}"),
-        };
-        format!(" {before}{label}{after}")
+    fn emitted(&self, row: RowId, run: RunId) -> &'a Emitted {
+        let table = self.selection.table;
+        table.emitted(&table.rows[row], run)
     }
 
-    /// The indentation of a block's lines.
-    pub fn indent(&self, row_index: usize, block: Chosen) -> usize {
-        self.table
-            .emitted(&self.table.rows[row_index], block.run)
+    /// The indentation that a block's style asks for.
+    pub fn indent(&self, row: RowId, block: Chosen) -> usize {
+        self.emitted(row, block.run).body.indent
+    }
+
+    /// The pattern of the `-LABEL` line.
+    fn label(&self, row: RowId, block: Chosen, viewers: &[RunId], matching: Matching) -> String {
+        let label = &self.emitted(row, block.run).body.label;
+        let lead_of = |&run: &RunId| self.emitted(row, run).label_lead.as_deref();
+        let leads: Leads = viewers.iter().map(lead_of).collect();
+        let style = self.selection.test.plan.runs[block.run].style;
+        let is_whole_line = style.habits().label_keyword.is_some();
+        if matching.full_lines && !is_whole_line {
+            full_line_label(label, leads)
+        } else if !matching.full_lines && self.anchored.contains(&(row, block.prefix)) {
+            anchored_label(label, leads)
+        } else {
+            label.clone()
+        }
+    }
+
+    /// The text of each check: `retq` if all viewers agree on it, and else `ret{{[l|q]}}`.
+    fn texts(&self, row: RowId, block: Chosen, viewers: &[RunId]) -> Vec<&'a str> {
+        let emitted = self.emitted(row, block.run);
+        let mut texts: Vec<&str> = emitted
             .body
-            .indent
-    }
-
-    /// Appends a block. `lead` is the indentation and the comment marker.
-    pub fn write(&mut self, row_index: usize, block: Chosen, lead: &str, lines: &mut String) {
-        let row = &self.table.rows[row_index];
-        let viewers: Vec<usize> = self.lists.viewers(block.prefix, &row.views).collect();
-        let matching = Matching {
-            full_lines: viewers.iter().any(|&run| self.matching[run].full_lines),
-            strict_whitespace: viewers
-                .iter()
-                .any(|&run| self.matching[run].strict_whitespace),
-        };
-        let head = format!("{lead} {}", self.lists.names[block.prefix]);
-        let next = format!("{head}{}:", Directive::Next.suffix());
-        let mut push = |directive: Directive, text: &str| {
-            match directive {
-                Directive::Next => lines.push_str(&next),
-                _ => lines.extend([&head, directive.suffix(), ":"]),
-            }
-            lines.push_str(&matching.adapt(text));
-            lines.push('\n');
-        };
-        push(
-            Directive::Label,
-            &self.label(row_index, block, &viewers, matching),
-        );
-
-        let emitted = self.table.emitted(row, block.run);
-        let is_exact = viewers
+            .checks
             .iter()
-            .all(|&run| self.table.emitted(row, run).exact == emitted.exact);
-        let mut exact = emitted.exact.iter().filter(|_| is_exact).peekable();
-        let shows_instructions = self.test.plan.runs[block.run].llc.has_flag("asm-show-inst");
-        for (index, check) in emitted.body.checks.iter().enumerate() {
-            let text = exact
-                .next_if(|(at, _)| *at == index)
-                .map_or(&check.text, |(_, text)| text);
-            match shows_instructions {
-                true => push(check.directive, &self.numbers.capture(block.prefix, text)),
-                false => push(check.directive, text),
+            .map(|check| &*check.text)
+            .collect();
+        if viewers
+            .iter()
+            .all(|&run| self.emitted(row, run).exact == emitted.exact)
+        {
+            for (index, exact) in &emitted.exact {
+                texts[*index] = exact;
             }
         }
+        texts
+    }
+
+    /// Appends a block to `lines`. `lead` is the indentation and the comment marker.
+    pub fn write(&mut self, row: RowId, block: Chosen, lead: &str, lines: &mut String) {
+        let Selection {
+            test, table, lists, ..
+        } = self.selection;
+        let viewers: Vec<RunId> = lists
+            .viewers(block.prefix, &table.rows[row].views)
+            .collect();
+        let flags = viewers.iter().map(|&run| self.matching[run]);
+        let matching = flags.fold(Matching::default(), Matching::and);
+        let head = format!("{lead} {}", lists.names[block.prefix]);
+        let mut push_line = |directive: Directive, text: &str| {
+            lines.extend([&head, directive.suffix(), ":", &matching.adapt(text), "\n"]);
+        };
+
+        push_line(
+            Directive::Label,
+            &format!(" {}", self.label(row, block, &viewers, matching)),
+        );
+        let shows_instructions = test.plan.runs[block.run].llc.has_flag("asm-show-inst");
+        let checks = &self.emitted(row, block.run).body.checks;
+        for (check, text) in checks.iter().zip(self.texts(row, block, &viewers)) {
+            let text = if shows_instructions {
+                self.numbers.capture(block.prefix, text)
+            } else {
+                Cow::Borrowed(text)
+            };
+            push_line(check.directive, &text);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_allows_for_each_viewers_decoration() {
+        let leads = || Some(BTreeSet::from(["^", "^_"]));
+        assert_eq!(anchored_label("f:", leads()), "{{^|^_}}f:");
+        assert_eq!(anchored_label("name: f", None), "name: f{{$}}");
+        assert_eq!(full_line_label("f:", leads()), "{{(_)?}}f:{{.*}}");
     }
 }

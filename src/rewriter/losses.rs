@@ -1,169 +1,173 @@
-//! Finds the pairs of function and RUN line that get no block, and refuses to lose one that had checks.
+//! Finds the functions that get no block under some RUN line, and refuses to lose their checks.
 
 use std::collections::{HashMap, HashSet};
 
-use super::merge::{Choice, Lists};
-use super::table::{Row, Table, View};
-use crate::plan::test::Test;
-use crate::scrubber::{Kind, asm};
-use crate::support::diagnostic::{Diagnostic, Result, comma_list};
-use crate::testfile::outline::Form;
+use index_vec::IndexVec;
+use indexmap::IndexSet;
 
-/// What is known of the checks before this update, beyond the test's text.
-#[derive(Default)]
+use super::Selection;
+use super::table::{Row, Table, View};
+use crate::plan::conflicts::Disputed;
+use crate::plan::test::Test;
+use crate::scrubber::Body;
+use crate::support::diagnostic::{Diagnostic, Result, comma_list, quoted_list};
+use crate::support::ids::{LineId, Lines, RowId, RunId};
+
+/// What the command line says about losing checks.
+#[derive(Clone, Copy)]
 pub struct LossPolicy {
-    /// Checks on the other side of a conflict: their line and prefix.
-    pub hidden_checks: Vec<(usize, String)>,
+    /// `--allow-lost-checks`
     pub allows_loss: bool,
+    /// Whether `--fix-prefixes` has had its turn, so that it is no advice.
     pub has_tried_repair: bool,
 }
+
+/// For each row, the prefixes that have checks for it before the update.
+pub type CheckedPrefixes<'a> = IndexVec<RowId, HashSet<&'a str>>;
 
 /// A function, and the runs that get no block for it.
 struct Gap<'a> {
     row: &'a Row<'a>,
-    runs: Vec<usize>,
+    runs: Vec<RunId>,
 }
 
-/// For each row, the prefixes that have checks for it now.
+/// The prefixes of the checks among these lines, those on the other side of a conflict included.
+fn prefixes_in<'a>(test: &'a Test, lines: Lines, disputed: &'a [Disputed]) -> HashSet<&'a str> {
+    let enabled = lines.iter().filter(|&line| test.scope.enabled[line]);
+    let checks = enabled.filter_map(|line| test.source.check(line));
+    let mut prefixes: Vec<&str> = checks.map(|check| check.prefix).collect();
+    // A block repeats its prefix on every line, and comparing is cheaper than hashing.
+    prefixes.dedup();
+    let later = &disputed[disputed.partition_point(|check| check.line < lines.start)..];
+    let inside = later.iter().take_while(|check| check.line < lines.end);
+    prefixes
+        .into_iter()
+        .chain(inside.map(|check| check.prefix.as_str()))
+        .collect()
+}
+
 pub fn checked_prefixes<'a>(
     test: &'a Test,
     table: &Table,
-    earlier: &'a LossPolicy,
-) -> Vec<HashSet<&'a str>> {
-    let mut by_name: HashMap<&str, Vec<&str>> = HashMap::new();
-    for block in test.blocks.iter().filter(|_| test.appends_blocks()) {
-        by_name
-            .entry(&block.function)
-            .or_default()
-            .push(&block.prefix);
-    }
-    let of_row = |row: &Row| {
-        let lines = row.function.map_or(0..0, |function| function.lines.clone());
-        let mut prefixes: Vec<&str> = by_name.get(row.name).cloned().unwrap_or_default();
-        prefixes.extend(
-            lines
-                .clone()
-                .filter(|&index| test.enabled[index])
-                .filter_map(|index| Some(test.source.check(index)?.prefix)),
-        );
-        prefixes.dedup();
-        let hidden = &earlier.hidden_checks[earlier
-            .hidden_checks
-            .partition_point(|(index, _)| *index < lines.start)..];
-        prefixes.extend(
-            hidden
-                .iter()
-                .take_while(|(index, _)| *index < lines.end)
-                .map(|(_, prefix)| prefix.as_str()),
-        );
-        prefixes.into_iter().collect()
-    };
-    table.rows.iter().map(of_row).collect()
-}
-
-fn run_lines(test: &Test, runs: &[usize]) -> String {
-    let numbers = comma_list(
-        runs.iter()
-            .map(|&run| test.plan.runs[run].file_check.number),
-    );
-    format!(
-        "the RUN {} {numbers}",
-        if runs.len() == 1 {
-            "line at line"
-        } else {
-            "lines at lines"
+    disputed: &'a [Disputed],
+) -> CheckedPrefixes<'a> {
+    let mut appended: HashMap<&str, Vec<&str>> = HashMap::new();
+    if test.appends_blocks() {
+        for block in &test.blocks {
+            appended
+                .entry(&block.function)
+                .or_default()
+                .push(&block.prefix);
         }
-    )
+    }
+    let mut checked = CheckedPrefixes::new();
+    for row in &table.rows {
+        let lines = row.function.map_or(Lines::NONE, |function| function.lines);
+        let mut prefixes = prefixes_in(test, lines, disputed);
+        prefixes.extend(appended.get(row.name).into_iter().flatten());
+        checked.push(prefixes);
+    }
+    checked
 }
 
-fn line_of(row: &Row) -> usize {
-    row.function.map_or(row.line, |function| function.header) + 1
+fn line_number(test: &Test, run: RunId) -> usize {
+    test.plan.runs[run].line().number()
 }
 
-/// Why a run has no usable prefix.
-fn cause(test: &Test, table: &Table, lists: &Lists, row: &Row, run: usize) -> Vec<String> {
-    let number = |run: usize| test.plan.runs[run].file_check.number;
-    let absent = |run: usize| {
+/// "the RUN lines at lines 2, 3"
+fn run_lines(test: &Test, runs: &[RunId]) -> String {
+    let numbers = comma_list(runs.iter().map(|&run| line_number(test, run)));
+    let noun = if runs.len() == 1 {
+        "line at line"
+    } else {
+        "lines at lines"
+    };
+    format!("the RUN {noun} {numbers}")
+}
+
+/// Where a message about this function points.
+fn line_of(row: &Row) -> LineId {
+    row.function.map_or(row.line, |function| function.header)
+}
+
+/// The first text of `body` that sets it apart from `other`.
+fn first_difference<'a>(body: &'a Body, other: &Body) -> &'a str {
+    if body.label != other.label {
+        return &body.label;
+    }
+    if body.checks == other.checks {
+        return &body.unchecked;
+    }
+    let same = body
+        .checks
+        .iter()
+        .zip(&other.checks)
+        .take_while(|(a, b)| a == b)
+        .count();
+    body.checks
+        .get(same)
+        .map_or("(the end of the function)", |check| &check.text)
+}
+
+/// Why a run has no usable prefix, as lines of evidence.
+fn cause(selection: &Selection, row: &Row, run: RunId) -> Vec<String> {
+    let Selection {
+        test, table, lists, ..
+    } = selection;
+    let absent_from = |run: RunId| {
+        let number = line_number(test, run);
         vec![format!(
-            "  the RUN line at line {} does not print this function",
-            number(run)
+            "  the RUN line at line {number} does not print this function"
         )]
     };
     if row.views[run] == View::Absent {
-        return absent(run);
+        return absent_from(run);
     }
-    let rival = lists.by_run[run].iter().rev().find_map(|&prefix| {
-        Some((
-            lists.names[prefix],
-            lists
-                .viewers(prefix, &row.views)
-                .find(|&other| row.views[other] != row.views[run])?,
-        ))
+    // The last prefix is the most specific, so its conflict is the one to mend.
+    let conflict = lists.by_run[run].iter().rev().find_map(|&prefix| {
+        let mut viewers = lists.viewers(prefix, &row.views);
+        let rival = viewers.find(|&other| row.views[other] != row.views[run])?;
+        Some((lists.names[prefix], rival))
     });
-    let Some((prefix, other)) = rival else {
-        return vec![
-            "  its prefixes overlap with others, so that some RUN line would see two blocks"
-                .to_owned(),
-        ];
+    let Some((prefix, rival)) = conflict else {
+        let text = "  its prefixes overlap with others, so that some RUN line would see two blocks";
+        return vec![text.to_owned()];
     };
-    if row.views[other] == View::Absent {
-        return absent(other);
+    if row.views[rival] == View::Absent {
+        return absent_from(rival);
     }
-    let runs = [run.min(other), run.max(other)];
-    let [first, second] = runs.map(|run| &table.emitted(row, run).body);
-    let same = first
-        .checks
-        .iter()
-        .zip(&second.checks)
-        .take_while(|(a, b)| a == b)
-        .count();
-    let show = |run: usize| {
-        let body = &table.emitted(row, run).body;
-        let text = match body.checks.get(same) {
-            _ if first.label != second.label => &body.label,
-            _ if first.checks == second.checks => &body.unchecked,
-            Some(check) => &check.text,
-            None => "(the end of the function)",
-        };
-        format!("    line {}: {}", number(run), text.trim())
+    let show = |shown: RunId, other: RunId| {
+        let [body, other_body] = [shown, other].map(|run| &table.emitted(row, run).body);
+        let text = first_difference(body, other_body).trim();
+        format!("    line {}: {text}", line_number(test, shown))
     };
-    [format!(
-        "  {prefix} is shared by outputs that first differ here:"
-    )]
-    .into_iter()
-    .chain(runs.map(show))
-    .collect()
+    let (first, second) = (run.min(rival), run.max(rival));
+    vec![
+        format!("  {prefix} is shared by outputs that first differ here:"),
+        show(first, second),
+        show(second, first),
+    ]
 }
 
-fn describe_lost(
-    test: &Test,
-    table: &Table,
-    lists: &Lists,
-    lost: &[Gap],
-    earlier: &LossPolicy,
-) -> Diagnostic {
-    let names = comma_list(lost.iter().map(|gap| format!("`{}`", gap.row.name)));
-    let details = lost.iter().flat_map(|gap| {
-        let heading = format!(
-            "`{}` gets no block under {}",
-            gap.row.name,
-            run_lines(test, &gap.runs)
-        );
-        [heading]
-            .into_iter()
-            .chain(cause(test, table, lists, gap.row, gap.runs[0]))
-    });
-    let remedy = match earlier.has_tried_repair {
-        true => {
-            "these RUN lines cannot be repaired safely, so give each a prefix of its own by hand"
-        }
-        false => "--fix-prefixes adds the prefixes that it takes",
+fn describe_lost(selection: &Selection, lost: &[Gap], policy: LossPolicy) -> Diagnostic {
+    let names = quoted_list(lost.iter().map(|gap| gap.row.name));
+    let mut details = Vec::new();
+    for gap in lost {
+        let runs = run_lines(selection.test, &gap.runs);
+        details.push(format!("`{}` gets no block under {runs}", gap.row.name));
+        details.extend(cause(selection, gap.row, gap.runs[0]));
+    }
+    let remedy = if policy.has_tried_repair {
+        "these RUN lines cannot be repaired safely, so give each a prefix of its own by hand"
+    } else {
+        "--fix-prefixes adds the prefixes that it takes"
     };
-    let diagnostic = match earlier.allows_loss {
-        true => Diagnostic::warning(format!("checks are lost in {names}")).help(remedy),
-        false => Diagnostic::error(format!("this update would lose the checks of {names}")).help(
-            format!("{remedy}; --allow-lost-checks goes ahead without them"),
-        ),
+    let diagnostic = if policy.allows_loss {
+        Diagnostic::warning(format!("checks are lost in {names}")).help(remedy)
+    } else {
+        Diagnostic::error(format!("this update would lose the checks of {names}")).help(format!(
+            "{remedy}; --allow-lost-checks goes ahead without them"
+        ))
     };
     diagnostic.at(line_of(lost[0].row)).details(details)
 }
@@ -174,122 +178,140 @@ fn describe_unchecked(test: &Test, gaps: &[Gap]) -> Diagnostic {
             .iter()
             .all(|&run| gap.row.views[run] == View::Absent)
     };
-    let describe = |gap: &Gap| match is_absent(gap) {
-        true => format!("`{}` is not in llc's output", gap.row.name),
-        false => format!(
+    let describe = |gap: &Gap| {
+        if is_absent(gap) {
+            return format!("`{}` is not in llc's output", gap.row.name);
+        }
+        format!(
             "`{}` is unchecked under {}",
             gap.row.name,
             run_lines(test, &gap.runs)
-        ),
+        )
     };
-    let names = comma_list(gaps.iter().map(|gap| format!("`{}`", gap.row.name)));
-    let warning = Diagnostic::warning(format!("some RUN lines get no block for {names}"))
-        .at(line_of(gaps[0].row));
-    warning
+    let help = if gaps.iter().all(is_absent) {
+        "check that nothing before llc removes the function"
+    } else {
+        "their prefixes conflict; --fix-prefixes adds the prefixes that it takes"
+    };
+    let names = quoted_list(gaps.iter().map(|gap| gap.row.name));
+    Diagnostic::warning(format!("some RUN lines get no block for {names}"))
+        .at(line_of(gaps[0].row))
         .details(gaps.iter().map(describe))
-        .help(match gaps.iter().all(is_absent) {
-            true => "check that nothing before llc removes the function",
-            false => "their prefixes conflict; --fix-prefixes adds the prefixes that it takes",
-        })
+        .help(help)
 }
 
 /// With `--include-generated-funcs`, the old blocks of functions that llc no longer prints.
 fn vanished(test: &Test, table: &Table) -> Option<Diagnostic> {
-    let printed = table.outputs.iter().flat_map(|output| &output.functions);
-    let labels: HashSet<&str> = printed
-        .flat_map(|(name, emitted)| [name, emitted.raw_label.trim_end_matches([':', '('])])
-        .collect();
-    let gone = test
-        .blocks
-        .iter()
-        .filter(|block| block.is_generated && test.manages(&block.prefix, block.lines.start));
-    let gone: Vec<_> = gone
-        .filter(|block| !labels.contains(block.function.as_str()))
-        .collect();
-    let names = comma_list(
+    let mut printed: HashSet<&str> = HashSet::new();
+    for (name, emitted) in table.outputs.iter().flat_map(|output| &output.functions) {
+        printed.extend([name, emitted.raw_label.trim_end_matches([':', '('])]);
+    }
+    let mut gone = Vec::new();
+    for block in test.blocks.iter().filter(|block| block.is_generated) {
+        let is_managed = test.manages(&block.prefix, block.lines.start);
+        if is_managed && !printed.contains(block.function.as_str()) {
+            gone.push(block);
+        }
+    }
+    let first_line = gone.first()?.lines.start;
+    let names = quoted_list(
         gone.iter()
-            .map(|block| format!("`{}`", block.function))
-            .collect::<indexmap::IndexSet<_>>(),
+            .map(|block| &block.function)
+            .collect::<IndexSet<_>>(),
     );
-    Some(
-        Diagnostic::warning(format!(
-            "llc no longer prints {names}; the blocks are dropped"
-        ))
-        .at(gone.first()?.lines.start + 1),
-    )
+    let message = format!("llc no longer prints {names}; the blocks are dropped");
+    Some(Diagnostic::warning(message).at(first_line))
+}
+
+/// Whether some run compiles this function, and yet none prints it.
+fn is_missing(test: &Test, row: &Row) -> bool {
+    let mut viewers = row
+        .views
+        .indices()
+        .filter(|&run| row.views[run] != View::Unseen);
+    viewers.any(|run| test.plan.runs[run].input_lines.contains(row.line))
+        && !row.views.iter().any(|view| view.is_body())
+}
+
+fn stress_warning(row: &Row) -> Diagnostic {
+    let name = row.name;
+    let message =
+        format!("only the last line of `{name}` is checked, because its name starts with `stress`");
+    Diagnostic::warning(message)
+        .at(line_of(row))
+        .help("rename the function to check all of it")
 }
 
 /// The warnings, or the error that stops the update.
-pub fn find(
-    test: &Test,
-    table: &Table,
-    lists: &Lists,
-    choices: &[Choice],
-    checked: &[HashSet<&str>],
-    earlier: &LossPolicy,
+pub(super) fn find(
+    selection: &Selection,
+    checked: &CheckedPrefixes,
+    policy: LossPolicy,
 ) -> Result<Vec<Diagnostic>> {
-    let (mut lost, mut unchecked, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
-    for ((row, choice), checked) in table.rows.iter().zip(choices).zip(checked) {
-        let runs = || (0..row.views.len()).filter(|&run| row.views[run] != View::Unseen);
-        let reads = |run: usize| test.plan.runs[run].input_lines.contains(&row.line);
-        let is_missing = runs().any(reads) && runs().all(|run| row.views[run] == View::Absent);
-        if is_missing
-            && row
-                .function
-                .is_some_and(|function| matches!(function.form, Form::Yaml { .. }))
-        {
-            let error = Diagnostic::error(format!("llc's output has no function `{}`", row.name))
-                .at(line_of(row));
-            return Err(error.help("check the document's `name:`, and that the RUN lines print it"));
+    let Selection { test, table, .. } = selection;
+    let mut lost: Vec<Gap> = Vec::new();
+    let mut unchecked: Vec<Gap> = Vec::new();
+    let mut warnings = Vec::new();
+    for (id, row, choice) in selection.rows() {
+        let is_missing = is_missing(test, row);
+        if is_missing && row.function.is_some_and(|function| function.is_yaml()) {
+            return Err(
+                Diagnostic::error(format!("llc's output has no function `{}`", row.name))
+                    .at(line_of(row))
+                    .help("check the document's `name:`, and that the RUN lines print it"),
+            );
         }
-        let is_expected = row
+        let is_meant_to_be_printed = row
             .function
             .is_some_and(|function| !function.signature.contains("available_externally"));
-        let had_checks = |&run: &usize| {
-            test.plan.runs[run]
-                .prefixes()
+        let mut runs_lost = Vec::new();
+        let mut runs_unchecked = Vec::new();
+        for (run, &view) in row.views.iter_enumerated() {
+            if view == View::Unseen || choice.seen[run] > 0 {
+                continue;
+            }
+            let prefixes = test.plan.runs[run].prefixes();
+            if prefixes
                 .iter()
-                .any(|prefix| checked.contains(prefix.as_str()))
-        };
-        let (runs_lost, mut others): (Vec<_>, Vec<_>) = runs()
-            .filter(|&run| choice.seen[run] == 0)
-            .partition(had_checks);
-        others.retain(|&run| row.views[run] != View::Absent || (is_missing && is_expected));
-        lost.extend((!runs_lost.is_empty()).then_some(Gap {
-            row,
-            runs: runs_lost,
-        }));
-        unchecked.extend((!others.is_empty()).then_some(Gap { row, runs: others }));
-
-        if asm::is_stress_test(row.name)
-            && choice
-                .blocks
-                .iter()
-                .any(|block| test.plan.runs[block.run].kind != Kind::Mir)
+                .any(|prefix| checked[id].contains(prefix.as_str()))
+            {
+                runs_lost.push(run);
+            } else if view.is_body() || (is_missing && is_meant_to_be_printed) {
+                runs_unchecked.push(run);
+            }
+        }
+        if !runs_lost.is_empty() {
+            lost.push(Gap {
+                row,
+                runs: runs_lost,
+            });
+        }
+        if !runs_unchecked.is_empty() {
+            unchecked.push(Gap {
+                row,
+                runs: runs_unchecked,
+            });
+        }
+        if choice
+            .blocks
+            .iter()
+            .any(|block| table.emitted(row, block.run).is_cut_short)
         {
-            let message = format!(
-                "only the last line of `{}` is checked, because its name starts with `stress`",
-                row.name
-            );
-            warnings.push(
-                Diagnostic::warning(message)
-                    .at(line_of(row))
-                    .help("rename the function to check all of it"),
-            );
+            warnings.push(stress_warning(row));
         }
     }
     if !lost.is_empty() {
-        let diagnostic = describe_lost(test, table, lists, &lost, earlier);
-        if !earlier.allows_loss {
+        let diagnostic = describe_lost(selection, &lost, policy);
+        if !policy.allows_loss {
             return Err(diagnostic);
         }
         warnings.push(diagnostic);
     }
-    warnings.extend((!unchecked.is_empty()).then(|| describe_unchecked(test, &unchecked)));
-    warnings.extend(
-        test.appends_blocks()
-            .then(|| vanished(test, table))
-            .flatten(),
-    );
+    if !unchecked.is_empty() {
+        warnings.push(describe_unchecked(test, &unchecked));
+    }
+    if test.appends_blocks() {
+        warnings.extend(vanished(test, table));
+    }
     Ok(warnings)
 }

@@ -1,112 +1,126 @@
 //! Picks the prefix under which each RUN line gets its block for a function.
 
+use std::cmp::Reverse;
+
+use index_vec::IndexVec;
 use indexmap::IndexSet;
 
-use super::table::View;
-use crate::testfile::Style;
+use super::table::{View, Views};
+use crate::style::StyleRef;
+use crate::support::ids::{PrefixId, RunId};
 
-/// The prefix lists of all runs, by number.
+/// For each run, its prefixes in the order of its RUN line.
+pub type NamedLists = IndexVec<RunId, Vec<String>>;
+pub type NumberedLists = IndexVec<RunId, Vec<PrefixId>>;
+
+/// Numbers the prefixes in the order of their first mention, and gives their names.
+pub fn number(lists: &NamedLists) -> (NumberedLists, IndexVec<PrefixId, &str>) {
+    let mut names: IndexSet<&str> = IndexSet::new();
+    let mut numbered = NumberedLists::new();
+    for list in lists {
+        numbered.push(
+            list.iter()
+                .map(|name| PrefixId::new(names.insert_full(name).0))
+                .collect(),
+        );
+    }
+    (numbered, names.into_iter().collect())
+}
+
+/// The prefix lists of all runs.
 pub struct Lists<'a> {
-    pub names: IndexSet<&'a str>,
+    pub names: IndexVec<PrefixId, &'a str>,
     /// In the order in which they are tried.
-    pub by_run: Vec<Vec<usize>>,
+    pub by_run: NumberedLists,
     /// For each prefix, the runs that list it.
-    pub listers: Vec<Vec<usize>>,
+    pub listers: IndexVec<PrefixId, Vec<RunId>>,
 }
 
-/// What the runs that list a prefix printed for one function.
-#[derive(Clone, Copy, PartialEq)]
-enum Agreement {
-    Present(usize),
-    Absent,
-    Conflicting,
-}
-
+/// One block to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Chosen {
-    pub prefix: usize,
+    pub prefix: PrefixId,
     /// The run whose body is written.
-    pub run: usize,
+    pub run: RunId,
 }
 
+/// The blocks of one function.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Choice {
     pub blocks: Vec<Chosen>,
     /// For each run, how many of the blocks its FileCheck reads.
-    pub seen: Vec<usize>,
+    pub seen: IndexVec<RunId, usize>,
 }
 
 impl<'a> Lists<'a> {
-    pub fn new(prefixes: &'a [Vec<String>], style: Style) -> Self {
-        let names: IndexSet<&str> = prefixes.iter().flatten().map(String::as_str).collect();
-        let number = |list: &Vec<String>| {
-            list.iter()
-                .filter_map(|name| names.get_index_of(name.as_str()))
-                .collect()
-        };
-        let numbered = Lists::numbered(prefixes.iter().map(number).collect(), style);
-        Lists { names, ..numbered }
+    pub fn new(prefixes: &'a NamedLists, style: StyleRef) -> Self {
+        let (numbered, names) = number(prefixes);
+        Lists {
+            names,
+            ..Lists::numbered(numbered, style)
+        }
     }
 
     /// For prefixes that have no names yet.
-    pub fn numbered(mut by_run: Vec<Vec<usize>>, style: Style) -> Self {
-        let mut listers =
-            vec![Vec::new(); by_run.iter().flatten().max().map_or(0, |last| last + 1)];
-        for (run, list) in by_run.iter().enumerate() {
-            list.iter().for_each(|&prefix| listers[prefix].push(run));
+    pub fn numbered(mut by_run: NumberedLists, style: StyleRef) -> Self {
+        let count = by_run
+            .iter()
+            .flatten()
+            .max()
+            .map_or(0, |last| last.index() + 1);
+        let mut listers: IndexVec<PrefixId, Vec<RunId>> = vec![Vec::new(); count].into();
+        for (run, list) in by_run.iter_enumerated() {
+            for &prefix in list {
+                listers[prefix].push(run);
+            }
         }
-        if style != Style::Asm {
-            by_run.iter_mut().for_each(|list| {
-                list.sort_by_key(|&prefix| std::cmp::Reverse(listers[prefix].len()))
-            });
+        if style.habits().tries_common_prefixes_first {
+            for list in &mut by_run {
+                list.sort_by_key(|&prefix| Reverse(listers[prefix].len()));
+            }
         }
         Lists {
-            names: IndexSet::new(),
+            names: IndexVec::new(),
             by_run,
             listers,
         }
     }
 
     /// The runs that would read a block of this prefix.
-    pub fn viewers(&self, prefix: usize, views: &[View]) -> impl Iterator<Item = usize> {
+    pub fn viewers(&self, prefix: PrefixId, views: &Views) -> impl Iterator<Item = RunId> {
         self.listers[prefix]
             .iter()
             .copied()
             .filter(|&run| views[run] != View::Unseen)
     }
 
-    fn agreement(&self, prefix: usize, views: &[View]) -> Agreement {
-        let mut agreement = Agreement::Absent;
-        for run in self.viewers(prefix, views) {
-            agreement = match (views[run], agreement) {
-                (View::Body(body), Agreement::Present(agreed)) if body != agreed => {
-                    return Agreement::Conflicting;
-                }
-                (View::Body(body), _) => Agreement::Present(body),
-                _ => return Agreement::Absent,
-            };
-        }
-        agreement
+    /// Whether all who would read a block of this prefix printed one and the same body.
+    fn is_usable(&self, prefix: PrefixId, views: &Views) -> bool {
+        let mut printed = self.viewers(prefix, views).map(|run| views[run]);
+        let Some(first) = printed.next() else {
+            return false;
+        };
+        first.is_body() && printed.all(|view| view == first)
     }
 
-    fn choose_by_rule(&self, views: &[View], is_guarded: bool) -> Choice {
-        let is_usable = |prefix| matches!(self.agreement(prefix, views), Agreement::Present(_));
-        let mut usable: Vec<bool> = (0..self.listers.len()).map(is_usable).collect();
-        let mut written = vec![false; self.listers.len()];
+    fn choose_by_rule(&self, views: &Views, is_guarded: bool) -> Choice {
+        let mut usable: IndexVec<PrefixId, bool> = self
+            .listers
+            .indices()
+            .map(|prefix| self.is_usable(prefix, views))
+            .collect();
+        let mut written: IndexVec<PrefixId, bool> = vec![false; usable.len()].into();
         let mut choice = Choice {
             blocks: Vec::new(),
-            seen: vec![0; views.len()],
+            seen: vec![0; views.len()].into(),
         };
-        for (run, list) in self
-            .by_run
-            .iter()
-            .enumerate()
-            .filter(|&(run, _)| views[run] != View::Unseen)
-        {
-            let first = list.iter().copied().find(|&prefix| usable[prefix]);
-            let Some(prefix) = first.filter(|&prefix| !written[prefix]) else {
+        for (run, list) in self.by_run.iter_enumerated() {
+            let Some(&prefix) = list.iter().find(|&&prefix| usable[prefix]) else {
                 continue;
             };
+            if written[prefix] || views[run] == View::Unseen {
+                continue;
+            }
             written[prefix] = true;
             choice.blocks.push(Chosen { prefix, run });
             for viewer in self.viewers(prefix, views) {
@@ -121,13 +135,47 @@ impl<'a> Lists<'a> {
         choice
     }
 
-    /// Each run in turn takes its first usable prefix, unless that would show some run a second block.
-    pub fn choose(&self, views: &[View]) -> Choice {
+    /// Each run in turn takes its first usable prefix, unless some run would see a second block.
+    pub fn choose(&self, views: &Views) -> Choice {
         self.choose_by_rule(views, true)
     }
 
     /// What LLVM's scripts choose. They have no guard against a second block.
-    pub fn choose_unguarded(&self, views: &[View]) -> Choice {
+    pub fn choose_unguarded(&self, views: &Views) -> Choice {
         self.choose_by_rule(views, false)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::style;
+
+    /// The prefixes that get a block. Runs with the same number printed the same body.
+    fn chosen(lists: &[&str], bodies: &[usize], is_guarded: bool) -> Vec<String> {
+        let split = |list: &&str| list.split(',').map(str::to_owned).collect();
+        let named: NamedLists = lists.iter().map(split).collect();
+        let lists = Lists::new(&named, style::DEFAULT);
+        let views = bodies
+            .iter()
+            .map(|&body| View::Body(RunId::new(body)))
+            .collect();
+        let blocks = lists.choose_by_rule(&views, is_guarded).blocks;
+        blocks
+            .iter()
+            .map(|block| lists.names[block.prefix].to_owned())
+            .collect()
+    }
+
+    #[test]
+    fn a_shared_prefix_serves_only_runs_that_agree() {
+        assert_eq!(chosen(&["ALL,A", "ALL,B"], &[0, 0], true), ["ALL"]);
+        assert_eq!(chosen(&["ALL,A", "ALL,B"], &[0, 1], true), ["A", "B"]);
+    }
+
+    #[test]
+    fn the_guard_keeps_a_run_from_seeing_two_blocks() {
+        assert_eq!(chosen(&["A,ALL", "ALL,B"], &[0, 0], false), ["A", "ALL"]);
+        assert_eq!(chosen(&["A,ALL", "ALL,B"], &[0, 0], true), ["A", "B"]);
     }
 }

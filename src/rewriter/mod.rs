@@ -2,117 +2,153 @@
 
 mod anchors;
 mod appended;
+mod instruction_numbers;
 mod layout;
 mod leftovers;
 pub mod losses;
+mod matching;
 pub mod merge;
 mod placement;
 pub mod table;
 mod unused;
 
+use index_vec::IndexVec;
+
+use crate::plan::conflicts::Disputed;
+use crate::plan::ownership::Ownership;
 use crate::plan::test::Test;
-use crate::scrubber::Kind;
+use crate::style;
 use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::ids::{LineId, RowId};
+use crate::target::release::Release;
 use crate::testfile::edit::Edit;
-use crate::testfile::note::{self, Ownership};
+use crate::testfile::note;
 use layout::Layout;
-use losses::LossPolicy;
-use merge::{Choice, Lists};
-use table::Table;
+use losses::{CheckedPrefixes, LossPolicy};
+use merge::{Choice, Chosen, Lists, NamedLists};
+use table::{Row, Table};
+
+/// What the rewriter needs to know beyond the test and llc's output.
+pub struct Terms<'a> {
+    pub release: Release,
+    pub losses: LossPolicy,
+    /// The checks on either side of a merge conflict.
+    pub disputed: &'a [Disputed],
+}
 
 pub struct Rewritten {
     pub bytes: Vec<u8>,
     pub warnings: Vec<Diagnostic>,
 }
 
+/// Which function gets which blocks. The later steps of a rewrite only read it.
+struct Selection<'a> {
+    test: &'a Test<'a>,
+    table: &'a Table<'a>,
+    lists: Lists<'a>,
+    choices: IndexVec<RowId, Choice>,
+}
+
+impl<'a> Selection<'a> {
+    fn new(test: &'a Test, table: &'a Table, prefixes: &'a NamedLists) -> Self {
+        let lists = Lists::new(prefixes, test.style);
+        let choose = |row: &Row| {
+            let mut choice = lists.choose(&row.views);
+            choice
+                .blocks
+                .sort_by_key(|block| test.plan.runs[block.run].style.habits().block_group);
+            choice
+        };
+        let choices = table.rows.iter().map(choose).collect();
+        Selection {
+            test,
+            table,
+            lists,
+            choices,
+        }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = (RowId, &'a Row<'a>, &Choice)> {
+        self.table
+            .rows
+            .iter_enumerated()
+            .map(|(id, row)| (id, row, &self.choices[id]))
+    }
+
+    /// LLVM's script writes nothing for an empty MIR function. One that had checks keeps a label.
+    fn without_empty_blocks(mut self, checked: &CheckedPrefixes) -> Self {
+        let Selection { test, table, .. } = self;
+        if !test.options.filters.is_empty() {
+            return self;
+        }
+        for (id, row) in table.rows.iter_enumerated() {
+            let is_omitted = |block: &Chosen| {
+                test.plan.runs[block.run].style.habits().omits_empty_blocks
+                    && table.emitted(row, block.run).body.checks.is_empty()
+            };
+            if checked[id].is_empty() {
+                self.choices[id].blocks.retain(|block| !is_omitted(block));
+            }
+        }
+        self
+    }
+}
+
 /// Puts the new note where ours stood, or first, and drops the old ones.
-fn replace_note(test: &Test, edit: &mut Edit) {
-    let lines = &test.source.lines;
-    let (place, header) = match test.ownership {
-        Ownership::Ours { index, .. } => (
-            index,
-            lines
-                .iter()
-                .take_while(|line| note::is_header_line(line))
-                .count(),
-        ),
-        _ => (0, 0),
+fn replace_note(test: &Test, release: Release, edit: &mut Edit) {
+    let source = &test.source;
+    let (place, header_end) = match test.ownership {
+        Ownership::Ours { line, .. } => {
+            let end = source.find(source.all(), |text| !note::is_header_line(text));
+            (line, end.unwrap_or(source.end()))
+        }
+        _ => (LineId::FIRST, LineId::FIRST),
     };
-    for (index, line) in lines
+    for line in source
+        .all()
         .iter()
-        .enumerate()
-        .filter(|(_, line)| note::is_header_line(line))
+        .filter(|&line| note::is_header_line(source.text(line)))
     {
-        let is_other_scripts = index < header
-            && index != place
-            && note::is_note(line)
-            && note::style_of(line) != Some(test.style);
-        if !is_other_scripts {
-            edit.drop(index);
+        let text = source.text(line);
+        let is_other_scripts = note::is_note(text) && style::of_note(text) != Some(test.style);
+        if line >= header_end || !is_other_scripts {
+            edit.drop(line);
         }
     }
     // The note may follow other text on the first line, as in `;; NOTE: ...`.
     if test.ownership != Ownership::New {
         edit.drop(place);
     }
-    edit.insert_first(
-        place,
-        note::render(test.source.comment, test.style, &test.options).join("\n") + "\n",
-    );
+    let mut options = test.options.clone();
+    options.version.get_or_insert(release.format_version());
+    let script = test.style.script().unwrap_or_default();
+    edit.insert_first(place, note::render(source.comment, script, &options));
 }
 
-/// The test with fresh checks. `prefixes` has a list for each run; `edit` holds changes already decided on.
+/// The test with fresh checks under these `prefixes`. `decided` holds the changes so far.
 pub fn rewrite(
     test: &Test,
     table: &Table,
-    prefixes: &[Vec<String>],
-    mut edit: Edit,
-    earlier: &LossPolicy,
+    prefixes: &NamedLists,
+    decided: &Edit,
+    terms: &Terms,
 ) -> Result<Rewritten> {
-    let lists = Lists::new(prefixes, test.style);
-    let mut choices: Vec<Choice> = table
-        .rows
-        .iter()
-        .map(|row| lists.choose(&row.views))
-        .collect();
-    for choice in &mut choices {
-        choice
-            .blocks
-            .sort_by_key(|block| test.plan.runs[block.run].kind == Kind::Mir);
-    }
-    let checked = losses::checked_prefixes(test, table, earlier);
-    let mut warnings = losses::find(test, table, &lists, &choices, &checked, earlier)?;
-    for ((row, choice), checked) in table.rows.iter().zip(&mut choices).zip(&checked) {
-        // LLVM's script writes nothing for an empty MIR function.
-        let is_empty = |run: usize| {
-            test.plan.runs[run].kind == Kind::Mir && table.emitted(row, run).body.checks.is_empty()
-        };
-        choice.blocks.retain(|block| {
-            !is_empty(block.run) || !checked.is_empty() || !test.options.filters.is_empty()
-        });
-    }
+    let selection = Selection::new(test, table, prefixes);
+    let checked = losses::checked_prefixes(test, table, terms.disputed);
+    let mut warnings = losses::find(&selection, &checked, terms.losses)?;
+    let selection = selection.without_empty_blocks(&checked);
 
-    let already_dropped = edit.dropped_lines();
-    let mut layout = Layout::new(
-        test,
-        table,
-        &lists,
-        anchors::find(test, table, &lists, &choices),
-    );
+    let mut edit = decided.clone();
+    let layout = Layout::new(&selection, anchors::find(&selection));
     if test.appends_blocks() {
-        appended::place(test, table, &lists, &choices, &mut layout, &mut edit);
+        appended::place(&selection, layout, &mut edit);
     } else {
-        placement::place(test, table, &choices, &mut layout, &mut edit);
+        placement::place(&selection, layout, &mut edit);
     }
-    warnings.extend(leftovers::dropped_hand_written(
-        test,
-        table,
-        &edit,
-        &already_dropped,
-    ));
+    warnings.extend(leftovers::dropped_hand_written(test, table, &edit, decided));
     warnings.extend(leftovers::unknown_prefixes(test, &edit));
-    unused::update(test, table, &lists, &choices, &mut edit);
-    replace_note(test, &mut edit);
+    unused::update(&selection, &mut edit);
+    replace_note(test, terms.release, &mut edit);
     Ok(Rewritten {
         bytes: edit.apply(&test.source),
         warnings,

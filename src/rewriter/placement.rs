@@ -1,156 +1,116 @@
 //! Drops the old checks inside each function and puts the new blocks there.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
+use super::Selection;
 use super::layout::Layout;
-use super::merge::Choice;
-use super::table::Table;
-use crate::plan::test::Test;
-use crate::testfile::check_line::is_separator;
+use crate::support::ids::{LineId, RowId};
 use crate::testfile::edit::Edit;
-use crate::testfile::outline::{Form, Function};
-use crate::testfile::{Style, yaml};
-use regex::regex;
+use crate::testfile::outline::Function;
+use crate::testfile::source::Source;
+use crate::testfile::yaml;
 
-/// Drops the managed checks and separators among these lines.
-pub fn drop_checks(test: &Test, lines: Range<usize>, edit: &mut Edit) {
-    for index in lines.filter(|&index| test.enabled[index]) {
-        let line = &test.source.lines[index];
-        let ends_globals = test.style == Style::Asm && line.trim_ascii_start() == ";.";
-        if is_separator(line) || ends_globals || test.managed_check(index).is_some() {
-            edit.drop(index);
-        }
+const ANY_INDENT: RangeInclusive<usize> = 0..=usize::MAX;
+
+/// The lines that open the IR of a MIR file. With `split-file` there can be several.
+fn module_starts(source: &Source) -> Vec<LineId> {
+    if !source.is_mir {
+        return Vec::new();
     }
+    source
+        .all()
+        .iter()
+        .filter(|&line| yaml::starts_module(source.text(line)))
+        .collect()
 }
 
-fn is_comment(line: &str) -> bool {
-    line.trim_ascii_start().starts_with(';')
-}
-
-/// The first line after the header that is enabled and that `is_leading` does not take.
-fn after_leading(
-    test: &Test,
-    function: &Function,
-    is_leading: impl Fn(usize) -> bool,
-) -> Option<usize> {
-    let end = function.lines.end;
-    let found = (function.header + 1..end).find(|&index| test.enabled[index] && !is_leading(index));
-    found.or(test.enabled[end - 1].then_some(end))
-}
-
-/// Assembly style keeps leading comments, lone `;` included, and drops leading blank lines.
-fn clear_assembly(
-    test: &Test,
-    function: &Function,
-    has_blocks: bool,
-    edit: &mut Edit,
-) -> Option<usize> {
-    let lines = &test.source.lines;
-    let is_text = |index: usize| lines[index].is_empty() || is_comment(&lines[index]);
-    let place = after_leading(test, function, |index| {
-        is_text(index) && test.managed_check(index).is_none()
-    })?;
-    // With no block to end them, the leading lines of the next update would reach further.
-    let leading_end = if has_blocks {
-        place
-    } else {
-        after_leading(test, function, is_text)?
-    };
-    for index in (function.header + 1..leading_end)
-        .filter(|&index| test.enabled[index] && lines[index].is_empty())
-    {
-        edit.drop(index);
+/// The line with the `|` of the YAML text that holds `place`, if there is one.
+fn yaml_opening(function: &Function, place: LineId, modules: &[LineId]) -> Option<LineId> {
+    if function.is_yaml() {
+        return Some(function.header);
     }
-    drop_checks(test, function.lines.start..function.header, edit);
-    drop_checks(test, place..function.lines.end, edit);
-    Some(place)
+    modules[..modules.partition_point(|&start| start < place)]
+        .last()
+        .copied()
 }
 
-fn clear_mir(test: &Test, function: &Function, edit: &mut Edit) -> Option<usize> {
-    drop_checks(test, function.lines.clone(), edit);
-    after_leading(test, function, |index| {
-        let line = &test.source.lines[index];
-        let is_property = || regex!(r"^ +[a-z]+:( |$)").is_match(line);
-        match function.form {
-            Form::Yaml {
-                single_block: false,
-            } => false,
-            _ if line.is_empty() || is_comment(line) => true,
-            Form::Yaml { .. } => yaml::is_block_label(line) || is_property(),
-            _ => false,
-        }
-    })
-}
-
-/// The indentations that keep YAML whole for checks before line `place`. `opening` is the line with the `|`.
+/// The indentations that keep YAML whole for checks before `place`.
+/// The first line of a YAML text sets the least indentation of all the others.
 fn yaml_indents(
-    test: &Test,
-    opening: usize,
+    source: &Source,
+    opening: LineId,
     function: &Function,
-    place: usize,
+    place: LineId,
     edit: &Edit,
 ) -> RangeInclusive<usize> {
-    let lines = &test.source.lines;
-    let indent = |index: usize| yaml::indentation(&lines[index]);
-    let stays = |&index: &usize| !edit.is_dropped(index) && !lines[index].is_empty();
-    // The first line sets the least indentation of all others.
-    match (opening + 1..place).find(stays) {
-        Some(first) => indent(first)..=usize::MAX,
-        None => {
-            let text = (place..function.lines.end)
-                .filter(stays)
-                .map(indent)
-                .take_while(|&indent| indent > 0);
-            0..=text.min().unwrap_or(usize::MAX)
-        }
+    let indent = |line: LineId| yaml::indentation(source.text(line));
+    let stays = |&line: &LineId| !edit.is_dropped(line) && !source.text(line).is_empty();
+    if let Some(first) = (opening + 1).until(place).iter().find(stays) {
+        return indent(first)..=usize::MAX;
     }
+    // The checks come first, so they must not stand further right than the text below them.
+    let below = place
+        .until(function.lines.end)
+        .iter()
+        .filter(stays)
+        .map(indent);
+    0..=below
+        .take_while(|&indent| indent > 0)
+        .min()
+        .unwrap_or(usize::MAX)
 }
 
-pub fn place(test: &Test, table: &Table, choices: &[Choice], layout: &mut Layout, edit: &mut Edit) {
-    if test.only_function.is_none() && test.options.function.is_none() {
-        test.outline
-            .other_documents
-            .iter()
-            .for_each(|document| drop_checks(test, document.clone(), edit));
+/// A function's blocks, with a lone `;` between those of one group.
+fn blocks_text(
+    selection: &Selection,
+    row: RowId,
+    indents: RangeInclusive<usize>,
+    layout: &mut Layout,
+) -> String {
+    let mut text = String::new();
+    let mut previous: Option<(u8, String)> = None;
+    for &block in &selection.choices[row].blocks {
+        let group = selection.test.plan.runs[block.run]
+            .style
+            .habits()
+            .block_group;
+        if let Some((previous_group, previous_lead)) = previous
+            && previous_group == group
+        {
+            text.extend([&previous_lead, "\n"]);
+        }
+        let indent = layout
+            .indent(row, block)
+            .clamp(*indents.start(), *indents.end());
+        let lead = " ".repeat(indent) + ";";
+        layout.write(row, block, &lead, &mut text);
+        previous = Some((group, lead));
     }
-    let modules: Vec<usize> = (0..test.source.len())
-        .filter(|&index| test.source.is_mir && yaml::starts_module(&test.source.lines[index]))
-        .collect();
-    for (row_index, (row, choice)) in table.rows.iter().zip(choices).enumerate() {
+    text
+}
+
+pub fn place(selection: &Selection, mut layout: Layout, edit: &mut Edit) {
+    let test = selection.test;
+    let old = test.old_text();
+    if test.scope.only_function.is_none() && test.options.function.is_none() {
+        for &document in &test.outline.other_documents {
+            edit.drop_all(old.checks_in(document));
+        }
+    }
+    let modules = module_starts(&test.source);
+    for (id, row, choice) in selection.rows() {
         let Some(function) = row.function else {
             continue;
         };
-        let place = match test.style {
-            Style::Asm => clear_assembly(test, function, !choice.blocks.is_empty(), edit),
-            _ => clear_mir(test, function, edit),
+        let room = test
+            .style
+            .make_room(&old, function, !choice.blocks.is_empty());
+        edit.drop_all(room.dropped);
+        let Some(place) = room.place else { continue };
+        let indents = match yaml_opening(function, place, &modules) {
+            Some(opening) => yaml_indents(&test.source, opening, function, place, edit),
+            None => ANY_INDENT,
         };
-        let Some(place) = place else { continue };
-        let opening = match function.form {
-            Form::Yaml { .. } => Some(function.header),
-            _ => modules[..modules.partition_point(|&start| start < place)]
-                .last()
-                .copied(),
-        };
-        let indents = opening.map_or(0..=usize::MAX, |opening| {
-            yaml_indents(test, opening, function, place, edit)
-        });
-        let mut lines = String::new();
-        let mut previous = None;
-        for &block in &choice.blocks {
-            let lead = " ".repeat(
-                layout
-                    .indent(row_index, block)
-                    .clamp(*indents.start(), *indents.end()),
-            ) + ";";
-            let is_mir = test.plan.runs[block.run].kind.is_mir_like();
-            if let Some((previous_lead, _)) =
-                previous.filter(|(_, was_mir): &(String, bool)| *was_mir == is_mir)
-            {
-                lines.extend([&previous_lead, "\n"]);
-            }
-            layout.write(row_index, block, &lead, &mut lines);
-            previous = Some((lead, is_mir));
-        }
-        edit.insert_first(place, lines);
+        edit.insert_first(place, blocks_text(selection, id, indents, &mut layout));
     }
 }

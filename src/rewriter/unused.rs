@@ -1,122 +1,132 @@
 //! The list of prefixes that got no block, which keeps FileCheck from rejecting them.
 
 use std::collections::{BTreeSet, HashSet};
-use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use super::merge::{Choice, Lists};
-use super::table::Table;
+use super::Selection;
 use crate::plan::test::Test;
-use crate::scrubber::Kind;
+use crate::support::ids::Lines;
 use crate::testfile::check_line::CheckLine;
 use crate::testfile::edit::Edit;
-use crate::testfile::{Style, blocks, note};
+use crate::testfile::note;
 
-/// The prefixes among `wanted` that have a check in the lines that stay.
-fn surviving<'a>(
-    test: &Test,
-    edit: &Edit,
-    lines: Range<usize>,
-    wanted: &BTreeSet<&'a str>,
-) -> HashSet<&'a str> {
-    let kept = lines
-        .filter(|&index| !wanted.is_empty() && (!edit.is_dropped(index) || edit.is_moved(index)));
-    let checks = kept.filter_map(|index| {
-        CheckLine::find(&test.source.lines[index], |prefix| wanted.contains(prefix))
-    });
-    checks
-        .filter_map(|check| wanted.get(check.prefix).copied())
-        .collect()
+/// The prefixes of one check file that got no block.
+#[derive(Default)]
+struct Unused<'a> {
+    /// LLVM's script lists these, even if they have checks between the functions.
+    always_listed: BTreeSet<&'a str>,
+    /// These are listed only if they have no check at all, which FileCheck would reject.
+    listed_if_needed: BTreeSet<&'a str>,
 }
 
-/// Assembly style writes the list afresh. MIR style keeps it, less the prefixes that left the RUN lines.
-fn drop_old(test: &Test, lists: &Lists, list: Range<usize>, edit: &mut Edit) {
-    for index in list.clone().skip(1) {
-        let Some(stub) = test.source.check(index) else {
+fn unused_by_check_file<'a>(selection: &Selection<'a>) -> IndexMap<Lines, Unused<'a>> {
+    let Selection { test, lists, .. } = selection;
+    let mut has_block = HashSet::new();
+    for (_, row, choice) in selection.rows() {
+        for block in &choice.blocks {
+            let viewers = lists.viewers(block.prefix, &row.views);
+            has_block.extend(viewers.map(|run| (run, block.prefix)));
+        }
+    }
+    let mut by_file: IndexMap<Lines, Unused> = IndexMap::new();
+    for (id, run) in test.plan.runs.iter_enumerated() {
+        let unused = by_file.entry(run.check_lines()).or_default();
+        let prefixes = lists.by_run[id]
+            .iter()
+            .filter(|&&prefix| !has_block.contains(&(id, prefix)));
+        let names = prefixes.map(|&prefix| lists.names[prefix]);
+        if run.style.habits().lists_unused_prefixes && test.scope.only_function.is_none() {
+            unused.always_listed.extend(names);
+        } else if !run.file_check.has_flag("allow-unused-prefixes") {
+            unused.listed_if_needed.extend(names);
+        }
+    }
+    by_file
+}
+
+/// Those of `prefixes` that have no check among the lines that stay.
+fn without_checks<'a>(
+    test: &Test,
+    edit: &Edit,
+    lines: Lines,
+    prefixes: &BTreeSet<&'a str>,
+) -> BTreeSet<&'a str> {
+    let mut left = prefixes.clone();
+    for line in lines {
+        if left.is_empty() {
+            break;
+        }
+        let stays = !edit.is_dropped(line) || edit.is_moved(line);
+        let is_wanted = |prefix: &str| prefixes.contains(prefix);
+        if stays && let Some(check) = CheckLine::find(test.source.text(line), is_wanted) {
+            left.remove(check.prefix);
+        }
+    }
+    left
+}
+
+/// A script that writes the list writes it afresh. Any other keeps it, less the prefixes that
+/// left the RUN lines.
+fn drop_old(selection: &Selection, list: Lines, edit: &mut Edit) {
+    let test = selection.test;
+    let is_rewritten = test.style.habits().lists_unused_prefixes;
+    let stubs = list.without_first();
+    for line in stubs {
+        let Some(stub) = test.source.check(line) else {
             continue;
         };
-        let is_listed = lists.names.contains(stub.prefix);
-        let serves_other = !is_listed
-            && test
+        let goes = if selection.lists.names.raw.contains(&stub.prefix) {
+            is_rewritten
+        } else {
+            let serves_other = test
                 .plan
                 .others
                 .iter()
-                .any(|file_check| file_check.lists(stub.prefix));
-        let is_retired = !is_listed && test.manages(stub.prefix, index);
-        if !serves_other && (test.style == Style::Asm || is_retired) {
-            edit.drop(index);
+                .any(|other| other.lists(stub.prefix));
+            !serves_other && (is_rewritten || test.manages(stub.prefix, line))
+        };
+        if goes {
+            edit.drop(line);
         }
     }
-    if list.clone().skip(1).all(|index| edit.is_dropped(index)) {
+    if stubs.iter().all(|line| edit.is_dropped(line)) {
         edit.drop(list.start);
-        let rest = list.end..test.source.len();
-        if test.style == Style::Asm
-            && test.source.lines[rest.clone()]
-                .iter()
-                .all(|line| line.is_empty())
-        {
-            rest.for_each(|index| edit.drop(index));
+        // LLVM's script deletes all that is below the list; we follow it if that is no text.
+        let below = list.end.until(test.source.end());
+        if is_rewritten && test.source.texts(below).all(str::is_empty) {
+            edit.drop_all(below);
         }
     }
 }
 
-pub fn update(test: &Test, table: &Table, lists: &Lists, choices: &[Choice], edit: &mut Edit) {
-    let old_lists = blocks::unused_lists(&test.source);
-    old_lists
-        .iter()
-        .for_each(|list| drop_old(test, lists, list.clone(), edit));
+pub fn update(selection: &Selection, edit: &mut Edit) {
+    let test = selection.test;
+    let old_lists = note::unused_lists(&test.source);
+    for &list in &old_lists {
+        drop_old(selection, list, edit);
+    }
     if test.options.no_unused_list {
         return;
     }
-    let mut has_block = HashSet::new();
-    for (row, choice) in table.rows.iter().zip(choices) {
-        for block in &choice.blocks {
-            has_block.extend(
-                lists
-                    .viewers(block.prefix, &row.views)
-                    .map(|run| (run, block.prefix)),
-            );
-        }
-    }
-    // For each check file: the prefixes to list in any case, and those to list if they have no check at all.
-    let mut by_file: IndexMap<Range<usize>, [BTreeSet<&str>; 2]> = IndexMap::new();
-    for (index, run) in test.plan.runs.iter().enumerate() {
-        let [always, if_needed] = by_file.entry(run.check_lines()).or_default();
-        let unused = lists.by_run[index]
-            .iter()
-            .filter(|&&prefix| !has_block.contains(&(index, prefix)));
-        let unused = unused.map(|&prefix| lists.names[prefix]);
-        if test.style == Style::Asm && run.kind != Kind::Mir && test.only_function.is_none() {
-            always.extend(unused);
-        } else if !run.file_check.has_flag("allow-unused-prefixes") {
-            if_needed.extend(unused);
-        }
-    }
     let comment = test.source.comment;
-    for (lines, [mut listed, if_needed]) in by_file {
-        let has_checks = surviving(test, edit, lines.clone(), &if_needed);
-        listed.extend(
-            if_needed
-                .iter()
-                .filter(|prefix| !has_checks.contains(*prefix)),
-        );
+    for (lines, unused) in unused_by_check_file(selection) {
+        let mut listed = unused.always_listed;
+        listed.extend(without_checks(test, edit, lines, &unused.listed_if_needed));
         if listed.is_empty() {
             continue;
         }
-        let stubs: String = listed
-            .iter()
-            .map(|prefix| format!("{comment} {prefix}: {{{{.*}}}}\n"))
-            .collect();
-        match old_lists
-            .iter()
-            .rfind(|list| lines.contains(&list.start) && !edit.is_dropped(list.start))
-        {
-            Some(list) => edit.insert(list.end, stubs),
-            None => edit.insert(
+        let stub = |prefix: &&str| [comment, " ", prefix, ": {{.*}}\n"].concat();
+        let stubs: String = listed.iter().map(stub).collect();
+        let is_kept_here =
+            |list: &&Lines| lines.contains(list.start) && !edit.is_dropped(list.start);
+        if let Some(list) = old_lists.iter().rfind(is_kept_here) {
+            edit.insert(list.end, stubs);
+        } else {
+            edit.insert(
                 lines.end,
                 format!("{comment}{comment} {}\n{stubs}", note::UNUSED_LIST),
-            ),
+            );
         }
     }
 }

@@ -1,12 +1,16 @@
 //! From the body of an assembly function to its checks.
 
-use super::bodies::{self, Finder};
+use super::bodies::{self, Finder, Found};
 use super::filters::Kept;
 use super::line::{self, Line};
 use super::{Body, Check, Context, Emitted, Functions, OutputSpan, escape, labels, registers};
 use crate::support::diagnostic::Result;
 use crate::target::{ScrubStep, Switch, Target, matches};
 use crate::testfile::check_line::Directive;
+
+/// These line the text of `CHECK:` up with that of `CHECK-NEXT:`.
+pub const FIRST_PADDING: &str = "       ";
+pub const LATER_PADDING: &str = "  ";
 
 /// A line on its way to becoming a check.
 pub struct Draft<'a> {
@@ -32,15 +36,19 @@ fn is_on(switch: Switch, context: &Context) -> bool {
     }
 }
 
+/// Whether an option turns a step off for this line.
+fn is_excepted(step: &ScrubStep, text: &str, context: &Context) -> bool {
+    let Some(except) = &step.except else {
+        return false;
+    };
+    is_on(except.option, context) && (except.lines.is_none() || matches(&except.lines, text))
+}
+
 fn apply_steps(steps: &[ScrubStep], text: &mut String, context: &Context) {
     for step in steps {
-        let exception = step
-            .except
-            .as_ref()
-            .filter(|except| is_on(except.option, context));
-        let is_excepted =
-            exception.is_some_and(|except| except.lines.is_none() || matches(&except.lines, text));
-        if !is_excepted && let Some(replaced) = step.apply(text) {
+        if !is_excepted(step, text, context)
+            && let Some(replaced) = step.apply(text)
+        {
             *text = replaced;
         }
     }
@@ -55,15 +63,18 @@ pub fn draft<'a>(name: &str, lines: &[Line<'a>], context: &Context) -> Result<Ve
     let mut drafts: Vec<Draft> = Vec::with_capacity(kept.len());
     let mut follows_check = false;
     for Kept { line, after_gap } in kept {
-        let text = match line.text {
-            // `-EMPTY` only holds directly after the line that the check before it matched.
-            raw if line::is_blank(raw) && (after_gap || !follows_check) => {
-                follows_check = false;
-                continue;
-            }
-            "" => String::new(),
-            raw if line::is_blank(raw) => "{{^[[:blank:]]+$}}".to_owned(),
-            raw => escape::literal(line::squeeze(raw), context.prefixes),
+        let is_blank = line::is_blank(line.text);
+        // `-EMPTY` only holds directly after the line that the check before it matched.
+        if is_blank && (after_gap || !follows_check) {
+            follows_check = false;
+            continue;
+        }
+        let text = if line.text.is_empty() {
+            String::new()
+        } else if is_blank {
+            "{{^[[:blank:]]+$}}".to_owned()
+        } else {
+            escape::literal(line::squeeze(line.text), context.prefixes)
         };
         follows_check = true;
         drafts.push(Draft {
@@ -75,6 +86,7 @@ pub fn draft<'a>(name: &str, lines: &[Line<'a>], context: &Context) -> Result<Ve
     Ok(drafts)
 }
 
+/// Gives each draft its directive and its padding.
 pub fn lay_out(label: &str, drafts: Vec<Draft>, context: &Context) -> Body {
     let has_gaps = context.filters.leaves_gaps();
     let mut checks = Vec::with_capacity(drafts.len());
@@ -84,22 +96,27 @@ pub fn lay_out(label: &str, drafts: Vec<Draft>, context: &Context) -> Body {
         ..
     } in drafts
     {
-        let (directive, padding) = match () {
-            () if text.is_empty() => (Directive::Empty, ""),
-            () if has_gaps => (Directive::Plain, "  "),
-            () if checks.is_empty() => (Directive::Plain, "       "),
-            () => (Directive::Next, "  "),
+        let (directive, padding) = if text.is_empty() {
+            (Directive::Empty, "")
+        } else if has_gaps {
+            (Directive::Plain, LATER_PADDING)
+        } else if checks.is_empty() {
+            (Directive::Plain, FIRST_PADDING)
+        } else {
+            (Directive::Next, LATER_PADDING)
         };
         text.insert_str(0, padding);
         checks.push(Check { directive, text });
-        checks.extend(continued.into_iter().map(|text| Check {
-            directive: Directive::Same,
-            text: format!("    {text}"),
-        }));
+        for text in continued {
+            checks.push(Check {
+                directive: Directive::Same,
+                text: format!("    {text}"),
+            });
+        }
     }
-    let label = escape::literal(label.to_owned(), context.prefixes);
     Body {
-        label,
+        label: escape::literal(label.to_owned(), context.prefixes),
+        // In a MIR file the blocks go into the embedded IR, which YAML wants indented.
         indent: if context.is_mir_file { 2 } else { 0 },
         checks,
         unchecked: String::new(),
@@ -111,90 +128,100 @@ fn loosen(target: &Target, body: &mut Body) -> Vec<(usize, String)> {
     let Some(alike) = &target.alike else {
         return Vec::new();
     };
-    let loosen = |(index, check): (usize, &mut Check)| {
-        let loose = alike.apply(&check.text)?;
-        Some((index, std::mem::replace(&mut check.text, loose)))
-    };
-    body.checks
-        .iter_mut()
-        .enumerate()
-        .filter_map(loosen)
-        .collect()
+    let mut exact = Vec::new();
+    for (index, check) in body.checks.iter_mut().enumerate() {
+        if let Some(loose) = alike.apply(&check.text) {
+            exact.push((index, std::mem::replace(&mut check.text, loose)));
+        }
+    }
+    exact
 }
 
-pub fn scrub(triple: &str, output: &str, context: &Context) -> Result<Functions> {
-    let is_mach_o = memchr::memmem::find(output.as_bytes(), b"\n.subsections_via_symbols")
-        .is_some()
-        || output.starts_with("\t.section\t__TEXT,");
-    let target = context.catalog.target(triple, is_mach_o);
-    let model = context
-        .catalog
-        .registers(triple)
-        .filter(|_| context.options.scrub_registers);
+/// The triple does not tell: `arm64-apple-iphoneos` gives ELF.
+fn is_mach_o(output: &str) -> bool {
+    output.starts_with("\t.section\t__TEXT,")
+        || memchr::memmem::find(output.as_bytes(), b"\n.subsections_via_symbols").is_some()
+}
+
+/// Applies the target's rules, then `--scrub-labels` and `--scrub-registers`.
+fn scrubbed_drafts<'a>(name: &str, body: &[Line<'a>], finder: &Finder) -> Result<Vec<Draft<'a>>> {
+    let Finder {
+        target,
+        context,
+        comment,
+        ..
+    } = *finder;
+    let mut drafts = draft(name, body, context)?;
+    // LLVM's script means to drop all `# kill:` comments, but its pattern finds only a first line.
+    if drafts.len() > 1 && matches(&target.drop_first, &drafts[0].text) {
+        drafts.remove(0);
+    }
+    for draft in &mut drafts {
+        apply_steps(&target.steps, &mut draft.text, context);
+    }
+    if context.options.scrub_labels {
+        labels::capture(&mut drafts);
+    }
+    if context.options.scrub_registers
+        && let Some(model) = context.catalog.registers(context.triple)
+    {
+        let signature = context
+            .functions
+            .get(name)
+            .map(|function| function.signature.as_str());
+        let code = registers::Code {
+            model,
+            comment,
+            triple: context.triple,
+            signature,
+        };
+        registers::capture(&code, body, &mut drafts);
+    }
+    Ok(drafts)
+}
+
+fn emitted(found: &Found, finder: &Finder) -> Result<Emitted> {
+    let mut body_lines = finder.lines[found.body.clone()].to_vec();
+    if found.body.start == found.start
+        && let Some(first) = body_lines.first_mut()
+    {
+        // SPIR-V's body starts at the id, not at the line.
+        first.text = first.text.trim_ascii_start();
+    }
+    let drafts = scrubbed_drafts(&found.name, &body_lines, finder)?;
+    let mut body = lay_out(&found.label, drafts, finder.context);
+    let exact = loosen(finder.target, &mut body);
+    Ok(Emitted {
+        body,
+        exact,
+        place: OutputSpan {
+            start: finder.lines[found.start].at,
+            ..OutputSpan::below(&finder.lines[found.header], &body_lines)
+        },
+        raw_label: found.label.clone(),
+        label_lead: found.lead.clone(),
+        is_cut_short: is_stress_test(&found.name),
+    })
+}
+
+pub fn scrub(output: &str, context: &Context) -> Result<Functions> {
+    let target = context.catalog.target(context.triple, is_mach_o(output));
     let comment = target
         .comment
         .as_deref()
         .unwrap_or_else(|| bodies::guess_comment(output));
     let lines = line::split(output);
-    let mut functions = Functions::new();
-    for found in (Finder {
+    let finder = Finder {
         output,
         lines: &lines,
         target,
         comment,
         context,
-    })
-    .functions()
-    {
-        let mut body_lines = lines[found.body.clone()].to_vec();
-        if let Some(first) = body_lines
-            .first_mut()
-            .filter(|_| found.body.start == found.start)
-        {
-            // SPIR-V's body starts at the id, not at the line.
-            first.text = first.text.trim_ascii_start();
-        }
-        let mut drafts = draft(&found.name, &body_lines, context)?;
-        if drafts.len() > 1 && matches(&target.drop_first, &drafts[0].text) {
-            drafts.remove(0);
-        }
-        for draft in &mut drafts {
-            apply_steps(&target.steps, &mut draft.text, context);
-        }
-        if context.options.scrub_labels {
-            labels::capture(&mut drafts);
-        }
-        if let Some(model) = model {
-            let signature = context
-                .functions
-                .get(found.name.as_str())
-                .map(|function| function.signature.as_str());
-            let code = registers::Code {
-                model,
-                comment,
-                triple,
-                signature,
-            };
-            registers::capture(&code, &body_lines, &mut drafts);
-        }
-        let mut body = lay_out(&found.label, drafts, context);
-        let header = lines[found.header];
-        let place = OutputSpan {
-            start: lines[found.start].at,
-            label: header.at,
-            body: line::span(&body_lines, header.end()),
-        };
-        let exact = loosen(target, &mut body);
-        functions.insert(
-            found.name,
-            Emitted {
-                body,
-                exact,
-                place,
-                raw_label: found.label,
-                label_lead: found.lead,
-            },
-        );
+    };
+    let mut functions = Functions::new();
+    for found in finder.functions() {
+        let emitted = emitted(&found, &finder)?;
+        functions.insert(found.name, emitted);
     }
     Ok(functions)
 }

@@ -8,34 +8,37 @@ use crate::testfile::check_line::Directive;
 use crate::testfile::outline::Form;
 use crate::testfile::yaml;
 
-/// The indented lines under a top-level key.
+/// The indentation of an instruction in llc's output.
+const INSTRUCTION_INDENT: usize = 4;
+
+/// The indented lines under a top-level key, less the blank ones at their end.
 fn section<'a>(document: &'a [Line<'a>], key: &str) -> Option<&'a [Line<'a>]> {
-    let lines = &document[document
+    let below = &document[document
         .iter()
         .position(|line| line.text.starts_with(key))?
         + 1..];
-    let length = lines
-        .iter()
-        .take_while(|line| line.text.is_empty() || line.text.starts_with(' '))
-        .count();
-    let length = lines[..length]
-        .iter()
-        .rposition(|line| !line.text.is_empty())
-        .map_or(0, |last| last + 1);
-    Some(&lines[..length])
+    let is_inside = |line: &&Line| line.text.is_empty() || line.text.starts_with(' ');
+    let mut length = below.iter().take_while(is_inside).count();
+    while length > 0 && below[length - 1].text.is_empty() {
+        length -= 1;
+    }
+    Some(&below[..length])
 }
 
+/// The checks for a body. `indent` characters are cut from each line.
 fn instruction_checks(kept: &[Kept], indent: usize, context: &Context) -> Vec<Check> {
     let mut names = vregs::Names::new(context.release);
     let mut checks = Vec::with_capacity(kept.len());
-    let (mut has_started, mut has_gap) = (false, false);
+    // Whether the check before matches the line before, so that `-NEXT` holds.
+    let mut is_chained = false;
     for &Kept { line, after_gap } in kept {
-        has_gap |= after_gap;
+        is_chained &= !after_gap;
         if line::is_blank(line.text) {
-            if has_started && !has_gap {
+            if is_chained {
+                let text = [" {{", line.text, "$}}"].concat();
                 checks.push(Check {
                     directive: Directive::Next,
-                    text: format!(" {{{{{}$}}}}", line.text),
+                    text,
                 });
             }
             continue;
@@ -46,102 +49,99 @@ fn instruction_checks(kept: &[Kept], indent: usize, context: &Context) -> Vec<Ch
             .get(indent..)
             .unwrap_or(line.text)
             .trim_ascii_end();
-        let text = format!(
-            " {}",
-            names.apply(&escape::literal(cut.to_owned(), context.prefixes))
-        );
+        let named = names.apply(&escape::literal(cut.to_owned(), context.prefixes));
+        let directive = if is_chained {
+            Directive::Next
+        } else {
+            Directive::Plain
+        };
         checks.push(Check {
-            directive: if has_started && !has_gap {
-                Directive::Next
-            } else {
-                Directive::Plain
-            },
-            text,
+            directive,
+            text: format!(" {named}"),
         });
-        (has_started, has_gap) = (true, false);
+        is_chained = true;
     }
     checks
 }
 
+fn fixed_stack_checks(objects: &[Line]) -> Vec<Check> {
+    let mut checks = vec![Check {
+        directive: Directive::Plain,
+        text: " fixedStack:".to_owned(),
+    }];
+    for object in objects {
+        checks.push(Check {
+            directive: Directive::Next,
+            text: format!(" {}", object.text),
+        });
+    }
+    checks
+}
+
+/// The indentation of a block whose first line llc indents by `first_line_indent`.
+fn block_indent(first_line_indent: usize, context: &Context) -> usize {
+    if !context.is_guest {
+        return first_line_indent;
+    }
+    // Guests stand where assembly blocks do.
+    if context.is_mir_file { 2 } else { 0 }
+}
+
+/// The function of one YAML document, if it has one.
 fn function(document: &[Line], context: &Context) -> Result<Option<(String, Emitted)>> {
-    let header = document.iter().find(|line| line.text.starts_with("name:"));
-    let (Some(header), Some(all_lines)) = (header, section(document, "body:")) else {
+    let Some(header) = document.iter().find(|line| line.text.starts_with("name:")) else {
         return Ok(None);
     };
-    let Some(name) = yaml::name_in(header.text) else {
+    let (Some(name), Some(all_lines)) = (yaml::name_in(header.text), section(document, "body:"))
+    else {
         return Ok(None);
     };
+    // The checks of a lone basic block stand inside it, so its label is left out.
     let form = context
         .functions
         .get(name.as_str())
         .map(|function| &function.form);
-    let omitted =
-        usize::from(form == Some(&Form::Yaml { single_block: true })).min(all_lines.len());
-    let (first_label, lines) = all_lines.split_at(omitted);
-    let indent = lines
-        .iter()
-        .find(|line| !line::is_blank(line.text))
-        .map_or(4, |first| yaml::indentation(first.text));
+    let omits_label = form == Some(&Form::Yaml { single_block: true }) && !all_lines.is_empty();
+    let (omitted, lines) = all_lines.split_at(usize::from(omits_label));
+    let first = lines.iter().find(|line| !line::is_blank(line.text));
+    let indent = first.map_or(INSTRUCTION_INDENT, |first| yaml::indentation(first.text));
 
     let fixed_stack = section(document, "fixedStack:");
-    let mut checks = Vec::new();
-    if let Some(objects) = fixed_stack.filter(|_| context.options.print_fixed_stack) {
-        checks.push(Check {
-            directive: Directive::Plain,
-            text: " fixedStack:".to_owned(),
-        });
-        checks.extend(objects.iter().map(|line| Check {
-            directive: Directive::Next,
-            text: format!(" {}", line.text),
-        }));
-    }
+    let mut checks = match fixed_stack {
+        Some(objects) if context.options.print_fixed_stack => fixed_stack_checks(objects),
+        _ => Vec::new(),
+    };
+    // LLVM's assembly script does not filter the MIR that it hosts.
     let no_filters = Filters::default();
-    let filters = if context.is_asm_style {
+    let filters = if context.is_guest {
         &no_filters
     } else {
         context.filters
     };
-    checks.extend(instruction_checks(
-        &filters.apply(lines, yaml::is_block_label)?,
-        indent,
-        context,
-    ));
+    let kept = filters.apply(lines, yaml::is_block_label)?;
+    checks.extend(instruction_checks(&kept, indent, context));
 
     let spelled = header.text["name:".len()..].trim_ascii();
-    let body = Body {
-        label: escape::literal(format!("name: {spelled}"), context.prefixes),
-        indent: if context.is_asm_style {
-            2 * usize::from(context.is_mir_file)
-        } else {
-            indent
+    let unchecked = omitted.iter().chain(fixed_stack.unwrap_or_default());
+    let emitted = Emitted {
+        body: Body {
+            label: escape::literal(format!("name: {spelled}"), context.prefixes),
+            indent: block_indent(indent, context),
+            checks,
+            unchecked: unchecked.map(|line| line.text).collect(),
         },
-        checks,
-        unchecked: first_label
-            .iter()
-            .chain(fixed_stack.unwrap_or_default())
-            .map(|line| line.text)
-            .collect(),
+        place: OutputSpan::below(header, all_lines),
+        raw_label: spelled.to_owned(),
+        ..Emitted::default()
     };
-    let place = OutputSpan {
-        start: header.at,
-        label: header.at,
-        body: line::span(all_lines, header.end()),
-    };
-    Ok(Some((
-        name,
-        Emitted {
-            body,
-            place,
-            raw_label: spelled.to_owned(),
-            ..Emitted::default()
-        },
-    )))
+    Ok(Some((name, emitted)))
 }
 
 pub fn scrub(output: &str, context: &Context) -> Result<Functions> {
     let lines = line::split(output);
-    let documents = lines.split(|line| line.text == "---").skip(1);
-    documents
-        .filter_map(|document| function(document, context).transpose())
-        .collect()
+    let mut functions = Functions::new();
+    for document in lines.split(|line| line.text == "---").skip(1) {
+        functions.extend(function(document, context)?);
+    }
+    Ok(functions)
 }

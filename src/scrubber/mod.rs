@@ -4,11 +4,9 @@ pub mod asm;
 mod bodies;
 pub mod escape;
 pub mod filters;
-mod isel;
-mod known_bits;
 pub mod labels;
 pub mod line;
-mod mir;
+pub mod mir;
 pub mod registers;
 mod vregs;
 
@@ -17,27 +15,13 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use crate::support::diagnostic::Result;
+use crate::target::Catalog;
+use crate::target::release::Release;
 use crate::testfile::check_line::Directive;
 use crate::testfile::options::Options;
 use crate::testfile::outline::Function;
 
-/// What a RUN line prints.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    Asm,
-    Isel,
-    Mir,
-    KnownBits,
-}
-
-impl Kind {
-    /// Whether its blocks have MIR's layout rather than assembly's.
-    pub fn is_mir_like(self) -> bool {
-        matches!(self, Kind::Mir | Kind::KnownBits)
-    }
-}
-
+/// One line of a block, without its prefix.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Check {
     pub directive: Directive,
@@ -64,6 +48,18 @@ pub struct OutputSpan {
     pub body: Range<usize>,
 }
 
+impl OutputSpan {
+    /// For a function that starts with its label.
+    pub fn below(label: &line::Line, body: &[line::Line]) -> Self {
+        OutputSpan {
+            start: label.at,
+            label: label.at,
+            body: line::span(body, label.end()),
+        }
+    }
+}
+
+/// One function of llc's output.
 #[derive(Clone, Debug, Default)]
 pub struct Emitted {
     pub body: Body,
@@ -72,8 +68,10 @@ pub struct Emitted {
     pub place: OutputSpan,
     /// The label as the output spells it.
     pub raw_label: String,
-    /// A regex for what stands before the label, or `None` if it is the label's end that can mislead.
+    /// A regex for what stands before the label; `None` if it is the label's end that can mislead.
     pub label_lead: Option<String>,
+    /// Whether only its last line is checked.
+    pub is_cut_short: bool,
 }
 
 /// The functions of one output, by name and in order.
@@ -83,21 +81,14 @@ pub type Functions = IndexMap<String, Emitted>;
 pub struct Context<'a> {
     pub options: &'a Options,
     pub filters: &'a filters::Filters,
-    pub release: crate::target::release::Release,
-    pub catalog: crate::target::Catalog<'a>,
+    pub release: Release,
+    pub catalog: Catalog<'a>,
     pub functions: &'a HashMap<&'a str, &'a Function>,
     /// The prefixes of all RUN lines, which must not turn up as directives inside a check.
     pub prefixes: &'a HashSet<&'a str>,
-    /// Whether MIR blocks stand beside assembly blocks.
-    pub is_asm_style: bool,
+    /// The RUN line's target.
+    pub triple: &'a str,
+    /// Whether the test as a whole has another style than this output.
+    pub is_guest: bool,
     pub is_mir_file: bool,
-}
-
-pub fn scrub(kind: Kind, triple: &str, output: &str, context: &Context) -> Result<Functions> {
-    match kind {
-        Kind::Asm => asm::scrub(triple, output, context),
-        Kind::Isel => isel::scrub(output, context),
-        Kind::Mir => mir::scrub(output, context),
-        Kind::KnownBits => known_bits::scrub(output, context),
-    }
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ids::LineId;
+
 pub type Result<T> = std::result::Result<T, Diagnostic>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,9 +60,17 @@ impl Diagnostic {
     }
 
     /// Sets the line, unless a more precise one is already known.
-    pub fn at(mut self, line: usize) -> Self {
-        self.line.get_or_insert(line);
+    pub fn at(mut self, line: LineId) -> Self {
+        self.line.get_or_insert(line.number());
         self
+    }
+
+    /// The same message, as the reason to leave a file alone.
+    pub fn into_error(self) -> Self {
+        Diagnostic {
+            severity: Severity::Error,
+            ..self
+        }
     }
 
     pub fn details<S: Into<String>>(mut self, lines: impl IntoIterator<Item = S>) -> Self {
@@ -75,12 +85,12 @@ impl Diagnostic {
 
     /// The message, evidence and help as one text, for formats that have a single field.
     pub fn full_text(&self) -> String {
-        let help = self.help.iter().map(|help| format!("help: {help}"));
-        let lines = [self.message.clone()]
-            .into_iter()
-            .chain(self.details.iter().cloned())
-            .chain(help);
-        lines.collect::<Vec<_>>().join("\n")
+        let mut lines = vec![self.message.clone()];
+        lines.extend(self.details.iter().cloned());
+        if let Some(help) = &self.help {
+            lines.push(format!("help: {help}"));
+        }
+        lines.join("\n")
     }
 }
 
@@ -100,6 +110,11 @@ pub fn comma_list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
         .map(|item| item.to_string())
         .collect::<Vec<_>>()
         .join(", ")
+}
+
+/// `` `f`, `g` ``: names as a message quotes them.
+pub fn quoted_list<T: std::fmt::Display>(names: impl IntoIterator<Item = T>) -> String {
+    comma_list(names.into_iter().map(|name| format!("`{name}`")))
 }
 
 /// Quotes a word so that a POSIX shell reads it back as that one word.

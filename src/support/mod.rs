@@ -3,5 +3,6 @@
 pub mod diagnostic;
 pub mod diff;
 pub mod git;
+pub mod ids;
 pub mod limits;
 pub mod memo;

@@ -138,7 +138,7 @@ impl<'a> CheckLine<'a> {
         Shape::of(line).map(|shape| shape.read(line))
     }
 
-    /// Finds a directive as FileCheck does: anywhere in the line, unless `RUN:` or `COM:` comes first.
+    /// Finds a directive as FileCheck does: anywhere in the line, but not after `RUN:` or `COM:`.
     pub fn find(line: &'a str, is_prefix: impl Fn(&str) -> bool) -> Option<Self> {
         let bytes = line.as_bytes();
         let starts_word =
@@ -156,5 +156,28 @@ impl<'a> CheckLine<'a> {
     /// Whether this is `PREFIX: {{.*}}`, as in the list of unused prefixes.
     pub fn is_stub(&self) -> bool {
         self.directive == Directive::Plain && self.pattern.trim_ascii() == "{{.*}}"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_directive_is_split_from_its_prefix() {
+        assert_eq!(
+            Directive::split("GFX9-SDAG-NEXT"),
+            ("GFX9-SDAG", Directive::Next)
+        );
+        assert_eq!(Directive::split("A-COUNT-12"), ("A", Directive::Count));
+        assert_eq!(Directive::split("A-12"), ("A-12", Directive::Plain));
+    }
+
+    #[test]
+    fn a_check_is_found_anywhere_unless_a_comment_directive_comes_first() {
+        let find = |line| CheckLine::find(line, |prefix| prefix == "A").map(|check| check.pattern);
+        assert_eq!(find("ret void ; A-NEXT{LITERAL}: [[x]]"), Some(" [[x]]"));
+        assert_eq!(find("; COM: A: no"), None);
+        assert_eq!(find("; BA: no"), None);
     }
 }

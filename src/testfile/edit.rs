@@ -2,44 +2,53 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::testfile::source::Source;
+use bstr::ByteSlice;
+use index_vec::IndexVec;
 
+use super::source::Source;
+use crate::support::ids::LineId;
+
+#[derive(Clone)]
 pub struct Edit {
-    dropped: Vec<bool>,
+    dropped: IndexVec<LineId, bool>,
     /// Whole lines that go before a line, or at the end.
-    inserted: BTreeMap<usize, Vec<Vec<u8>>>,
-    replaced: HashMap<usize, Vec<u8>>,
-    moved: HashSet<usize>,
+    inserted: BTreeMap<LineId, Vec<Vec<u8>>>,
+    replaced: HashMap<LineId, Vec<u8>>,
+    moved: HashSet<LineId>,
 }
 
 impl Edit {
+    /// An edit that changes nothing yet.
     pub fn new(source: &Source) -> Self {
         Edit {
-            dropped: vec![false; source.len()],
+            dropped: source.per_line(false),
             inserted: BTreeMap::new(),
             replaced: HashMap::new(),
             moved: HashSet::new(),
         }
     }
 
-    pub fn drop(&mut self, index: usize) {
-        self.dropped[index] = true;
+    pub fn drop(&mut self, line: LineId) {
+        self.dropped[line] = true;
     }
 
-    pub fn is_dropped(&self, index: usize) -> bool {
-        self.dropped[index]
+    pub fn drop_all(&mut self, lines: impl IntoIterator<Item = LineId>) {
+        for line in lines {
+            self.drop(line);
+        }
     }
 
-    pub fn dropped_lines(&self) -> Vec<bool> {
-        self.dropped.clone()
+    pub fn is_dropped(&self, line: LineId) -> bool {
+        self.dropped[line]
     }
 
     /// `lines` ends in a line feed, and follows what has been inserted there so far.
-    pub fn insert(&mut self, before: usize, lines: impl Into<Vec<u8>>) {
+    pub fn insert(&mut self, before: LineId, lines: impl Into<Vec<u8>>) {
         self.inserted.entry(before).or_default().push(lines.into());
     }
 
-    pub fn insert_first(&mut self, before: usize, lines: impl Into<Vec<u8>>) {
+    /// As [`Edit::insert`], but ahead of what has been inserted there so far.
+    pub fn insert_first(&mut self, before: LineId, lines: impl Into<Vec<u8>>) {
         self.inserted
             .entry(before)
             .or_default()
@@ -47,50 +56,75 @@ impl Edit {
     }
 
     /// Drops a line, and inserts its new form before another.
-    pub fn relocate(&mut self, index: usize, before: usize, line: &[u8]) {
-        self.drop(index);
-        self.moved.insert(index);
-        self.insert(before, [line, b"\n"].concat());
+    pub fn relocate(&mut self, line: LineId, before: LineId, text: &[u8]) {
+        self.drop(line);
+        self.moved.insert(line);
+        self.insert(before, [text, b"\n"].concat());
     }
 
-    pub fn inserts_before(&self, index: usize) -> bool {
-        self.inserted.contains_key(&index)
+    pub fn inserts_before(&self, line: LineId) -> bool {
+        self.inserted.contains_key(&line)
     }
 
-    pub fn is_moved(&self, index: usize) -> bool {
-        self.moved.contains(&index)
+    pub fn is_moved(&self, line: LineId) -> bool {
+        self.moved.contains(&line)
     }
 
-    pub fn replace(&mut self, index: usize, line: Vec<u8>) {
-        self.replaced.insert(index, line);
+    /// `text` has no line feed.
+    pub fn replace(&mut self, line: LineId, text: Vec<u8>) {
+        self.replaced.insert(line, text);
     }
 
-    pub fn line<'a>(&'a self, source: &'a Source, index: usize) -> &'a [u8] {
+    /// A line as it reads after the replacements so far.
+    pub fn line<'a>(&'a self, source: &'a Source, line: LineId) -> &'a [u8] {
         self.replaced
-            .get(&index)
-            .map_or(source.raw[index], Vec::as_slice)
+            .get(&line)
+            .map_or(source.raw(line), Vec::as_slice)
     }
 
-    pub fn apply(mut self, source: &Source) -> Vec<u8> {
+    fn write_insertions(&self, before: LineId, bytes: &mut Vec<u8>) {
+        for lines in self.inserted.get(&before).into_iter().flatten() {
+            bytes.extend_from_slice(lines);
+        }
+    }
+
+    /// The edited test, with the line ends that most of its lines had.
+    pub fn apply(&self, source: &Source) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(source.bytes.len());
-        let mut inserted = std::mem::take(&mut self.inserted).into_iter().peekable();
-        for index in 0..=source.len() {
-            for lines in inserted
-                .next_if(|(before, _)| *before == index)
-                .into_iter()
-                .flat_map(|(_, lines)| lines)
-            {
-                bytes.extend(lines);
+        let mut places = self.inserted.keys().peekable();
+        for line in source.all() {
+            if places.next_if_eq(&&line).is_some() {
+                self.write_insertions(line, &mut bytes);
             }
-            if self.dropped.get(index) == Some(&false) {
-                bytes.extend_from_slice(self.line(source, index));
+            if !self.is_dropped(line) {
+                bytes.extend_from_slice(self.line(source, line));
                 bytes.push(b'\n');
             }
         }
+        self.write_insertions(source.end(), &mut bytes);
         if source.newline == "\n" {
             bytes
         } else {
-            bstr::ByteSlice::replace(bytes.as_slice(), "\n", source.newline)
+            bytes.replace("\n", source.newline)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changes_refer_to_the_old_lines_and_keep_the_line_ends() {
+        let source = Source::parse("a.ll".as_ref(), b"a \r\nb\r\nc\xff").unwrap();
+        let mut edit = Edit::new(&source);
+        edit.drop(LineId::new(1));
+        edit.insert(LineId::new(1), "second\n");
+        edit.insert_first(LineId::new(1), "first\n");
+        edit.insert(source.end(), "end\n");
+        assert_eq!(
+            edit.apply(&source),
+            b"a\r\nfirst\r\nsecond\r\nc\xff\r\nend\r\n"
+        );
     }
 }

@@ -1,15 +1,17 @@
 //! Finds the function definitions in LLVM IR.
 
-use std::ops::Range;
+use regex::regex;
 
 use super::check_line::{comment_text, is_separator};
 use super::outline::{Form, Function};
 use super::source::Source;
-use regex::regex;
+use crate::support::ids::{LineId, Lines};
 
 fn is_define(line: &str) -> bool {
-    let rest = line.trim_ascii_start().strip_prefix("define");
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '<', '{', '[', '%']))
+    let Some(rest) = line.trim_ascii_start().strip_prefix("define") else {
+        return false;
+    };
+    rest.is_empty() || rest.starts_with([' ', '\t', '<', '{', '[', '%'])
 }
 
 /// Removes the quotes and `\XX` escapes from a name as IR spells it.
@@ -20,33 +22,26 @@ pub fn decode_name(spelled: &str) -> String {
     else {
         return spelled.to_owned();
     };
-    let (mut bytes, mut rest) = (Vec::new(), quoted.as_bytes());
-    while let Some((&first, tail)) = rest.split_first() {
-        let hex = |digits| u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok();
-        let (byte, skipped) = match (first, tail.get(..2).and_then(hex)) {
-            (b'\\', Some(byte)) => (byte, 2),
-            (b'\\', None) if tail.starts_with(b"\\") => (first, 1),
-            _ => (first, 0),
-        };
-        bytes.push(byte);
-        rest = &tail[skipped..];
-    }
+    let unescape = |found: &regex::bytes::Captures| {
+        let digits = String::from_utf8_lossy(&found[1]);
+        [u8::from_str_radix(&digits, 16).unwrap_or(b'\\')]
+    };
+    let escape = regex::bytes::regex!(r"\\([0-9A-Fa-f]{2}|\\)");
+    let bytes = escape.replace_all(quoted.as_bytes(), unescape);
     // A leading \01 only tells llc not to decorate the name.
     String::from_utf8_lossy(bytes.strip_prefix(&[1]).unwrap_or(&bytes)).into_owned()
 }
 
-pub fn target_triple<'a>(source: &'a Source, lines: Range<usize>) -> Option<&'a str> {
-    let mut candidates = source.lines[lines]
-        .iter()
-        .filter(|line| line.trim_ascii_start().starts_with("target"));
-    candidates.find_map(|line| {
-        Some(
-            regex!(r#"triple\s*=\s*"([^"]+)""#)
-                .captures(line)?
-                .get(1)?
-                .as_str(),
-        )
-    })
+/// The value of the first `target triple = "..."` among these lines.
+pub fn target_triple<'a>(source: &'a Source, lines: Lines) -> Option<&'a str> {
+    for line in source.texts(lines) {
+        if line.trim_ascii_start().starts_with("target")
+            && let Some(found) = regex!(r#"triple\s*=\s*"([^"]+)""#).captures(line)
+        {
+            return found.get(1).map(|triple| triple.as_str());
+        }
+    }
+    None
 }
 
 /// Follows the brackets of a definition, outside strings and comments.
@@ -56,9 +51,10 @@ struct Brackets {
 }
 
 impl Brackets {
-    /// Whether the line ends the definition.
+    /// Whether this line, the next in order, ends the definition.
     fn closes(&mut self, line: &str) -> bool {
-        let (mut in_string, mut last) = (false, b' ');
+        let mut in_string = false;
+        let mut last = b' ';
         for byte in line.bytes() {
             match byte {
                 b'"' => in_string = !in_string,
@@ -75,57 +71,93 @@ impl Brackets {
     }
 }
 
-/// Reads the definition that starts on `start` and ends by `limit`.
-fn function_at(source: &Source, start: usize, limit: usize) -> Option<Function> {
-    let is_code = |&index: &usize| comment_text(&source.lines[index]).is_none();
+/// The part of a definition from `define` to the function's name, which may span lines.
+struct Heading<'a> {
+    name: String,
+    signature: String,
+    /// The line with the name.
+    line: LineId,
+    after_name: &'a str,
+}
+
+fn code_lines(source: &Source, lines: Lines) -> impl Iterator<Item = LineId> {
+    lines
+        .iter()
+        .filter(|&line| comment_text(source.text(line)).is_none())
+}
+
+fn heading<'a>(source: &'a Source, lines: Lines) -> Option<Heading<'a>> {
     let mut signature = String::new();
-    let (header, name, rest) = (start..limit).filter(is_code).find_map(|index| {
-        let line = &source.lines[index];
-        let found = regex!(r#"@(?:"[^"]*"|[-a-zA-Z0-9$._]+)"#).find(line);
-        signature.extend([
-            &line[..found.map_or(line.len(), |found| found.start())],
-            " ",
-        ]);
-        found.map(|found| {
-            (
-                index,
-                decode_name(&found.as_str()[1..]),
-                &line[found.end()..],
-            )
-        })
-    })?;
+    for line in code_lines(source, lines) {
+        let text = source.text(line);
+        let Some(name) = regex!(r#"@(?:"[^"]*"|[-a-zA-Z0-9$._]+)"#).find(text) else {
+            signature.extend([text, " "]);
+            continue;
+        };
+        signature.extend([&text[..name.start()], " "]);
+        return Some(Heading {
+            name: decode_name(&name.as_str()[1..]),
+            signature,
+            line,
+            after_name: &text[name.end()..],
+        });
+    }
+    None
+}
+
+/// Reads the definition that starts on the first of these lines and ends among them.
+fn function_in(source: &Source, lines: Lines) -> Option<Function> {
+    let heading = heading(source, lines)?;
+    let below = (heading.line + 1).until(lines.end);
     let mut brackets = Brackets::default();
-    let (form, end) = if brackets.closes(rest) {
-        let is_check =
-            |index: usize| source.check(index).is_some() || is_separator(&source.lines[index]);
-        (
-            Form::OneLineIr,
-            (header + 1..limit).find(|&index| !is_check(index)),
-        )
+    let (form, end) = if brackets.closes(heading.after_name) {
+        let is_check = |line| source.check(line).is_some() || is_separator(source.text(line));
+        (Form::OneLineIr, below.iter().find(|&line| !is_check(line)))
     } else {
-        let last = (header + 1..limit)
-            .filter(is_code)
-            .find(|&index| brackets.closes(&source.lines[index]));
+        let last = code_lines(source, below).find(|&line| brackets.closes(source.text(line)));
         (Form::Ir, last.map(|last| last + 1))
     };
     Some(Function {
-        name,
+        name: heading.name,
         form,
-        lines: start..end.unwrap_or(limit),
-        header,
-        signature,
+        lines: lines.start.until(end.unwrap_or(lines.end)),
+        header: heading.line,
+        signature: heading.signature,
     })
 }
 
-pub fn functions(source: &Source, lines: Range<usize>) -> Vec<Function> {
-    let starts: Vec<usize> = lines
-        .clone()
-        .filter(|&index| is_define(&source.lines[index]))
-        .collect();
-    let limits = starts.iter().skip(1).copied().chain([lines.end]);
-    starts
+/// The definitions among these lines. One that is never closed ends where the next starts.
+pub fn functions(source: &Source, lines: Lines) -> Vec<Function> {
+    let mut bounds: Vec<_> = lines
         .iter()
-        .zip(limits)
-        .filter_map(|(&start, limit)| function_at(source, start, limit))
+        .filter(|&line| is_define(source.text(line)))
+        .collect();
+    bounds.push(lines.end);
+    bounds
+        .windows(2)
+        .filter_map(|pair| function_in(source, pair[0].until(pair[1])))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_definition_ends_at_its_own_brace() {
+        let text = "define { i8 }\n@\"\\01a\\5Cb\"() {\n  ; }\n  call asm \"}\"()\n}\n\
+                    define void @g() { ret void }\n; CHECK: g\n\n";
+        let source = Source::parse("a.ll".as_ref(), text.as_bytes()).unwrap();
+        let found: Vec<_> = functions(&source, source.all())
+            .into_iter()
+            .map(|function| {
+                (
+                    function.name,
+                    function.header.number(),
+                    function.lines.len(),
+                )
+            })
+            .collect();
+        assert_eq!(found, [(r"a\b".to_owned(), 2, 5), ("g".to_owned(), 6, 2)]);
+    }
 }

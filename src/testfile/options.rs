@@ -2,6 +2,7 @@
 
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser};
 
+use super::quoting::{quote, split_words, word};
 use crate::support::diagnostic::{Diagnostic, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,9 +45,23 @@ pub struct Options {
     pub scrub_registers: bool,
 }
 
+/// `--scrub-labels` and `--scrub-registers`, or their negations. `None` leaves it to the test.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ScrubChoices {
+    pub labels: Option<bool>,
+    pub registers: Option<bool>,
+}
+
+impl ScrubChoices {
+    pub fn turns_any_on(self) -> bool {
+        self.labels == Some(true) || self.registers == Some(true)
+    }
+}
+
 /// The flags behind [`Options`], shared by the command line and the note.
 #[derive(Args)]
-#[command(next_help_heading = "Checks (recorded in the test's note)", about = None, long_about = None)]
+#[command(next_help_heading = "Checks (recorded in the test's note)")]
+#[command(about = None, long_about = None)]
 pub struct OptionFlags {
     /// Update only this function (from the command line: for this run only)
     #[arg(long, value_name = "NAME")]
@@ -115,16 +130,19 @@ pub struct OptionFlags {
     #[arg(long = "extra_scrub", hide_short_help = true)]
     extra_scrub: bool,
     /// Recorded, no effect
-    #[arg(long, value_name = "REGEX", num_args = 1.., action = clap::ArgAction::Set, hide_short_help = true)]
+    #[arg(long, value_name = "REGEX", num_args = 1.., action = clap::ArgAction::Set)]
+    #[arg(hide_short_help = true)]
     replace_value_regex: Option<Vec<String>>,
     /// Recorded, no effect
     #[arg(long, value_name = "PREFIX", hide_short_help = true)]
     prefix_filecheck_ir_name: Option<String>,
     /// Recorded, no effect
-    #[arg(long, value_name = "REGEX", num_args = 1.., action = clap::ArgAction::Set, hide_short_help = true)]
+    #[arg(long, value_name = "REGEX", num_args = 1.., action = clap::ArgAction::Set)]
+    #[arg(hide_short_help = true)]
     global_value_regex: Option<Vec<String>>,
     /// Recorded, no effect
-    #[arg(long, value_name = "REGEX", num_args = 1.., action = clap::ArgAction::Set, hide_short_help = true)]
+    #[arg(long, value_name = "REGEX", num_args = 1.., action = clap::ArgAction::Set)]
+    #[arg(hide_short_help = true)]
     global_hex_value_regex: Option<Vec<String>>,
 }
 
@@ -160,13 +178,12 @@ fn replace<T: Clone>(value: &mut T, given: Option<&T>) {
 }
 
 impl OptionFlags {
-    /// `--scrub-labels` and `--scrub-registers`, or their negations.
-    pub fn scrub_choices(&self) -> [Option<bool>; 2] {
-        [
-            (self.scrub_labels, self.no_scrub_labels),
-            (self.scrub_registers, self.no_scrub_registers),
-        ]
-        .map(|(on, off)| (on || off).then_some(on))
+    pub fn scrub_choices(&self) -> ScrubChoices {
+        let choice = |on: bool, off: bool| (on || off).then_some(on);
+        ScrubChoices {
+            labels: choice(self.scrub_labels, self.no_scrub_labels),
+            registers: choice(self.scrub_registers, self.no_scrub_registers),
+        }
     }
 }
 
@@ -326,53 +343,5 @@ impl Options {
         .into_iter()
         .filter_map(|(flag, set)| set.then_some(flag))
         .collect()
-    }
-}
-
-/// Splits as Python's `shlex.split` does. The `shlex` crate differs: it reads `#` as a comment,
-/// and drops the backslash of `"\$"`, which would change a filter.
-fn split_words(text: &str) -> Option<Vec<String>> {
-    let (mut words, mut current, mut open_quote) = (Vec::new(), None::<String>, None);
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        if open_quote.is_none() && c.is_ascii_whitespace() {
-            words.extend(current.take());
-            continue;
-        }
-        let word = current.get_or_insert_default();
-        match (open_quote, c) {
-            (None, '"' | '\'') => open_quote = Some(c),
-            (Some(quote), _) if quote == c => open_quote = None,
-            (None, '\\') => word.push(chars.next()?),
-            (Some('"'), '\\') => word.push(
-                chars
-                    .next_if(|next| matches!(next, '"' | '\\'))
-                    .unwrap_or(c),
-            ),
-            _ => word.push(c),
-        }
-    }
-    words.extend(current);
-    open_quote.is_none().then_some(words)
-}
-
-/// Double quotes, with only the escapes that reading it back needs.
-fn quote(text: &str) -> String {
-    let mut quoted = String::from('"');
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        if c == '"' || (c == '\\' && matches!(chars.peek(), None | Some('"' | '\\'))) {
-            quoted.push('\\');
-        }
-        quoted.push(c);
-    }
-    quoted + "\""
-}
-
-fn word(text: &str) -> String {
-    if text.is_empty() || text.contains([' ', '\t', '"', '\'', '\\']) {
-        quote(text)
-    } else {
-        text.to_owned()
     }
 }

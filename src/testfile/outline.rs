@@ -1,9 +1,6 @@
 //! Where a test's functions stand.
 
-use std::ops::Range;
-
-use super::source::Source;
-use super::{Style, ir, yaml};
+use crate::support::ids::{LineId, Lines};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -11,9 +8,8 @@ pub enum Form {
     Ir,
     /// `define ... { ... }`; its checks follow it.
     OneLineIr,
-    Yaml {
-        single_block: bool,
-    },
+    /// A document of a MIR file.
+    Yaml { single_block: bool },
 }
 
 #[derive(Clone, Debug)]
@@ -21,39 +17,35 @@ pub struct Function {
     /// Without quotes or escapes.
     pub name: String,
     pub form: Form,
-    pub lines: Range<usize>,
+    pub lines: Lines,
     /// The line with the name, or `body: |`. Blocks go somewhere after it.
-    pub header: usize,
+    pub header: LineId,
     /// What stands between `define` and the name, which ends in the return type.
     pub signature: String,
 }
 
+impl Function {
+    pub fn is_yaml(&self) -> bool {
+        matches!(self.form, Form::Yaml { .. })
+    }
+}
+
 #[derive(Default)]
 pub struct Outline {
+    /// In the order of the file.
     pub functions: Vec<Function>,
     /// YAML documents without a function, whose managed checks are dropped all the same.
-    pub other_documents: Vec<Range<usize>>,
+    pub other_documents: Vec<Lines>,
 }
 
 impl Outline {
-    pub fn of(source: &Source, style: Style) -> Self {
-        if style != Style::Asm {
-            return yaml::outline(source);
-        }
-        let functions = ir::functions(source, 0..source.len());
-        Outline {
-            functions,
-            other_documents: Vec::new(),
-        }
-    }
-
     /// The function that holds this line.
-    pub fn function_at(&self, index: usize) -> Option<&Function> {
-        let after = self
+    pub fn function_at(&self, line: LineId) -> Option<&Function> {
+        let begun = self
             .functions
-            .partition_point(|function| function.lines.start <= index);
-        self.functions[..after]
+            .partition_point(|function| function.lines.start <= line);
+        self.functions[..begun]
             .last()
-            .filter(|function| function.lines.contains(&index))
+            .filter(|function| function.lines.contains(line))
     }
 }

@@ -1,16 +1,17 @@
-//! Three-way merges: git's own, and one that goes function by function and ignores generated checks.
+//! Three-way merges: git's own, and one by function that ignores generated checks.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 
 use bstr::ByteSlice;
 
 use crate::driver::cleanup::Scratch;
+use crate::lit::directives;
 use crate::plan::test::Test;
 use crate::support::diagnostic::Result;
 use crate::support::git::{self, Merged};
-use crate::testfile::blocks;
+use crate::support::ids::Lines;
 use crate::testfile::check_line::is_separator;
+use crate::testfile::note;
 use regex::regex;
 
 /// Lines that stand for a function, and for its checks. No test holds these control characters.
@@ -42,11 +43,11 @@ struct Pieces {
 }
 
 impl Piece {
-    fn push(&mut self, test: &Test, lines: Range<usize>, is_function: bool) {
-        for index in lines {
+    fn push(&mut self, test: &Test, lines: Lines, is_function: bool) {
+        for line in lines {
             let is_block =
-                || test.managed_check(index).is_some() || is_separator(&test.source.lines[index]);
-            let is_generated = test.regenerates(index) && is_block();
+                || test.managed_check(line).is_some() || is_separator(test.source.text(line));
+            let is_generated = test.regenerates(line) && is_block();
             if is_generated && is_function && self.checks.is_empty() {
                 self.text.extend(CHECKS);
             }
@@ -55,45 +56,47 @@ impl Piece {
             } else {
                 &mut self.text
             };
-            sink.extend(test.source.raw[index].iter().chain(b"\n"));
+            sink.extend(test.source.raw(line).iter().chain(b"\n"));
         }
     }
 }
 
 impl Pieces {
     fn of(test: &Test) -> Self {
-        let functions = test
-            .outline
-            .functions
-            .iter()
-            .map(|function| (function.lines.clone(), Some(&function.name)));
-        // The list of unused prefixes is written afresh, and must not stand between appended functions.
-        let mut spans: Vec<_> = functions
-            .chain(
-                blocks::unused_lists(&test.source)
-                    .into_iter()
-                    .map(|list| (list, None)),
-            )
-            .collect();
+        let mut spans: Vec<(Lines, Option<&str>)> = Vec::new();
+        for function in &test.outline.functions {
+            spans.push((function.lines, Some(&function.name)));
+        }
+        // The list of unused prefixes is written afresh, and must not stand between functions.
+        spans.extend(
+            note::unused_lists(&test.source)
+                .into_iter()
+                .map(|list| (list, None)),
+        );
         spans.sort_by_key(|(lines, _)| lines.start);
-        let (mut pieces, mut done, mut occurrences) = (Pieces::default(), 0, HashMap::new());
+
+        let mut pieces = Pieces::default();
+        let mut rest = test.source.all();
+        let mut occurrences = HashMap::new();
         for (lines, name) in spans {
-            pieces.frame.push(test, done..lines.start, false);
-            done = done.max(lines.end);
+            pieces
+                .frame
+                .push(test, rest.start.until(lines.start), false);
+            rest.start = rest.start.max(lines.end);
             let Some(name) = name else { continue };
             let occurrence = occurrences
                 .entry(name)
                 .and_modify(|count| *count += 1)
                 .or_insert(0);
-            let line = [FUNCTION, format!("{name:?} {occurrence}\n").as_bytes()].concat();
-            pieces.frame.text.extend(&line);
+            let key = [FUNCTION, format!("{name:?} {occurrence}\n").as_bytes()].concat();
+            pieces.frame.text.extend(&key);
             pieces
                 .functions
-                .entry(line)
+                .entry(key)
                 .or_default()
                 .push(test, lines, true);
         }
-        pieces.frame.push(test, done..test.source.len(), false);
+        pieces.frame.push(test, rest, false);
         pieces
     }
 }
@@ -101,9 +104,9 @@ impl Pieces {
 /// Whether a line can be added beside any other: a function, a declaration, a global or prose.
 fn is_independent(line: &[u8]) -> bool {
     let text = line.trim_ascii().to_str_lossy();
-    let is_directive =
-        regex!(r"RUN:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|NOTE: Assertions|_ARGS:")
-            .is_match(&text);
+    let is_directive = directives::keyword_in(&text).is_some()
+        || note::named_script(&text).is_some()
+        || text.contains("_ARGS:");
     line.starts_with(FUNCTION)
         || (regex!(r"^($|[;#@%]|declare |attributes |\.\.\.$)").is_match(&text) && !is_directive)
 }

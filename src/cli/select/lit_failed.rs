@@ -6,6 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::{Job, read_text};
 use crate::driver::checkout::Checkout;
+use crate::pipeline::proposal::Stop;
 use crate::support::diagnostic::{Diagnostic, Result};
 use regex::regex;
 
@@ -118,7 +119,7 @@ pub fn jobs(report: &Path, test_root: Option<&Path>) -> Result<Vec<Job>> {
     let job = |name: &String| {
         let path = root.join(name);
         let problem = (!path.is_file())
-            .then(|| Diagnostic::note("lit's report names it, but it is not under the test root"));
+            .then(|| Stop::skip("lit's report names it, but it is not under the test root"));
         Job {
             problem,
             ..Job::found(path)

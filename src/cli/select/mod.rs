@@ -11,10 +11,11 @@ use rayon::prelude::*;
 
 use crate::config::Configs;
 use crate::pipeline::Site;
+use crate::pipeline::proposal::Stop;
+use crate::plan::ownership::Ownership;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::git;
 use crate::testfile::names::may_be_test;
-use crate::testfile::note::Ownership;
 
 /// Enough for the leading notes.
 const HEADER_BYTES: u64 = 2048;
@@ -25,7 +26,7 @@ pub struct Job {
     /// Whether a search found it, so that only a note of ours lets us rewrite it.
     pub needs_note: bool,
     /// Why it cannot be processed, if selecting it has shown that.
-    pub problem: Option<Diagnostic>,
+    pub problem: Option<Stop>,
 }
 
 /// Where the tests come from.
@@ -75,7 +76,7 @@ fn walk(folder: &Path) -> Vec<Job> {
             let problem = Diagnostic::error(format!("cannot search the folder: {error}"))
                 .help("check its permissions");
             Some(Job {
-                problem: Some(problem),
+                problem: Some(problem.into()),
                 ..Job::found(error.path().unwrap_or(folder).to_owned())
             })
         }
@@ -104,7 +105,7 @@ fn expand(argument: &Path) -> Vec<Job> {
         let problem = Diagnostic::error("no file matches this pattern")
             .help("check it, and the current folder");
         return vec![Job {
-            problem: Some(problem),
+            problem: Some(problem.into()),
             ..Job::named(argument.to_owned())
         }];
     }

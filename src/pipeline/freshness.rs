@@ -1,0 +1,45 @@
+//! Remembers that a test was up to date, so that the same text and outputs are scrubbed only once.
+//!
+//! Scrubbing and rewriting do no I/O, so their result follows from this program and from what
+//! [`Freshness::of`] lists.
+
+use super::outputs::Printed;
+use super::{Session, Site};
+use crate::driver::cache::Record;
+use crate::support::diagnostic::Diagnostic;
+
+pub struct Freshness<'a>(Record<'a>);
+
+impl<'a> Freshness<'a> {
+    /// `None` without a cache, and for the flags that edit RUN lines, which can run FileCheck.
+    pub fn of(session: &'a Session, site: &Site, bytes: &[u8], printed: &Printed) -> Option<Self> {
+        let settings = &session.settings;
+        if settings.prefixes.edits_run_lines() {
+            return None;
+        }
+        let cache = session.driver.cache.as_ref()?;
+        let toolchain = session.toolchain(site);
+        let asked = (&settings.requested, settings.release, settings.allows_loss);
+        let llc = (
+            &toolchain.version,
+            &toolchain.default_triple,
+            toolchain.features(&site.config),
+        );
+        let context = format!("{asked:?} {llc:?} {:?}", site.path.file_name());
+        let fields = [context.as_bytes(), site.config.text.as_bytes(), bytes];
+        cache
+            .record(fields.into_iter().chain(printed.texts()))
+            .map(Freshness)
+    }
+
+    /// The rewriter's warnings, if the test is known to be up to date.
+    pub fn recall(&self) -> Option<Vec<Diagnostic>> {
+        serde_json::from_slice(&self.0.load()?).ok()
+    }
+
+    pub fn remember(&self, warnings: &[Diagnostic]) {
+        if let Ok(json) = serde_json::to_vec(warnings) {
+            self.0.store(&json);
+        }
+    }
+}

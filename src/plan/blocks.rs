@@ -1,0 +1,102 @@
+//! The check blocks that a test already holds.
+
+use std::collections::HashSet;
+
+use crate::style::{self, StyleRef};
+use crate::support::ids::{LineId, Lines};
+use crate::testfile::check_line::{CheckLine, Directive};
+use crate::testfile::note;
+use crate::testfile::options::Options;
+use crate::testfile::outline::Outline;
+use crate::testfile::source::Source;
+
+/// A `-LABEL` line and the checks of the same prefix that directly follow it.
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub prefix: String,
+    pub function: String,
+    pub lines: Lines,
+    pub style: StyleRef,
+    /// Whether it has exactly the place and the layout that an updater gives it.
+    pub is_generated: bool,
+}
+
+/// The function that a label names, for blocks that stand outside functions.
+fn function_named(label: &str) -> String {
+    let name = label
+        .trim_ascii()
+        .trim_start_matches("{{^}}")
+        .trim_end_matches("{{.*}}");
+    name.trim_end_matches([':', '(']).to_owned()
+}
+
+/// The checks that continue the block of the label on this line.
+fn checks_below<'a>(source: &'a Source, line: LineId, prefix: &str) -> Vec<CheckLine<'a>> {
+    let continues =
+        |check: &CheckLine| check.prefix == prefix && check.directive != Directive::Label;
+    let below = (line + 1).until(source.end());
+    below
+        .iter()
+        .map_while(|next| source.check(next).filter(continues))
+        .collect()
+}
+
+/// Every block of the file, in order. With `are_appended`, generated ones are outside functions.
+pub fn find(
+    source: &Source,
+    outline: &Outline,
+    options: &Options,
+    are_appended: bool,
+) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    for line in source.all() {
+        let Some(label) = source.check(line) else {
+            continue;
+        };
+        if label.directive != Directive::Label {
+            continue;
+        }
+        let checks = checks_below(source, line, label.prefix);
+        let style = style::of_label(label.pattern);
+        let owner = outline.function_at(line);
+        let is_in_place = if are_appended {
+            owner.is_none()
+        } else {
+            owner.is_some()
+        };
+        blocks.push(Block {
+            prefix: label.prefix.to_owned(),
+            function: match owner {
+                Some(function) => function.name.clone(),
+                None => function_named(label.pattern),
+            },
+            lines: line.until(line + 1 + checks.len()),
+            style,
+            is_generated: is_in_place
+                && style.has_generated_layout(&checks, options)
+                && !checks.iter().any(|check| check.is_literal),
+        });
+    }
+    if options.filters.is_empty() {
+        let has_note = source.texts(source.all()).next().is_some_and(note::is_note);
+        doubt_short_blocks(&mut blocks, has_note);
+    }
+    blocks
+}
+
+/// Without padding to tell by, a label with one loose line is also how people write by hand.
+/// Such a block counts as generated beside longer ones of its prefix, or if nothing else
+/// explains the note.
+fn doubt_short_blocks(blocks: &mut [Block], has_note: bool) {
+    let is_doubtful = |block: &Block| !block.style.habits().pads_checks && block.lines.len() <= 2;
+    let mut certain: HashSet<String> = HashSet::new();
+    for block in blocks
+        .iter()
+        .filter(|block| block.is_generated && !is_doubtful(block))
+    {
+        certain.insert(block.prefix.clone());
+    }
+    for block in blocks.iter_mut().filter(|block| is_doubtful(block)) {
+        block.is_generated &= certain.contains(&block.prefix) || (has_note && certain.is_empty());
+    }
+}

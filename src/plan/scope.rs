@@ -1,0 +1,109 @@
+//! How far an update reaches: which lines, which functions and which prefixes.
+
+use std::collections::{BTreeMap, HashSet};
+
+use index_vec::IndexVec;
+
+use super::planner::Plan;
+use crate::support::diagnostic::Result;
+use crate::support::ids::{LineId, Lines};
+use crate::testfile::note;
+use crate::testfile::options::Options;
+use crate::testfile::outline::{Function, Outline};
+use crate::testfile::source::Source;
+
+/// What `--function`, `--disable` and `--enable` leave to be updated.
+pub struct Scope {
+    /// `--function` from the command line, which no note records.
+    pub only_function: Option<String>,
+    /// For each line, whether it stands outside all disabled regions.
+    pub enabled: IndexVec<LineId, bool>,
+    /// The header lines of the functions that are not to be updated.
+    passed_over: HashSet<LineId>,
+}
+
+impl Scope {
+    /// Follows the `UTC_ARGS:` lines below the note.
+    pub fn of(
+        source: &Source,
+        outline: &Outline,
+        options: &Options,
+        requested_function: Option<&str>,
+    ) -> Result<Self> {
+        let mut options = options.clone();
+        let mut only_function = None;
+        if options.function.is_none() {
+            only_function = requested_function.map(str::to_owned);
+            options.function.clone_from(&only_function);
+        }
+        let mut enabled = source.per_line(true);
+        let mut passed_over = HashSet::new();
+        let switches = source.lines_at(memchr::memmem::find_iter(source.bytes, note::UTC_ARGS));
+        let mut switches = switches.into_iter().peekable();
+        let mut functions = outline.functions.iter().peekable();
+        for line in source.all() {
+            if switches.next_if_eq(&line).is_some() && !note::is_note(source.text(line)) {
+                let args = note::utc_args(source.text(line)).unwrap_or_default();
+                options.apply_text(args).map_err(|error| error.at(line))?;
+            }
+            enabled[line] = !options.disabled;
+            if let Some(function) = functions.next_if(|function| function.header == line) {
+                let is_other = options
+                    .function
+                    .as_ref()
+                    .is_some_and(|name| *name != function.name);
+                if options.disabled || is_other {
+                    passed_over.insert(line);
+                }
+            }
+        }
+        Ok(Scope {
+            only_function,
+            enabled,
+            passed_over,
+        })
+    }
+
+    pub fn updates(&self, function: &Function) -> bool {
+        self.passed_over.is_empty() || !self.passed_over.contains(&function.header)
+    }
+}
+
+/// For each prefix whose checks we replace, the lines where that holds.
+pub struct ManagedPrefixes(BTreeMap<String, Vec<Lines>>);
+
+impl ManagedPrefixes {
+    /// The checks of the `retired` prefixes are replaced too, anywhere among `all_lines`.
+    pub fn of<'a>(
+        plan: &Plan,
+        retired: impl Iterator<Item = &'a String>,
+        all_lines: Lines,
+    ) -> Self {
+        let mut managed: BTreeMap<String, Vec<Lines>> = BTreeMap::new();
+        for run in &plan.runs {
+            for prefix in run.prefixes() {
+                let check_files = managed.entry(prefix.clone()).or_default();
+                if !check_files.contains(&run.check_lines()) {
+                    check_files.push(run.check_lines());
+                }
+            }
+        }
+        for prefix in retired {
+            managed
+                .entry(prefix.clone())
+                .or_insert_with(|| vec![all_lines]);
+        }
+        ManagedPrefixes(managed)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn holds(&self, prefix: &str, line: LineId) -> bool {
+        let Some(check_files) = self.0.get(prefix) else {
+            return false;
+        };
+        check_files.iter().any(|lines| lines.contains(line))
+    }
+}

@@ -1,0 +1,124 @@
+//! Collects a test's checks by function and prefix.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+
+use crate::plan::test::Test;
+use crate::support::ids::LineId;
+use crate::testfile::check_line::CheckLine;
+use crate::testfile::outline::Function;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Key<'a> {
+    pub function: &'a str,
+    /// How many functions of that name precede it, as in the parts of a `split-file` test.
+    occurrence: usize,
+    pub prefix: &'a str,
+}
+
+/// The checks of one prefix for one function.
+pub struct Checks<'a> {
+    pub lines: Vec<CheckLine<'a>>,
+    pub function: Option<&'a Function>,
+    pub first_line: LineId,
+    /// Whether they are exactly one generated block.
+    pub is_generated: bool,
+}
+
+impl<'a> Checks<'a> {
+    fn starting_at(first_line: LineId, function: Option<&'a Function>) -> Self {
+        Checks {
+            lines: Vec::new(),
+            function,
+            first_line,
+            is_generated: false,
+        }
+    }
+
+    pub fn is_same_as(&self, other: &Checks) -> bool {
+        let content = |check: &CheckLine<'a>| (check.directive, check.pattern);
+        let others = other
+            .lines
+            .iter()
+            .map(|check| (check.directive, check.pattern));
+        self.lines.iter().map(content).eq(others)
+    }
+}
+
+type Gathered<'a> = IndexMap<Key<'a>, Checks<'a>>;
+
+fn inside_functions<'a>(test: &'a Test, prefixes: &HashSet<&str>) -> Gathered<'a> {
+    let mut gathered = Gathered::new();
+    let mut occurrences: HashMap<&str, usize> = HashMap::new();
+    for function in &test.outline.functions {
+        let occurrence = *occurrences
+            .entry(&function.name)
+            .and_modify(|n| *n += 1)
+            .or_insert(0);
+        for line in function
+            .lines
+            .iter()
+            .filter(|&line| test.scope.enabled[line])
+        {
+            if let Some(check) = test.source.check(line)
+                && prefixes.contains(check.prefix)
+            {
+                let key = Key {
+                    function: &function.name,
+                    occurrence,
+                    prefix: check.prefix,
+                };
+                let checks = gathered
+                    .entry(key)
+                    .or_insert(Checks::starting_at(line, Some(function)));
+                checks.lines.push(check);
+            }
+        }
+    }
+    gathered
+}
+
+/// The checks of these prefixes, in the order of the file.
+pub fn by_key<'a>(test: &'a Test, prefixes: &HashSet<&str>) -> Gathered<'a> {
+    let mut gathered = inside_functions(test, prefixes);
+    let functions: HashMap<&str, &Function> = test
+        .outline
+        .functions
+        .iter()
+        .map(|function| (&*function.name, function))
+        .collect();
+    for block in test
+        .blocks
+        .iter()
+        .filter(|block| prefixes.contains(block.prefix.as_str()))
+    {
+        let function = functions.get(block.function.as_str()).copied();
+        let is_outside = test.outline.function_at(block.lines.start).is_none();
+        if is_outside && (function.is_some() || test.appends_blocks()) {
+            let key = Key {
+                function: &block.function,
+                occurrence: 0,
+                prefix: &block.prefix,
+            };
+            let lines = block
+                .lines
+                .iter()
+                .filter_map(|line| test.source.check(line))
+                .collect();
+            let checks = Checks {
+                lines,
+                ..Checks::starting_at(block.lines.start, function)
+            };
+            gathered.entry(key).or_insert(checks);
+        }
+    }
+    let generated = test.blocks.iter().filter(|block| block.is_generated);
+    let lengths: HashMap<LineId, usize> = generated
+        .map(|block| (block.lines.start, block.lines.len()))
+        .collect();
+    for checks in gathered.values_mut() {
+        checks.is_generated = lengths.get(&checks.first_line) == Some(&checks.lines.len());
+    }
+    gathered
+}
