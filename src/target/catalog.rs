@@ -16,7 +16,8 @@ struct BuiltIn {
 }
 
 static BUILT_IN: LazyLock<BuiltIn> = LazyLock::new(|| {
-    toml::from_str(include_str!("targets.toml")).expect("the built-in targets are valid")
+    let text = concat!(include_str!("targets.toml"), include_str!("registers.toml"));
+    toml::from_str(text).expect("the built-in targets are valid")
 });
 
 /// What a config file adds. Lookups fall back on the built-in targets.
