@@ -2,6 +2,7 @@
 
 mod anchors;
 mod appended;
+mod header;
 mod instruction_numbers;
 mod layout;
 mod leftovers;
@@ -15,14 +16,11 @@ mod unused;
 use index_vec::IndexVec;
 
 use crate::plan::conflicts::Disputed;
-use crate::plan::ownership::Ownership;
 use crate::plan::test::Test;
-use crate::style;
 use crate::support::diagnostic::{Diagnostic, Result};
-use crate::support::ids::{LineId, RowId};
+use crate::support::ids::RowId;
 use crate::target::release::Release;
 use crate::testfile::edit::Edit;
-use crate::testfile::note;
 use layout::Layout;
 use losses::{CheckedPrefixes, LossPolicy};
 use merge::{Choice, Chosen, Lists, NamedLists};
@@ -94,37 +92,6 @@ impl<'a> Selection<'a> {
     }
 }
 
-/// Puts the new note where ours stood, or first, and drops the old ones.
-fn replace_note(test: &Test, release: Release, edit: &mut Edit) {
-    let source = &test.source;
-    let (place, header_end) = match test.ownership {
-        Ownership::Ours { line, .. } => {
-            let end = source.find(source.all(), |text| !note::is_header_line(text));
-            (line, end.unwrap_or(source.end()))
-        }
-        _ => (LineId::FIRST, LineId::FIRST),
-    };
-    for line in source
-        .all()
-        .iter()
-        .filter(|&line| note::is_header_line(source.text(line)))
-    {
-        let text = source.text(line);
-        let is_other_scripts = note::is_note(text) && style::of_note(text) != Some(test.style);
-        if line >= header_end || !is_other_scripts {
-            edit.drop(line);
-        }
-    }
-    // The note may follow other text on the first line, as in `;; NOTE: ...`.
-    if test.ownership != Ownership::New {
-        edit.drop(place);
-    }
-    let mut options = test.options.clone();
-    options.version.get_or_insert(release.format_version());
-    let script = test.style.script().unwrap_or_default();
-    edit.insert_first(place, note::render(source.comment, script, &options));
-}
-
 /// The test with fresh checks under these `prefixes`. `decided` holds the changes so far.
 pub fn rewrite(
     test: &Test,
@@ -148,7 +115,7 @@ pub fn rewrite(
     warnings.extend(leftovers::dropped_hand_written(test, table, &edit, decided));
     warnings.extend(leftovers::unknown_prefixes(test, &edit));
     unused::update(&selection, &mut edit);
-    replace_note(test, terms.release, &mut edit);
+    header::replace_note(test, terms.release, &mut edit);
     Ok(Rewritten {
         bytes: edit.apply(&test.source),
         warnings,
