@@ -25,6 +25,8 @@ pub struct RunLine {
     /// Whether `RUN:` opens its comment, which is all that LLVM's scripts look for.
     pub opens_comment: bool,
     pub pipelines: Vec<shell::Pipeline>,
+    /// The `%if` condition that keeps lit from running this form of the line here.
+    pub gate: Option<String>,
 }
 
 /// All that a test tells lit.
@@ -39,6 +41,8 @@ pub struct Script {
     /// The words of the FileChecks that `%if` hides, which include their prefixes.
     pub hidden_words: HashSet<String>,
     pub warnings: Vec<Diagnostic>,
+    /// Whether the FileChecks that `%if` hides are among the RUN lines, each with its gate.
+    opens_gates: bool,
 }
 
 /// The comma-separated conditions of `REQUIRES:` and its like, each with whether it holds.
@@ -61,8 +65,12 @@ impl Script {
         source: &Source,
         features: &Features,
         mut substitutions: Substitutions,
+        opens_gates: bool,
     ) -> Result<Self> {
-        let mut script = Script::default();
+        let mut script = Script {
+            opens_gates,
+            ..Script::default()
+        };
         for entry in directives::scan(source)? {
             let line = entry.lines.start;
             script
@@ -107,7 +115,8 @@ impl Script {
         table: &Substitutions,
     ) -> Result<()> {
         let expanded = table.expand(&entry.text, features)?;
-        for condition in &expanded.hidden_by {
+        let gate = expanded.gate.filter(|_| self.opens_gates);
+        for condition in expanded.hidden_by.iter().filter(|_| gate.is_none()) {
             let message =
                 format!("`%if {condition}` hides a FileCheck, so its checks are not updated");
             let help = "list the feature under `features` in .update-llc-checks.toml";
@@ -126,9 +135,23 @@ impl Script {
         self.run_lines.push(RunLine {
             pipelines: shell::parse(&expanded.text)?,
             lines: entry.lines,
-            written: entry.text,
+            written: entry.text.clone(),
             opens_comment: entry.opens_comment,
+            gate: None,
         });
+        if gate.is_some() {
+            // lit does not read this form here, so a fault in it is none of this build's.
+            let opened = table.expand_first_branches(&entry.text, features);
+            self.run_lines.push(RunLine {
+                pipelines: opened
+                    .and_then(|opened| shell::parse(&opened.text))
+                    .unwrap_or_default(),
+                lines: entry.lines,
+                written: entry.text,
+                opens_comment: entry.opens_comment,
+                gate,
+            });
+        }
         Ok(())
     }
 }

@@ -43,6 +43,8 @@ pub struct Expanded {
     pub hidden_by: Vec<String>,
     /// Every branch not taken that holds a FileCheck.
     pub hidden_branches: Vec<String>,
+    /// The first condition that does not hold, and whose own branch has a FileCheck.
+    pub gate: Option<String>,
 }
 
 pub struct Substitutions<'a> {
@@ -54,6 +56,8 @@ pub struct Substitutions<'a> {
 struct Expansion<'a> {
     table: &'a Substitutions<'a>,
     features: &'a Features,
+    /// Whether every `%if` takes its first branch, as in LLVM 24's scripts.
+    opens_gates: bool,
     result: Expanded,
     /// Bytes read so far. Counting output would miss definitions that expand to nothing.
     work: usize,
@@ -90,10 +94,20 @@ impl<'a> Substitutions<'a> {
     }
 
     pub fn expand(&self, text: &str, features: &Features) -> Result<Expanded> {
+        self.expand_with(text, features, false)
+    }
+
+    /// The line as a build would run it in which all its `%if` conditions hold.
+    pub fn expand_first_branches(&self, text: &str, features: &Features) -> Result<Expanded> {
+        self.expand_with(text, features, true)
+    }
+
+    fn expand_with(&self, text: &str, features: &Features, opens_gates: bool) -> Result<Expanded> {
         let result = Expanded::default();
         let mut expansion = Expansion {
             table: self,
             features,
+            opens_gates,
             result,
             work: 0,
         };
@@ -228,7 +242,10 @@ impl Expansion<'_> {
             };
             (if_false, rest) = split_branch(branch)?;
         }
-        let holds = self.features.evaluate(condition)?;
+        let holds = self.opens_gates || self.features.evaluate(condition)?;
+        if !holds && if_true.contains("FileCheck") {
+            self.result.gate.get_or_insert(condition.trim().to_owned());
+        }
         let (taken, hidden) = if holds {
             (if_true, if_false)
         } else {

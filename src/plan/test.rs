@@ -81,7 +81,11 @@ impl<'a> Test<'a> {
         let source = Source::parse(path, bytes)?;
         let ownership = Ownership::of(source.texts(source.all()));
         let options = options_for(&source, &ownership, requested)?;
-        let script = Script::parse(&source, features, Substitutions::new(&config.substitutions))?;
+        let opens_gates = ownership
+            .style()
+            .is_some_and(|style| style.habits().opens_gates);
+        let substitutions = Substitutions::new(&config.substitutions);
+        let script = Script::parse(&source, features, substitutions, opens_gates)?;
 
         let llc_names = LlcNames(options.tool.iter().chain(&config.tools).cloned().collect());
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();

@@ -21,6 +21,7 @@ inventory::submit!(Registered(&Assembly));
 pub const HABITS: Habits = Habits {
     hosts_guests: true,
     runs_leading_commands: true,
+    opens_gates: true,
     can_append_blocks: true,
     lists_unused_prefixes: true,
     pads_checks: true,

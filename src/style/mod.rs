@@ -51,6 +51,8 @@ pub struct Habits {
     pub hosts_guests: bool,
     /// The script runs commands that stand before llc in the pipeline.
     pub runs_leading_commands: bool,
+    /// The script writes blocks for a RUN line under `%if`, whatever its condition.
+    pub opens_gates: bool,
     /// `--include-generated-funcs` moves all blocks to the end of the file.
     pub can_append_blocks: bool,
     /// A RUN line tries the prefixes that most RUN lines list first, whatever their order.
@@ -73,6 +75,7 @@ impl Habits {
     pub const NONE: Habits = Habits {
         hosts_guests: false,
         runs_leading_commands: false,
+        opens_gates: false,
         can_append_blocks: false,
         tries_common_prefixes_first: false,
         lists_unused_prefixes: false,
