@@ -1,6 +1,7 @@
 //! The source checkout that holds a test.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use regex::regex;
 
@@ -14,46 +15,50 @@ pub struct Checkout {
 impl Checkout {
     /// The nearest git work tree or LLVM source tree at or above an absolute folder.
     pub fn holding(folder: &Path) -> Option<Self> {
-        let is_root = |root: &&Path| {
-            [".git", VERSION_FILE]
-                .iter()
-                .any(|mark| root.join(mark).exists())
-        };
-        let root = folder.ancestors().find(is_root);
-        let root = root.or_else(|| {
-            folder
-                .ancestors()
-                .find(|root| root.join("llvm/test").is_dir())
-        })?;
+        let is_marked =
+            |root: &&Path| root.join(".git").exists() || root.join(VERSION_FILE).exists();
+        let has_tests = |root: &&Path| root.join("llvm/test").is_dir();
+        let marked = folder.ancestors().find(is_marked);
+        let root = marked.or_else(|| folder.ancestors().find(has_tests))?;
         Some(Checkout {
             root: root.to_owned(),
         })
     }
 
-    /// The most recently built `build*/bin/llc`.
+    /// The most recently built `build*/bin/llc`, at the root or in `llvm`.
     pub fn built_llc(&self) -> Option<PathBuf> {
-        let entries = [self.root.clone(), self.root.join("llvm")]
-            .map(std::fs::read_dir)
+        let mut programs = built_in(&self.root);
+        programs.extend(built_in(&self.root.join("llvm")));
+        // The path settles a tie, so that the order of a folder's entries does not.
+        programs
             .into_iter()
-            .flatten();
-        let builds = entries
-            .flatten()
-            .flatten()
-            .filter(|entry| entry.file_name().to_string_lossy().starts_with("build"));
-        let programs = builds.filter_map(|build| which::which(build.path().join("bin/llc")).ok());
-        programs.max_by_key(|llc| {
-            (
-                llc.metadata().and_then(|metadata| metadata.modified()).ok(),
-                llc.clone(),
-            )
-        })
+            .max_by_key(|llc| (modified(llc), llc.clone()))
     }
 
     /// The major version, if this is LLVM.
     pub fn llvm_release(&self) -> Option<u32> {
         let text = std::fs::read_to_string(self.root.join(VERSION_FILE)).ok()?;
-        regex!(r"set\(\s*LLVM_VERSION_MAJOR\s+([0-9]+)").captures(&text)?[1]
-            .parse()
-            .ok()
+        let found = regex!(r"set\(\s*LLVM_VERSION_MAJOR\s+([0-9]+)").captures(&text)?;
+        found[1].parse().ok()
     }
+}
+
+/// Each `build*/bin/llc` in a folder that can be run.
+fn built_in(folder: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = folder.read_dir() else {
+        return Vec::new();
+    };
+    let mut programs = Vec::new();
+    for entry in entries.flatten() {
+        if entry.file_name().to_string_lossy().starts_with("build")
+            && let Ok(llc) = which::which(entry.path().join("bin/llc"))
+        {
+            programs.push(llc);
+        }
+    }
+    programs
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
 }

@@ -9,6 +9,7 @@ use tempfile::TempDir;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::memo::lock;
 
+/// The folder that holds all scratch folders. Dropping it removes them.
 static ROOT: Mutex<Option<TempDir>> = Mutex::new(None);
 /// Held for reading by steps that must not be cut in half, and for writing on the way out.
 static BUSY: RwLock<()> = RwLock::new(());
@@ -29,16 +30,18 @@ pub fn scratch_root() -> io::Result<PathBuf> {
     Ok(folder.path().to_owned())
 }
 
+/// Removes every temporary file. Nothing drops a static, so the program calls this at its end.
 pub fn remove_scratch_root() {
     lock(&ROOT).take();
 }
 
+/// The message for a temporary file that cannot be written.
 pub fn scratch_error(error: io::Error) -> Diagnostic {
     Diagnostic::error(format!("cannot write a temporary file: {error}"))
         .help("free some space, or set TMPDIR to a folder that you can write")
 }
 
-/// A temporary folder for one job.
+/// A temporary folder for one job, which is removed when this is dropped.
 pub struct Scratch(TempDir);
 
 impl Scratch {
@@ -52,6 +55,7 @@ impl Scratch {
         self.0.path()
     }
 
+    /// Writes a file into the folder, and returns its path.
     pub fn write(&self, name: impl AsRef<Path>, bytes: &[u8]) -> Result<PathBuf> {
         let path = self.path().join(name);
         uninterrupted(|| std::fs::write(&path, bytes)).map_err(scratch_error)?;
@@ -59,24 +63,35 @@ impl Scratch {
     }
 }
 
+/// Makes Ctrl-C, TERM and HUP end our children and remove our temporary files.
+///
 /// Children lead their own process groups, so the terminal's Ctrl-C does not reach them.
 #[cfg(unix)]
 pub fn handle_interrupts() {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
-    // Catching SIGXFSZ turns a file-size limit into an ordinary failed write.
-    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGXFSZ])
-    else {
+    use signal_hook::iterator::Signals;
+
+    let Ok(mut signals) = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGXFSZ]) else {
         return;
     };
     std::thread::spawn(move || {
-        if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
-            let _no_more_steps = BUSY.write();
-            super::watchdog::kill_all();
-            let mut root = lock(&ROOT);
-            root.take();
-            std::process::exit(128 + signal);
+        for signal in signals.forever() {
+            // Merely catching SIGXFSZ turns a file-size limit into an ordinary failed write.
+            if signal != SIGXFSZ {
+                clean_up_and_exit(signal);
+            }
         }
     });
+}
+
+/// Both locks are held to the end, so that no worker starts a child or makes a folder meanwhile.
+#[cfg(unix)]
+fn clean_up_and_exit(signal: i32) -> ! {
+    let _no_more_steps = BUSY.write();
+    super::watchdog::kill_all();
+    let mut root = lock(&ROOT);
+    drop(root.take());
+    std::process::exit(128 + signal);
 }
 
 /// On Windows, children share our console and get Ctrl-C themselves.

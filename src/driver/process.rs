@@ -12,19 +12,23 @@ use super::pipes::{self, Streams};
 use super::watchdog::Watch;
 use crate::support::limits;
 
+/// How a program's variables differ from ours.
 #[derive(Clone, Default)]
 pub struct Environment {
+    /// As with `env -i`.
     pub clear: bool,
     /// `None` removes the variable.
     pub variables: Vec<(String, Option<OsString>)>,
 }
 
 impl Environment {
+    /// Whether the program gets our variables as they are.
     pub fn is_inherited(&self) -> bool {
         !self.clear && self.variables.is_empty()
     }
 }
 
+/// One run of one program.
 pub struct Invocation<'a> {
     pub program: &'a Path,
     pub args: Vec<OsString>,
@@ -37,6 +41,7 @@ pub struct Invocation<'a> {
 }
 
 impl<'a> Invocation<'a> {
+    /// A run with our environment, in an empty folder.
     pub fn new(program: &'a Path, args: Vec<OsString>, stdin: &'a Input<'a>) -> Self {
         Invocation {
             program,
@@ -48,12 +53,16 @@ impl<'a> Invocation<'a> {
         }
     }
 
+    /// The folder that the program runs in.
     pub fn working_folder(&self) -> io::Result<PathBuf> {
-        self.folder
-            .map_or_else(cleanup::scratch_root, |folder| Ok(folder.to_owned()))
+        match self.folder {
+            Some(folder) => Ok(folder.to_owned()),
+            None => cleanup::scratch_root(),
+        }
     }
 }
 
+/// How a program came to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Code(i32),
@@ -71,6 +80,7 @@ pub enum Route {
     Cached,
 }
 
+/// What a program printed, and how it ended.
 pub struct Finished {
     pub exit: Ending,
     pub stdout: Vec<u8>,
@@ -105,12 +115,12 @@ impl Child for std::process::Child {
     }
 }
 
+/// Starts a program plainly, as the leader of a new process group.
 pub fn spawn(invocation: &Invocation, streams: Streams) -> io::Result<std::process::Child> {
     let mut command = std::process::Command::new(invocation.program);
     command
         .args(&invocation.args)
-        .current_dir(invocation.working_folder()?);
-    command
+        .current_dir(invocation.working_folder()?)
         .stdin(streams.stdin)
         .stdout(streams.stdout)
         .stderr(streams.stderr);
@@ -128,33 +138,36 @@ pub fn spawn(invocation: &Invocation, streams: Streams) -> io::Result<std::proce
     command.spawn()
 }
 
+/// Has `start` start the program on fresh pipes, feeds it, and waits for its end.
 pub fn run<'a>(
     invocation: &Invocation,
     timeout: Duration,
     start: impl FnOnce(Streams) -> io::Result<Box<dyn Child + 'a>>,
 ) -> io::Result<Finished> {
     let (streams, ends) = pipes::open(invocation.merges_stderr)?;
+    // Ctrl-C must not come between these two steps, or the child would outlive us.
     let (child, watch) = cleanup::uninterrupted(|| {
         let child = start(streams)?;
         let watch = Watch::start(child.id(), timeout);
         io::Result::Ok((child, watch))
     })?;
-    let drained = pipes::exchange(
-        ends,
-        invocation.stdin.bytes(),
-        limits::OUTPUT_BYTES,
-        &|| watch.kill(),
-    );
+    let input = invocation.stdin.bytes();
+    let collected = pipes::exchange(ends, input, limits::OUTPUT_BYTES, &|| watch.kill());
     let route = child.route();
+    // The child is reaped even if the exchange has failed.
     let status = child.wait()?;
-    let drained = drained?;
-    let exit = match status.code() {
-        _ if watch.has_timed_out() => Ending::TimedOut,
-        _ if drained.is_none() => Ending::TooMuchOutput,
-        Some(code) => Ending::Code(code),
-        None => Ending::Crashed(status),
+    let collected = collected?;
+
+    let exit = if watch.has_timed_out() {
+        Ending::TimedOut
+    } else if collected.is_none() {
+        Ending::TooMuchOutput
+    } else if let Some(code) = status.code() {
+        Ending::Code(code)
+    } else {
+        Ending::Crashed(status)
     };
-    let [stdout, stderr] = drained.unwrap_or_default();
+    let [stdout, stderr] = collected.unwrap_or_default();
     Ok(Finished {
         exit,
         stdout,

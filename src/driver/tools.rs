@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use regex::{Regex, regex};
+
 use super::Driver;
 use super::cache::Input;
 use super::checkout::Checkout;
@@ -14,10 +16,50 @@ use crate::lit::condition::Features;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::memo::Memo;
 use crate::target::release::Release;
-use regex::regex;
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// The toolchain of each test. Most batches have one.
+#[derive(Default)]
+pub struct Toolchains {
+    /// From `--llc-binary`.
+    flag: Option<PathBuf>,
+    checkouts: Memo<PathBuf, Option<Checkout>>,
+    by_origin: Memo<Origin, Arc<Toolchain>>,
+}
+
+/// What a test's place says about the llc to use.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Origin {
+    configured_llc: Option<PathBuf>,
+    checkout: Option<Checkout>,
+}
+
+impl Toolchains {
+    pub fn new(flag: Option<PathBuf>) -> Self {
+        Toolchains {
+            flag,
+            ..Toolchains::default()
+        }
+    }
+
+    /// The checkout that holds an absolute folder.
+    pub fn checkout(&self, folder: &Path) -> Option<Checkout> {
+        self.checkouts.get(folder, || Checkout::holding(folder))
+    }
+
+    /// The toolchain for the tests in an absolute folder.
+    pub fn for_folder(&self, driver: &Driver, folder: &Path, config: &Config) -> Arc<Toolchain> {
+        let origin = Origin {
+            configured_llc: configured_llc(config),
+            checkout: self.checkout(folder),
+        };
+        let create = || Arc::new(Toolchain::new(driver, self.flag.as_deref(), &origin));
+        self.by_origin.get(&origin, create)
+    }
+}
+
+/// One llc, what it says of itself, and the tools that go with it.
 pub struct Toolchain {
     pub llc: Result<PathBuf>,
     /// As in `21.1.8`.
@@ -32,167 +74,55 @@ pub struct Toolchain {
     tools: Memo<String, Option<PathBuf>>,
 }
 
-fn locate(program: impl AsRef<OsStr>) -> Option<PathBuf> {
-    std::path::absolute(which::which(program).ok()?).ok()
-}
-
-fn newest_versioned(name: &str) -> Option<PathBuf> {
-    (10..100)
-        .rev()
-        .find_map(|release| locate(format!("{name}-{release}")))
-}
-
-fn find_llc(
-    flag: Option<&Path>,
-    configured: Option<&Path>,
-    checkout: Option<&Checkout>,
-) -> Result<PathBuf> {
-    let variable = std::env::var_os("LLC")
-        .filter(|value| !value.is_empty())
-        .map(PathBuf::from);
-    let choices = [
-        (flag, "--llc-binary"),
-        (variable.as_deref(), "$LLC"),
-        (configured, "the config file"),
-    ];
-    if let Some((path, origin)) = choices
-        .into_iter()
-        .find_map(|(path, origin)| Some((path?, origin)))
-    {
-        return locate(path).ok_or_else(|| {
-            Diagnostic::error(format!(
-                "cannot run `{}`, the llc from {origin}: no such executable",
-                path.display()
-            ))
-            .help("build llc, or correct the path")
-        });
-    }
-    let found = checkout
-        .and_then(Checkout::built_llc)
-        .or_else(|| locate("llc"))
-        .or_else(|| newest_versioned("llc"));
-    found.ok_or_else(|| {
-        Diagnostic::error("cannot find llc in the checkout's build*/bin or on PATH")
-            .help("build or install llc, or pass --llc-binary PATH")
-    })
-}
-
-fn ask_version(driver: &Driver, llc: &Path) -> Option<String> {
-    let nothing = Input::default();
-    let invocation = Invocation::new(llc, vec!["--version".into()], &nothing);
-    let finished = driver
-        .run_within(&invocation, driver.timeout.min(VERSION_TIMEOUT))
-        .ok()?;
-    Some(String::from_utf8_lossy(&finished.stdout).into_owned())
-}
-
 impl Toolchain {
-    fn new(
-        driver: &Driver,
-        flag: Option<&Path>,
-        configured: Option<&Path>,
-        checkout: Option<&Checkout>,
-    ) -> Self {
-        let llc = find_llc(flag, configured, checkout);
-        let report = llc
-            .as_ref()
-            .ok()
-            .and_then(|llc| ask_version(driver, llc))
-            .unwrap_or_default();
-        let (about, targets) = report
-            .split_once("Registered Targets:")
-            .unwrap_or((&report, ""));
-        let mut toolchain = Toolchain {
+    /// Finds llc and reads its `--version`. A missing llc is an error only for those who need it.
+    fn new(driver: &Driver, flag: Option<&Path>, origin: &Origin) -> Self {
+        let llc = find_llc(flag, origin);
+        let report = match &llc {
+            Ok(llc) => ask_version(driver, llc),
+            Err(_) => String::new(),
+        };
+        let sections = report.split_once("Registered Targets:");
+        let (about, targets) = sections.unwrap_or((&report, ""));
+        let version = captured(regex!(r"LLVM version ([0-9][^ \r\n]*)"), about);
+        Toolchain {
             llc,
-            version: regex!(r"LLVM version ([0-9][^ \r\n]*)")
-                .captures(about)
-                .map(|found| found[1].to_owned()),
-            mismatch: None,
-            default_triple: regex!(r"Default target: (\S+)")
-                .captures(about)
-                .map(|found| found[1].to_owned()),
+            mismatch: mismatch(origin.checkout.as_ref(), version.as_deref()),
+            version,
+            default_triple: captured(regex!(r"Default target: (\S+)"), about),
             has_assertions: about.contains("with assertions"),
-            targets: targets
-                .lines()
-                .filter_map(|line| Some(line.split_once(" - ")?.0.trim().to_owned()))
-                .collect(),
+            targets: targets.lines().filter_map(target_name).collect(),
             is_forced: flag.is_some(),
             tools: Memo::default(),
-        };
-        let releases = checkout
-            .and_then(Checkout::llvm_release)
-            .zip(toolchain.major_version());
-        toolchain.mismatch = releases.filter(|(sources, llc)| sources != llc).map(|(sources, llc)| {
-            Diagnostic::warning(format!("the checkout is LLVM {sources}, but llc is version {llc}"))
-                .help("build llc from this checkout, or pass --llc-binary; another release rewrites many tests")
-        });
-        toolchain
+        }
     }
 
     fn major_version(&self) -> Option<u32> {
-        self.version
-            .as_ref()?
-            .split(|c: char| !c.is_ascii_digit())
-            .next()?
-            .parse()
-            .ok()
+        major_of(self.version.as_ref()?)
     }
 
+    /// llc's release. One that does not tell counts as the newest.
     pub fn release(&self) -> Release {
         self.major_version().map_or(Release::NEWEST, Release)
     }
 
+    /// What lit would offer to `REQUIRES:` and `%if` with this llc.
     pub fn features(&self, config: &Config) -> Features {
-        let registered = self.targets.iter().map(|name| {
-            let target = config.catalog().target(name, false);
-            format!(
-                "{}-registered-target",
-                if target.is_fallback() {
-                    name
-                } else {
-                    &target.name
-                }
-            )
-        });
-        let assertions = self.has_assertions.then(|| "asserts".to_owned());
-        Features(
-            registered
-                .chain(assertions)
-                .chain(config.features.iter().cloned())
-                .collect(),
-        )
-    }
-
-    /// The same name with llc's version suffix, then the plain one, in each folder that belongs to llc.
-    fn beside_llc(&self, name: &str) -> Option<PathBuf> {
-        let llc = self.llc.as_ref().ok()?;
-        let suffix = llc
-            .file_name()?
-            .to_str()
-            .and_then(|file| file.strip_prefix("llc-"));
-        let versioned =
-            suffix.and_then(|suffix| locate(llc.with_file_name(format!("{name}-{suffix}"))));
-        let real = llc.canonicalize().ok()?;
-        // A versioned llc may share its folder with another release's plain names.
-        let mut folders = [llc.parent()?.to_owned(), real.parent()?.to_owned()];
-        folders.rotate_left(usize::from(suffix.is_some()));
-        let packaged = real.parent()?.with_file_name("libexec").join("llvm");
-        versioned.or_else(|| {
-            folders
-                .into_iter()
-                .chain([packaged])
-                .find_map(|folder| locate(folder.join(name)))
-        })
-    }
-
-    /// A tool beside llc, or else on PATH.
-    pub fn find(&self, name: &str) -> Option<PathBuf> {
-        self.tools.get(name, || {
-            let same_release = || locate(format!("{name}-{}", self.major_version()?));
-            self.beside_llc(name)
-                .or_else(|| locate(name))
-                .or_else(same_release)
-        })
+        let mut features = Vec::new();
+        for llc_name in &self.targets {
+            let target = config.catalog().target(llc_name, false);
+            let name = if target.is_fallback() {
+                llc_name
+            } else {
+                &target.name
+            };
+            features.push(format!("{name}-registered-target"));
+        }
+        if self.has_assertions {
+            features.push("asserts".to_owned());
+        }
+        features.extend(config.features.iter().cloned());
+        Features(features.into_iter().collect())
     }
 
     /// The program for a RUN line's command name.
@@ -200,57 +130,141 @@ impl Toolchain {
         if name == "llc" || (counts_as_llc && self.is_forced) {
             return self.llc.clone();
         }
-        self.find(name)
-            .or_else(|| self.llc.clone().ok().filter(|_| counts_as_llc))
-            .ok_or_else(|| {
-                Diagnostic::error(format!("cannot find `{name}` beside llc or on PATH")).help(
-                    match name.contains('%') {
-                        true => "define it under `[substitutions]` in .update-llc-checks.toml",
-                        false => "build or install it",
-                    },
-                )
-            })
-    }
-}
-
-/// The toolchain of each test. Most batches have one.
-#[derive(Default)]
-pub struct Toolchains {
-    flag: Option<PathBuf>,
-    checkouts: Memo<PathBuf, Option<Checkout>>,
-    by_origin: Memo<(Option<PathBuf>, Option<Checkout>), Arc<Toolchain>>,
-}
-
-impl Toolchains {
-    pub fn new(flag: Option<PathBuf>) -> Self {
-        Toolchains {
-            flag,
-            ..Toolchains::default()
+        if let Some(program) = self.find(name) {
+            return Ok(program);
         }
+        if counts_as_llc && self.llc.is_ok() {
+            return self.llc.clone();
+        }
+        let help = if name.contains('%') {
+            "define it under `[substitutions]` in .update-llc-checks.toml"
+        } else {
+            "build or install it"
+        };
+        Err(Diagnostic::error(format!("cannot find `{name}` beside llc or on PATH")).help(help))
     }
 
-    pub fn checkout(&self, folder: &Path) -> Option<Checkout> {
-        self.checkouts.get(folder, || Checkout::holding(folder))
+    /// A tool beside llc, or else on PATH: by its plain name, then as in `opt-21`.
+    pub fn find(&self, name: &str) -> Option<PathBuf> {
+        self.tools.get(name, || {
+            self.beside_llc(name)
+                .or_else(|| locate(name))
+                .or_else(|| locate(format!("{name}-{}", self.major_version()?)))
+        })
     }
 
-    pub fn for_folder(&self, driver: &Driver, folder: &Path, config: &Config) -> Arc<Toolchain> {
-        // A bare name is looked up on PATH; anything else is relative to the config file.
-        let resolve = |llc: &PathBuf| {
-            if llc.components().count() > 1 {
-                config.folder.join(llc)
-            } else {
-                llc.clone()
-            }
+    /// A tool in one of the folders that belong to llc.
+    fn beside_llc(&self, name: &str) -> Option<PathBuf> {
+        let llc = self.llc.as_ref().ok()?;
+        let real_llc = llc.canonicalize().ok()?;
+        let (folder, real_folder) = (llc.parent()?, real_llc.parent()?);
+        let llc_name = llc.file_name()?.to_str().unwrap_or_default();
+
+        let mut candidates = match llc_name.strip_prefix("llc-") {
+            // `llc-21` may share its folder with another release's plain names, so they come last.
+            Some(suffix) => vec![
+                folder.join(format!("{name}-{suffix}")),
+                real_folder.join(name),
+                folder.join(name),
+            ],
+            None => vec![folder.join(name), real_folder.join(name)],
         };
-        let origin = (config.llc.as_ref().map(resolve), self.checkout(folder));
-        let create = || {
-            Toolchain::new(
-                driver,
-                self.flag.as_deref(),
-                origin.0.as_deref(),
-                origin.1.as_ref(),
-            )
-        };
-        self.by_origin.get(&origin, || Arc::new(create()))
+        // Some packages keep the test tools here.
+        candidates.push(
+            real_folder
+                .with_file_name("libexec")
+                .join("llvm")
+                .join(name),
+        );
+        candidates.into_iter().find_map(locate)
     }
+}
+
+/// The absolute path of a program that can be run. A bare name is looked up on PATH.
+fn locate(program: impl AsRef<OsStr>) -> Option<PathBuf> {
+    std::path::absolute(which::which(program).ok()?).ok()
+}
+
+/// The config file's llc. Anything but a bare name is relative to that file.
+fn configured_llc(config: &Config) -> Option<PathBuf> {
+    let llc = config.llc.as_ref()?;
+    if llc.components().count() > 1 {
+        return Some(config.folder.join(llc));
+    }
+    Some(llc.clone())
+}
+
+/// The llc that the user has chosen; else the checkout's, the one on PATH, or the newest `llc-N`.
+fn find_llc(flag: Option<&Path>, origin: &Origin) -> Result<PathBuf> {
+    if let Some(llc) = flag {
+        return chosen_llc(llc, "--llc-binary");
+    }
+    if let Some(llc) = std::env::var_os("LLC").filter(|value| !value.is_empty()) {
+        return chosen_llc(Path::new(&llc), "$LLC");
+    }
+    if let Some(llc) = &origin.configured_llc {
+        return chosen_llc(llc, "the config file");
+    }
+    let built = origin.checkout.as_ref().and_then(Checkout::built_llc);
+    let found = built
+        .or_else(|| locate("llc"))
+        .or_else(newest_versioned_llc);
+    found.ok_or_else(|| {
+        Diagnostic::error("cannot find llc in the checkout's build*/bin or on PATH")
+            .help("build or install llc, or pass --llc-binary PATH")
+    })
+}
+
+/// An llc that the user has named in `source`. No other stands in for it.
+fn chosen_llc(llc: &Path, source: &str) -> Result<PathBuf> {
+    locate(llc).ok_or_else(|| {
+        let llc = llc.display();
+        let message = format!("cannot run `{llc}`, the llc from {source}: no such executable");
+        Diagnostic::error(message).help("build llc, or correct the path")
+    })
+}
+
+fn newest_versioned_llc() -> Option<PathBuf> {
+    let mut newest_first = (10..100).rev();
+    newest_first.find_map(|release| locate(format!("llc-{release}")))
+}
+
+/// What `llc --version` prints; nothing if it cannot be started.
+fn ask_version(driver: &Driver, llc: &Path) -> String {
+    let nothing = Input::default();
+    let invocation = Invocation::new(llc, vec!["--version".into()], &nothing);
+    match driver.run_within(&invocation, driver.timeout.min(VERSION_TIMEOUT)) {
+        Ok(finished) => String::from_utf8_lossy(&finished.stdout).into_owned(),
+        Err(_) => String::new(),
+    }
+}
+
+/// The pattern's first group.
+fn captured(pattern: &Regex, text: &str) -> Option<String> {
+    Some(pattern.captures(text)?[1].to_owned())
+}
+
+/// `arm`, from the line `    arm   - ARM`.
+fn target_name(line: &str) -> Option<String> {
+    let (name, _description) = line.split_once(" - ")?;
+    Some(name.trim().to_owned())
+}
+
+/// 21, from `21.1.8` or `21git`.
+fn major_of(version: &str) -> Option<u32> {
+    let digits = version.split(|c: char| !c.is_ascii_digit()).next()?;
+    digits.parse().ok()
+}
+
+/// A warning if the checkout and llc are known to be different releases.
+fn mismatch(checkout: Option<&Checkout>, llc_version: Option<&str>) -> Option<Diagnostic> {
+    let sources = checkout?.llvm_release()?;
+    let llc = major_of(llc_version?)?;
+    if sources == llc {
+        return None;
+    }
+    let message = format!("the checkout is LLVM {sources}, but llc is version {llc}");
+    let help = "build llc from this checkout, or pass --llc-binary; \
+                another release rewrites many tests";
+    Some(Diagnostic::warning(message).help(help))
 }

@@ -1,137 +1,47 @@
-//! A command's input, and a digest of it that ignores the comments which cannot alter the output.
+//! A command's input, and the digest that stands for it in the cache's key.
+//!
+//! A test is llc's input, and its checks are comments in it. If the digest covered them, every
+//! update would make the next run miss the cache. So it covers only the input's *essence*: the
+//! text without comment lines, blank lines and trailing blanks. These two have one digest:
+//!
+//! ```text
+//! define void @f() {          define void @f() {
+//!   ret void                  ; CHECK: retq
+//! }                             ret void
+//!                             }
+//! ```
+//!
+//! To drop a line that llc does read would serve wrong output, so nothing here guesses. There are
+//! three answers, from best to worst:
+//!
+//! 1. The digest of the essence.
+//! 2. The digest of every byte, if it is in any doubt which lines are comments.
+//! 3. No digest and no caching, if the input may make llc read another file.
 
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
+use regex::bytes::regex;
 
+const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
+const WRAPPED_BITCODE_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
+/// Keeps the digest of an essence apart from the exact digest of the same bytes.
+const ESSENCE_KEY: [u8; 32] = [1; 32];
+
+/// What a command reads on its standard input.
 #[derive(Default)]
 pub struct Input<'a> {
     bytes: &'a [u8],
-    /// As IR and as MIR. A test's RUN lines share them.
-    digests: [OnceLock<Option<blake3::Hash>>; 2],
-}
-
-/// Where a line of a MIR file stands.
-#[derive(Clone, Copy, PartialEq)]
-enum Region {
-    Yaml,
-    /// After a `|`, before the line that sets the text's indentation.
-    Opening,
-    /// In IR or a function body with this indentation.
-    Text(usize),
-}
-
-fn is_plain_comment(line: &[u8], marker: u8) -> bool {
-    let is_plain =
-        |plain: bool, &byte: &u8| plain & ((byte.wrapping_sub(b' ') < 95) | (byte == b'\t'));
-    line.iter().find(|&&byte| byte != b' ' && byte != b'\t') == Some(&marker)
-        && line.iter().fold(true, is_plain)
-}
-
-/// Whether a string or a block comment goes on to the next line, where `;` would be no comment.
-fn continues(line: &[u8]) -> bool {
-    let mut in_string = false;
-    for at in memchr::memchr3_iter(b'"', b';', b'/', line) {
-        match line[at] {
-            b'"' => in_string = !in_string,
-            _ if in_string => {}
-            b';' => return line[at..].contains(&b'\r'),
-            _ if line[at..].starts_with(b"/*") => {
-                let comment = line[at + 2..]
-                    .find("*/")
-                    .map(|length| &line[at..at + 2 + length]);
-                if comment.is_none_or(|comment| comment.find_byteset(b"\";").is_some()) {
-                    return true;
-                }
-            }
-            _ => {}
-        }
-    }
-    in_string
-}
-
-/// The input less its comment lines, blank lines and trailing blanks; `None` if they may matter.
-fn essence(bytes: &[u8], is_mir: bool) -> Option<Vec<u8>> {
-    if bytes.starts_with(b"BC\xc0\xde") || bytes.contains(&0) {
-        return None;
-    }
-    let mut kept = Vec::new();
-    let mut place = if is_mir {
-        Region::Yaml
-    } else {
-        Region::Text(0)
-    };
-    for full_line in bytes.lines() {
-        let line = &full_line[..full_line
-            .iter()
-            .rposition(|&byte| byte != b' ' && byte != b'\t')
-            .map_or(0, |last| last + 1)];
-        let indent = line.iter().take_while(|&&byte| byte == b' ').count();
-        let next = match place {
-            // YAML rejects some blank lines here, and some with a tab anywhere.
-            _ if is_mir && line.is_empty() && full_line.contains(&b'\t') => return None,
-            Region::Opening if line.is_empty() && !full_line.is_empty() => return None,
-            _ if line.is_empty() => place,
-            Region::Opening if indent == 0 && !line.starts_with(b"...") => return None,
-            Region::Opening if indent == 0 => Region::Yaml,
-            Region::Opening => Region::Text(indent),
-            Region::Text(least) if indent < least => Region::Yaml,
-            _ => place,
-        };
-        if next != place {
-            kept.extend([
-                0,
-                if next == Region::Yaml {
-                    0
-                } else {
-                    u8::try_from(indent).ok()?
-                },
-            ]);
-            // Only a comment in the first column is sure to end the text cleanly.
-            if next == Region::Yaml && indent > 0 {
-                return None;
-            }
-            place = next;
-        }
-        match place {
-            Region::Yaml if line.starts_with(b"#") && is_plain_comment(line, b'#') => continue,
-            Region::Yaml
-                if line.ends_with(b"|") && !line.starts_with(b" ") && !line.contains(&b'#') =>
-            {
-                place = Region::Opening
-            }
-            Region::Yaml if line.contains(&b'|') || line.ends_with(b">") => return None,
-            Region::Yaml
-                if [b'"', b'\'']
-                    .iter()
-                    .any(|&quote| memchr::memchr_iter(quote, line).count() % 2 == 1) =>
-            {
-                return None;
-            }
-            Region::Yaml => {}
-            _ if line.is_empty() || is_plain_comment(line, b';') => continue,
-            _ if continues(line) => return None,
-            _ => {}
-        }
-        kept.extend_from_slice(line);
-        kept.push(b'\n');
-    }
-    Some(kept)
-}
-
-/// Whether inline assembly may read a file that no argument names.
-fn includes_files(bytes: &[u8]) -> bool {
-    // Bitcode hides its strings.
-    bytes.starts_with(b"BC\xc0\xde")
-        || bytes.starts_with(b"\xde\xc0\x17\x0b")
-        || regex::bytes::regex!(r"(?i-u)\.inc(lude|bin)").is_match(bytes)
+    /// Each digest is computed once, for all of a test's RUN lines.
+    digest_as_ir: OnceLock<Option<blake3::Hash>>,
+    digest_as_mir: OnceLock<Option<blake3::Hash>>,
 }
 
 impl<'a> Input<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         Input {
             bytes,
-            digests: Default::default(),
+            ..Input::default()
         }
     }
 
@@ -139,18 +49,236 @@ impl<'a> Input<'a> {
         self.bytes
     }
 
-    /// `None` if the input does not determine the output.
-    pub fn exact_digest(&self) -> Option<blake3::Hash> {
-        (!includes_files(self.bytes)).then(|| blake3::hash(self.bytes))
+    /// A digest that ignores comments where that is safe. `None` if other files may be read.
+    pub fn digest(&self, is_mir: bool) -> Option<blake3::Hash> {
+        let remembered = if is_mir {
+            &self.digest_as_mir
+        } else {
+            &self.digest_as_ir
+        };
+        *remembered.get_or_init(|| self.compute_digest(is_mir))
     }
 
-    /// `None` if the input does not determine the output.
-    pub fn digest(&self, is_mir: bool) -> Option<blake3::Hash> {
-        *self.digests[usize::from(is_mir)].get_or_init(|| match essence(self.bytes, is_mir) {
-            Some(kept) => (!includes_files(&kept)).then(|| blake3::keyed_hash(&[1; 32], &kept)),
-            None => self.exact_digest(),
-        })
+    /// A digest of every byte. `None` if other files may be read.
+    pub fn exact_digest(&self) -> Option<blake3::Hash> {
+        if may_include_files(self.bytes) {
+            return None;
+        }
+        Some(blake3::hash(self.bytes))
     }
+
+    fn compute_digest(&self, is_mir: bool) -> Option<blake3::Hash> {
+        let Some(essence) = essence(self.bytes, is_mir) else {
+            return self.exact_digest();
+        };
+        if may_include_files(&essence) {
+            return None;
+        }
+        Some(blake3::keyed_hash(&ESSENCE_KEY, &essence))
+    }
+}
+
+/// Whether inline assembly may read a file that no argument names, with `.include` or `.incbin`.
+fn may_include_files(bytes: &[u8]) -> bool {
+    // Bitcode hides its strings, so it always may.
+    bytes.starts_with(BITCODE_MAGIC)
+        || bytes.starts_with(WRAPPED_BITCODE_MAGIC)
+        || regex!(r"(?i-u)\.inc(lude|bin)").is_match(bytes)
+}
+
+/// The input without what llc ignores. Here and below, `None` means "in doubt".
+fn essence(bytes: &[u8], is_mir: bool) -> Option<Vec<u8>> {
+    let is_binary = bytes.starts_with(BITCODE_MAGIC) || bytes.contains(&0);
+    if is_binary {
+        None
+    } else if is_mir {
+        mir_essence(bytes)
+    } else {
+        ir_essence(bytes)
+    }
+}
+
+/// What becomes of one line.
+#[derive(PartialEq)]
+enum Fate {
+    Kept,
+    Dropped,
+}
+
+/// The essence of an IR file, which is code from its first line to its last.
+fn ir_essence(bytes: &[u8]) -> Option<Vec<u8>> {
+    let mut essence = Vec::new();
+    for line in bytes.lines().map(without_trailing_blanks) {
+        if fate_in_code(line)? == Fate::Kept {
+            essence.extend_from_slice(line);
+            essence.push(b'\n');
+        }
+    }
+    Some(essence)
+}
+
+/// Where a line of a MIR file stands. Such a file is YAML, with indented blocks of code in it:
+///
+/// ```text
+/// name: f       Yaml, where `#` starts a comment
+/// body: |       Yaml; the `|` opens a block
+///               BeforeCode
+///   bb.0:       Code { indent: 2 }, where `;` starts a comment
+///     RET       Code { indent: 2 }
+/// ...           Yaml
+/// ```
+#[derive(Clone, Copy, PartialEq)]
+enum Region {
+    Yaml,
+    BeforeCode,
+    /// The block's first line sets its indentation, even if that line is a comment.
+    Code {
+        indent: usize,
+    },
+}
+
+/// The essence of a MIR file.
+fn mir_essence(bytes: &[u8]) -> Option<Vec<u8>> {
+    let mut essence = Vec::new();
+    let mut region = Region::Yaml;
+    for whole_line in bytes.lines() {
+        let line = without_trailing_blanks(whole_line);
+        if line.is_empty() && yaml_may_reject_blank(whole_line, region) {
+            return None;
+        }
+
+        let previous = region;
+        region = region_of(line, previous)?;
+        if region != previous {
+            // A comment can start or end a block, and that must show although it is dropped.
+            // The input holds no NUL, so no text looks like this mark.
+            essence.extend([0, u8::try_from(indentation(line)).ok()?]);
+        }
+
+        let fate = if region != Region::Yaml {
+            fate_in_code(line)?
+        } else if opens_block(line) {
+            region = Region::BeforeCode;
+            Fate::Kept
+        } else {
+            fate_in_yaml(line)?
+        };
+        if fate == Fate::Kept {
+            essence.extend_from_slice(line);
+            essence.push(b'\n');
+        }
+    }
+    Some(essence)
+}
+
+/// Whether this line of nothing but blanks could be an error to YAML.
+fn yaml_may_reject_blank(blanks: &[u8], region: Region) -> bool {
+    blanks.contains(&b'\t') || (region == Region::BeforeCode && !blanks.is_empty())
+}
+
+/// The region of a line, given that of the line before it.
+fn region_of(line: &[u8], previous: Region) -> Option<Region> {
+    if line.is_empty() {
+        return Some(previous);
+    }
+    let indent = indentation(line);
+    match previous {
+        Region::Yaml => Some(Region::Yaml),
+
+        Region::BeforeCode if indent > 0 => Some(Region::Code { indent }),
+        // The document ends, and the block was empty.
+        Region::BeforeCode if line.starts_with(b"...") => Some(Region::Yaml),
+        Region::BeforeCode => None,
+
+        Region::Code { indent: least } if indent >= least => Some(previous),
+        // Only a line in the first column is sure to end the block cleanly.
+        Region::Code { .. } if indent == 0 => Some(Region::Yaml),
+        Region::Code { .. } => None,
+    }
+}
+
+/// Whether a line of YAML opens a block of code, as `body: |` and `--- |` do.
+fn opens_block(line: &[u8]) -> bool {
+    line.ends_with(b"|") && !line.starts_with(b" ") && !line.contains(&b'#')
+}
+
+/// Drops a comment in the first column of YAML.
+fn fate_in_yaml(line: &[u8]) -> Option<Fate> {
+    if line.starts_with(b"#") && is_plain_comment(line, b'#') {
+        return Some(Fate::Dropped);
+    }
+    // After either of these, a `#` on the next line could be text.
+    let may_open_other_block = line.contains(&b'|') || line.ends_with(b">");
+    let is_unpaired = |quote| memchr::memchr_iter(quote, line).count() % 2 == 1;
+    if may_open_other_block || is_unpaired(b'"') || is_unpaired(b'\'') {
+        return None;
+    }
+    Some(Fate::Kept)
+}
+
+/// Drops a blank line or a comment in IR or in machine instructions.
+fn fate_in_code(line: &[u8]) -> Option<Fate> {
+    if line.is_empty() || is_plain_comment(line, b';') {
+        return Some(Fate::Dropped);
+    }
+    if may_run_on(line) {
+        return None;
+    }
+    Some(Fate::Kept)
+}
+
+/// Whether a string or a `/* */` comment may go on to the next line, where `;` would be text.
+fn may_run_on(line: &[u8]) -> bool {
+    let mut in_string = false;
+    for at in memchr::memchr3_iter(b'"', b';', b'/', line) {
+        let rest = &line[at..];
+        if rest.starts_with(b"\"") {
+            in_string = !in_string;
+        } else if in_string {
+            continue;
+        } else if rest.starts_with(b";") {
+            // The rest is a comment, unless a lone CR ends it early.
+            return rest.contains(&b'\r');
+        } else if let Some(comment) = rest.strip_prefix(b"/*") {
+            let Some(length) = comment.find("*/") else {
+                return true;
+            };
+            // These would mislead this scan, which goes on inside the comment.
+            if comment[..length].find_byteset(b"\";").is_some() {
+                return true;
+            }
+        }
+    }
+    in_string
+}
+
+/// Whether the line is a comment of printable ASCII. Other bytes might end it, or be an error.
+fn is_plain_comment(line: &[u8], marker: u8) -> bool {
+    if line.iter().find(|&&byte| !is_blank(byte)) != Some(&marker) {
+        return false;
+    }
+    // Most of a test is comments. Without an early exit, this loop is vectorised.
+    let mut is_plain = true;
+    for &byte in line {
+        is_plain &= matches!(byte, b' '..=b'~') | (byte == b'\t');
+    }
+    is_plain
+}
+
+fn is_blank(byte: u8) -> bool {
+    byte == b' ' || byte == b'\t'
+}
+
+fn without_trailing_blanks(line: &[u8]) -> &[u8] {
+    match line.iter().rposition(|&byte| !is_blank(byte)) {
+        Some(last) => &line[..=last],
+        None => &[],
+    }
+}
+
+/// The number of leading spaces. YAML does not indent with tabs.
+fn indentation(line: &[u8]) -> usize {
+    line.iter().take_while(|&&byte| byte == b' ').count()
 }
 
 #[cfg(test)]

@@ -1,5 +1,9 @@
 //! The cache's files: checksummed, compressed and bounded in size.
+//!
+//! An entry is a file named after its key, in one of 64 folders, the shards. It holds a checksum
+//! and then its fields, each as a 32-bit length and that many bytes of LZ4.
 
+use std::fs::{self, DirEntry, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -10,6 +14,7 @@ use crate::support::limits::MIB;
 const ENTRIES: &str = "entries-v1";
 const SHARDS: u8 = 64;
 const SHARD_BYTES: u64 = 16 * MIB as u64;
+const CHECKSUM_BYTES: usize = blake3::OUT_LEN;
 /// A shard is measured about once for each this many bytes written to it.
 const PRUNE_EVERY: u64 = MIB as u64;
 /// How stale an entry's time of last use may get.
@@ -19,35 +24,6 @@ pub struct Store {
     folder: PathBuf,
 }
 
-fn checksum(key: &blake3::Hash, payload: &[u8]) -> blake3::Hash {
-    blake3::keyed_hash(key.as_bytes(), payload)
-}
-
-/// Removes the least recently used entries until the shard fits.
-fn prune(shard: &Path, most_bytes: u64) -> io::Result<()> {
-    let describe = |entry: io::Result<std::fs::DirEntry>| {
-        let (path, metadata) = entry
-            .and_then(|entry| Ok((entry.path(), entry.metadata()?)))
-            .ok()?;
-        Some((metadata.modified().ok()?, on_disk(metadata.len()), path))
-    };
-    let mut entries: Vec<_> = shard.read_dir()?.filter_map(describe).collect();
-    entries.sort_unstable_by(|a, b| b.cmp(a));
-    let mut total = 0;
-    for (_, size, path) in entries {
-        total += size;
-        if total > most_bytes {
-            // Another process may be pruning too.
-            let _ = std::fs::remove_file(path);
-        }
-    }
-    Ok(())
-}
-
-fn on_disk(length: u64) -> u64 {
-    length.next_multiple_of(4096)
-}
-
 impl Store {
     pub fn new(cache_folder: &Path) -> Self {
         Store {
@@ -55,75 +31,132 @@ impl Store {
         }
     }
 
-    /// Leaves all else in the cache folder, which the user may have chosen badly.
+    /// Removes the entries, and nothing else in a cache folder that the user may have chosen badly.
     pub fn clear(&self) -> io::Result<()> {
-        if self.folder.exists() {
-            std::fs::remove_dir_all(&self.folder)
-        } else {
-            Ok(())
+        if !self.folder.exists() {
+            return Ok(());
         }
+        fs::remove_dir_all(&self.folder)
     }
 
     fn shard(&self, key: &blake3::Hash) -> PathBuf {
-        self.folder
-            .join(format!("{:02}", key.as_bytes()[0] % SHARDS))
+        let number = key.as_bytes()[0] % SHARDS;
+        self.folder.join(format!("{number:02}"))
     }
 
-    /// `None` if the entry is missing or damaged.
+    /// An entry's fields, or `None` if it is missing or damaged.
     pub fn read<const N: usize>(&self, key: &blake3::Hash) -> Option<[Vec<u8>; N]> {
         let path = self.shard(key).join(key.to_string());
-        let metadata = path
-            .metadata()
-            .ok()
-            .filter(|metadata| metadata.len() <= SHARD_BYTES)?;
-        let bytes = std::fs::read(&path).ok()?;
-        let (sum, mut rest) = bytes.split_first_chunk::<32>()?;
-        if checksum(key, rest) != *sum {
+        let metadata = path.metadata().ok()?;
+        if metadata.len() > SHARD_BYTES {
             return None;
         }
-        let mut fields = Vec::with_capacity(N);
-        while let Some((length, tail)) = rest.split_first_chunk::<4>() {
-            let (field, tail) = tail.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-            fields.push(lz4_flex::decompress_size_prepended(field).ok()?);
-            rest = tail;
-        }
-        if metadata
-            .modified()
-            .ok()?
-            .elapsed()
-            .is_ok_and(|age| age > TOUCH_AFTER)
-        {
-            let _ =
-                std::fs::File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        let fields = decode(key, &fs::read(&path).ok()?)?;
+
+        // The time of modification serves as the time of last use.
+        let last_use = metadata.modified().ok()?;
+        if last_use.elapsed().is_ok_and(|age| age > TOUCH_AFTER) {
+            let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
         }
         fields.try_into().ok()
     }
 
-    /// A failure only costs time, so it is ignored.
+    /// Writes an entry. A failure only costs time, so it is ignored.
     pub fn write<const N: usize>(&self, key: &blake3::Hash, fields: [&[u8]; N]) {
-        let mut bytes = vec![0; 32];
-        for field in fields.map(lz4_flex::compress_prepend_size) {
-            bytes.extend((field.len() as u32).to_le_bytes());
-            bytes.extend(field);
-        }
-        let sum = checksum(key, &bytes[32..]);
-        bytes[..32].copy_from_slice(sum.as_bytes());
-        let (shard, size) = (self.shard(key), on_disk(bytes.len() as u64));
-        if size > SHARD_BYTES {
+        let entry = encode(key, &fields);
+        if size_on_disk(entry.len() as u64) > SHARD_BYTES {
             return;
         }
+        let shard = self.shard(key);
+        let path = shard.join(key.to_string());
         // No rename is needed: to a reader, a half-written entry is a damaged one.
-        let write = || std::fs::write(shard.join(key.to_string()), &bytes);
-        let _ = write().or_else(|_| std::fs::create_dir_all(&shard).and_then(|()| write()));
-        // The checksum serves as a dice roll, so processes need not share a counter.
-        let roll = sum
-            .as_bytes()
-            .first_chunk()
-            .map_or(0, |chunk| u64::from_le_bytes(*chunk));
-        if roll % PRUNE_EVERY < size {
+        if fs::write(&path, &entry).is_err() && fs::create_dir_all(&shard).is_ok() {
+            let _ = fs::write(&path, &entry);
+        }
+        if is_time_to_prune(&entry) {
             let _ = prune(&shard, SHARD_BYTES);
         }
     }
+}
+
+/// It depends on the key too, so that an entry under another name counts as damaged.
+fn checksum(key: &blake3::Hash, payload: &[u8]) -> blake3::Hash {
+    blake3::keyed_hash(key.as_bytes(), payload)
+}
+
+/// The bytes of an entry's file.
+fn encode(key: &blake3::Hash, fields: &[&[u8]]) -> Vec<u8> {
+    let mut entry = vec![0; CHECKSUM_BYTES];
+    for field in fields {
+        let compressed = lz4_flex::compress_prepend_size(field);
+        entry.extend((compressed.len() as u32).to_le_bytes());
+        entry.extend(compressed);
+    }
+    let (sum, payload) = entry.split_at_mut(CHECKSUM_BYTES);
+    sum.copy_from_slice(checksum(key, payload).as_bytes());
+    entry
+}
+
+/// The fields in an entry's file, or `None` if it is damaged.
+fn decode(key: &blake3::Hash, entry: &[u8]) -> Option<Vec<Vec<u8>>> {
+    let (sum, mut unread) = entry.split_first_chunk::<CHECKSUM_BYTES>()?;
+    if checksum(key, unread) != *sum {
+        return None;
+    }
+    let mut fields = Vec::new();
+    while let Some((length, rest)) = unread.split_first_chunk() {
+        let (compressed, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+        fields.push(lz4_flex::decompress_size_prepended(compressed).ok()?);
+        unread = rest;
+    }
+    Some(fields)
+}
+
+/// A file takes up whole blocks.
+fn size_on_disk(length: u64) -> u64 {
+    length.next_multiple_of(4096)
+}
+
+/// True about once in `PRUNE_EVERY` bytes of entries.
+///
+/// The entry's checksum serves as a roll of the dice, so that processes need not share a counter.
+fn is_time_to_prune(entry: &[u8]) -> bool {
+    let roll = u64::from_le_bytes(entry.first_chunk().copied().unwrap_or_default());
+    roll % PRUNE_EVERY < size_on_disk(entry.len() as u64)
+}
+
+/// An entry as pruning sees it. These sort by their time of last use.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Usage {
+    last_use: SystemTime,
+    size: u64,
+    path: PathBuf,
+}
+
+impl Usage {
+    fn of(entry: DirEntry) -> Option<Self> {
+        let metadata = entry.metadata().ok()?;
+        Some(Usage {
+            last_use: metadata.modified().ok()?,
+            size: size_on_disk(metadata.len()),
+            path: entry.path(),
+        })
+    }
+}
+
+/// Removes the least recently used entries until the shard fits.
+fn prune(shard: &Path, most_bytes: u64) -> io::Result<()> {
+    let mut entries: Vec<Usage> = shard.read_dir()?.flatten().filter_map(Usage::of).collect();
+    entries.sort_unstable();
+    let mut total = 0;
+    for entry in entries.iter().rev() {
+        total += entry.size;
+        if total > most_bytes {
+            // Another process may be pruning too.
+            let _ = fs::remove_file(&entry.path);
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]

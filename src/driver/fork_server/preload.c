@@ -30,14 +30,17 @@ static char request[REQUEST_BYTES];
 // An argument takes at least one byte of the request.
 static char *arguments[REQUEST_BYTES + 1];
 
+// Sends a number. Exits if the other end has closed.
 static void reply(int32_t value) {
   if (send(CONTROL, &value, sizeof value, MSG_NOSIGNAL) != sizeof value)
     _exit(0);
 }
 
-// A fork copies only the calling thread, and a sanitiser's runtime does not expect to be forked here.
+// Whether this process has one thread and no sanitiser. A fork copies only the calling thread, and
+// a sanitiser's runtime does not expect to be forked here.
 static int can_fork(void) {
   struct stat tasks;
+  // This folder has two links, and one more for each thread.
   return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3 &&
          !dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path");
 }
@@ -67,6 +70,7 @@ static void skip_static_destructors(int status, void *unused) {
   _exit(status);
 }
 
+// In the child: takes on the request's folder, streams and arguments, and runs the tool's `main`.
 static int run(size_t length, const int streams[STREAMS]) {
   if (setpgid(0, 0) || prctl(PR_SET_PDEATHSIG, SIGKILL) || chdir(request))
     _exit(127);
@@ -74,13 +78,15 @@ static int run(size_t length, const int streams[STREAMS]) {
     if (dup2(streams[stream], stream) < 0 || close(streams[stream]))
       _exit(127);
   int count = 0;
-  for (char *word = request + strlen(request) + 1; word < request + length; word += strlen(word) + 1)
+  char *after_folder = request + strlen(request) + 1;
+  for (char *word = after_folder; word < request + length; word += strlen(word) + 1)
     arguments[count++] = word;
   on_exit(skip_static_destructors, NULL);
   errno = 0;
   return real_main(count, arguments, environ);
 }
 
+// Stands in for `main`, and answers one request after another. It returns only in a child.
 static int serve(int argc, char **argv, char **envp) {
   (void)argc, (void)argv, (void)envp;
   if (!can_fork())
@@ -107,7 +113,8 @@ static int serve(int argc, char **argv, char **envp) {
 }
 
 // Every program's entry code calls this with its `main`.
-int __libc_start_main(Main *main, int argc, char **argv, void *init, void *fini, void *loader_fini, void *stack) {
+int __libc_start_main(Main *main, int argc, char **argv, void *init, void *fini,
+                      void *loader_fini, void *stack) {
   Start *start = (Start *)dlsym(RTLD_NEXT, "__libc_start_main");
   real_main = main;
   return start(serve, argc, argv, init, fini, loader_fini, stack);

@@ -21,32 +21,33 @@ pub struct Streams {
 
 /// Our ends.
 pub struct Ends {
-    input: PipeWriter,
-    outputs: [PipeReader; 2],
+    stdin: PipeWriter,
+    stdout: PipeReader,
+    stderr: PipeReader,
 }
 
 /// Stdout and stderr, or `None` if one of them reached the limit.
 pub type Collected = Option<[Vec<u8>; 2]>;
 
+/// Makes the pipes for one program. With `merges_stderr`, it writes both outputs into one of them.
 pub fn open(merges_stderr: bool) -> io::Result<(Streams, Ends)> {
-    let ((stdin, input), (output, stdout), (errors, stderr)) =
-        (io::pipe()?, io::pipe()?, io::pipe()?);
-    let stderr = if merges_stderr {
-        stdout.try_clone()?
-    } else {
-        stderr
+    let (their_stdin, our_stdin) = io::pipe()?;
+    let (our_stdout, their_stdout) = io::pipe()?;
+    let (our_stderr, mut their_stderr) = io::pipe()?;
+    if merges_stderr {
+        their_stderr = their_stdout.try_clone()?;
+    }
+    let streams = Streams {
+        stdin: their_stdin,
+        stdout: their_stdout,
+        stderr: their_stderr,
     };
-    Ok((
-        Streams {
-            stdin,
-            stdout,
-            stderr,
-        },
-        Ends {
-            input,
-            outputs: [output, errors],
-        },
-    ))
+    let ends = Ends {
+        stdin: our_stdin,
+        stdout: our_stdout,
+        stderr: our_stderr,
+    };
+    Ok((streams, ends))
 }
 
 #[cfg(all(test, unix))]
@@ -58,25 +59,16 @@ mod tests {
     /// Runs a shell script under each way of exchanging, and wants the same result from both.
     fn collect(script: &str, input: &[u8]) -> Collected {
         let [native, portable] = [exchange, threaded::exchange].map(|exchange| {
-            let (
-                Streams {
-                    stdin,
-                    stdout,
-                    stderr,
-                },
-                ends,
-            ) = open(false).unwrap();
+            let (streams, ends) = open(false).unwrap();
             let child = std::process::Command::new("sh")
                 .args(["-c", script])
-                .stdin(stdin)
-                .stdout(stdout)
-                .stderr(stderr)
+                .stdin(streams.stdin)
+                .stdout(streams.stdout)
+                .stderr(streams.stderr)
                 .spawn();
             let child = std::sync::Mutex::new(child.unwrap());
-            let collected = exchange(ends, input, LIMIT, &|| {
-                child.lock().unwrap().kill().unwrap()
-            })
-            .unwrap();
+            let kill = || child.lock().unwrap().kill().unwrap();
+            let collected = exchange(ends, input, LIMIT, &kill).unwrap();
             child.lock().unwrap().wait().unwrap();
             collected
         });

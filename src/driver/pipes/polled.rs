@@ -1,11 +1,11 @@
-//! The cheap way on Linux: one thread, which sleeps while llc writes. Waking for each of llc's
-//! small writes would cost more than scrubbing them.
+//! The cheap way on Linux: one thread, which naps while llc writes into a large pipe. Waking for
+//! each of llc's small writes would cost more than scrubbing them.
 
-use std::io::{self, ErrorKind, PipeReader, Read, Write};
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{ioctl_fionbio, retry_on_intr};
+use rustix::io::{ioctl_fionbio, ioctl_fionread, retry_on_intr};
 use rustix::pipe::{fcntl_getpipe_size, fcntl_setpipe_size};
 
 use super::{Collected, Ends};
@@ -16,78 +16,8 @@ const NAP: Timespec = Timespec {
     tv_nsec: 100_000_000,
 };
 
-/// Enlarges a pipe towards `wanted`, and returns its capacity.
-fn enlarge(pipe: impl AsFd, wanted: usize) -> io::Result<usize> {
-    // Linux shrinks all new pipes of a user who holds 64 MiB of them, so all jobs stay well below that.
-    let allowed = (8 * MIB / rayon::current_num_threads()).min(MIB);
-    let (present, wanted) = (fcntl_getpipe_size(&pipe)?, wanted.min(allowed));
-    Ok(if wanted > present {
-        fcntl_setpipe_size(&pipe, wanted).unwrap_or(present)
-    } else {
-        present
-    })
-}
-
-/// Takes what the pipe holds, and closes it at its end. Returns the number of bytes.
-fn drain(pipe: &mut Option<PipeReader>, bytes: &mut Vec<u8>, limit: usize) -> io::Result<usize> {
-    let (Some(open), before) = (&pipe, bytes.len()) else {
-        return Ok(0);
-    };
-    bytes.reserve(rustix::io::ioctl_fionread(open)? as usize);
-    match open.take((limit - before) as u64).read_to_end(bytes) {
-        Ok(_) => *pipe = None,
-        Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-        Err(error) => return Err(error),
-    }
-    Ok(bytes.len() - before)
-}
-
-fn serve(ends: Ends, mut unsent: &[u8], limit: usize) -> io::Result<Collected> {
-    enlarge(&ends.input, unsent.len())?;
-    let capacities = [
-        enlarge(&ends.outputs[0], limit)?,
-        enlarge(&ends.outputs[1], 0)?,
-    ];
-    ioctl_fionbio(&ends.input, true)?;
-    ends.outputs
-        .iter()
-        .try_for_each(|pipe| ioctl_fionbio(pipe, true))?;
-    let (mut input, mut outputs) = (Some(ends.input), ends.outputs.map(Some));
-    let (mut collected, mut is_busy) = ([Vec::new(), Vec::new()], false);
-    while input.is_some() || outputs.iter().any(Option::is_some) {
-        match input.as_mut().map(|pipe| pipe.write(unsent)) {
-            Some(Ok(sent)) if sent < unsent.len() => unsent = &unsent[sent..],
-            Some(Err(error)) if error.kind() == ErrorKind::WouldBlock => {}
-            // A program may exit without reading its input, so a failed write is no error.
-            _ => input = None,
-        }
-        // `poll` reports a closed pipe whatever it is asked for.
-        let wanted = if is_busy {
-            PollFlags::IN
-        } else {
-            PollFlags::empty()
-        };
-        let file_checks = outputs
-            .iter()
-            .flatten()
-            .map(|pipe| PollFd::new(pipe, wanted));
-        let mut watched: Vec<_> = file_checks
-            .chain(input.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT)))
-            .collect();
-        if !watched.is_empty() {
-            retry_on_intr(|| poll(&mut watched, (!is_busy).then_some(&NAP)))?;
-        }
-        for ((pipe, bytes), capacity) in outputs.iter_mut().zip(&mut collected).zip(capacities) {
-            // A program that can fill a pipe during a nap would have to wait for us, so the naps end.
-            is_busy |= drain(pipe, bytes, limit)? >= capacity / 2;
-            if bytes.len() == limit {
-                return Ok(None);
-            }
-        }
-    }
-    Ok(Some(collected))
-}
-
+/// Sends `bytes` to the program, and collects its output until it closes its pipes.
+///
 /// `kill` ends the program, if it passes the limit or cannot be served.
 pub fn exchange(
     ends: Ends,
@@ -100,4 +30,127 @@ pub fn exchange(
         kill();
     }
     collected
+}
+
+/// Writes, waits and reads in turn, until all three pipes are closed or the limit is reached.
+fn serve(ends: Ends, bytes: &[u8], limit: usize) -> io::Result<Collected> {
+    let mut input = Sender::new(ends.stdin, bytes)?;
+    let mut outputs = [
+        Receiver::new(ends.stdout, limit)?,
+        Receiver::new(ends.stderr, 0)?,
+    ];
+    let mut may_nap = true;
+    while input.pipe.is_some() || outputs.iter().any(|output| output.pipe.is_some()) {
+        input.send();
+        wait(&input, &outputs, may_nap)?;
+        for output in &mut outputs {
+            let received = output.receive(limit)?;
+            if output.bytes.len() == limit {
+                return Ok(None);
+            }
+            // A program that can fill a pipe during a nap would have to wait for us.
+            if received >= output.capacity / 2 {
+                may_nap = false;
+            }
+        }
+    }
+    Ok(Some(outputs.map(|output| output.bytes)))
+}
+
+/// Sleeps until a pipe closes or the input has room; else for one nap, or until there is output.
+fn wait(input: &Sender, outputs: &[Receiver], may_nap: bool) -> io::Result<()> {
+    // `poll` reports a closed pipe whatever it is asked for.
+    let (output_events, timeout) = if may_nap {
+        (PollFlags::empty(), Some(&NAP))
+    } else {
+        (PollFlags::IN, None)
+    };
+    let mut watched = Vec::new();
+    for pipe in outputs.iter().filter_map(|output| output.pipe.as_ref()) {
+        watched.push(PollFd::new(pipe, output_events));
+    }
+    if let Some(pipe) = &input.pipe {
+        watched.push(PollFd::new(pipe, PollFlags::OUT));
+    }
+    if !watched.is_empty() {
+        retry_on_intr(|| poll(&mut watched, timeout))?;
+    }
+    Ok(())
+}
+
+/// Our end of the program's standard input.
+struct Sender<'a> {
+    /// `None` once it is closed.
+    pipe: Option<PipeWriter>,
+    unsent: &'a [u8],
+}
+
+impl<'a> Sender<'a> {
+    fn new(pipe: PipeWriter, bytes: &'a [u8]) -> io::Result<Self> {
+        prepare(&pipe, bytes.len())?;
+        Ok(Sender {
+            pipe: Some(pipe),
+            unsent: bytes,
+        })
+    }
+
+    /// Writes what the pipe has room for, and closes it after the last byte.
+    fn send(&mut self) {
+        let Some(pipe) = &mut self.pipe else {
+            return;
+        };
+        match pipe.write(self.unsent) {
+            Ok(sent) if sent < self.unsent.len() => self.unsent = &self.unsent[sent..],
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+            // A program may exit without reading its input, so a failed write is no error.
+            Ok(_) | Err(_) => self.pipe = None,
+        }
+    }
+}
+
+/// Our end of the program's standard output or error.
+struct Receiver {
+    /// `None` once it is closed.
+    pipe: Option<PipeReader>,
+    capacity: usize,
+    bytes: Vec<u8>,
+}
+
+impl Receiver {
+    fn new(pipe: PipeReader, wanted_capacity: usize) -> io::Result<Self> {
+        Ok(Receiver {
+            capacity: prepare(&pipe, wanted_capacity)?,
+            pipe: Some(pipe),
+            bytes: Vec::new(),
+        })
+    }
+
+    /// Takes what the pipe holds, and closes it at its end. Returns the number of new bytes.
+    fn receive(&mut self, limit: usize) -> io::Result<usize> {
+        let Some(pipe) = &self.pipe else {
+            return Ok(0);
+        };
+        let before = self.bytes.len();
+        let allowed = (limit - before) as u64;
+        self.bytes.reserve(ioctl_fionread(pipe)? as usize);
+        match pipe.take(allowed).read_to_end(&mut self.bytes) {
+            Ok(_) => self.pipe = None,
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+            Err(error) => return Err(error),
+        }
+        Ok(self.bytes.len() - before)
+    }
+}
+
+/// Makes our end of a pipe non-blocking, enlarges the pipe if it can, and returns its capacity.
+fn prepare(pipe: impl AsFd, wanted_capacity: usize) -> io::Result<usize> {
+    ioctl_fionbio(&pipe, true)?;
+    // Linux shrinks all new pipes of a user who holds 64 MiB of them, so we stay well below that.
+    let allowed = (8 * MIB / rayon::current_num_threads()).min(MIB);
+    let wanted = wanted_capacity.min(allowed);
+    let present = fcntl_getpipe_size(&pipe)?;
+    if wanted <= present {
+        return Ok(present);
+    }
+    Ok(fcntl_setpipe_size(&pipe, wanted).unwrap_or(present))
 }
