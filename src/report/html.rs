@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::support::diagnostic::{Diagnostic, Result};
+use crate::testfile::names::may_be_test;
 
 const OPENING: &str = concat!(
     include_str!("page/head.html"),
@@ -27,63 +28,76 @@ const CLOSING: &str = concat!(
 pub struct Page {
     path: PathBuf,
     file: BufWriter<File>,
+    /// The first failure to write, which `save` reports.
     written: io::Result<()>,
-    separator: &'static str,
+    has_tests: bool,
+}
+
+impl Page {
+    /// Creates the file, so that a bad path shows before any test is run.
+    pub fn new(path: &Path) -> Result<Self> {
+        // `--html a.ll b.ll` is a slip that would cost a test.
+        if may_be_test(path) {
+            let path = path.display();
+            let message = format!("--html would overwrite {path}, which is named like a test");
+            return Err(Diagnostic::error(message).help("give the page a name such as review.html"));
+        }
+        let file = File::create(path).map_err(|error| cannot_write(path, error))?;
+        let mut page = Page {
+            path: path.to_owned(),
+            file: BufWriter::new(file),
+            written: Ok(()),
+            has_tests: false,
+        };
+        page.write(OPENING);
+        Ok(page)
+    }
+
+    /// Adds a test, if it has changes or a problem to show.
+    pub fn add(&mut self, outcome: &Outcome) {
+        let problem = problem(outcome);
+        if outcome.changes.is_empty() && problem.is_none() {
+            return;
+        }
+        let rows: Vec<_> = outcome.changes.iter().map(|change| &change.rows).collect();
+        let test = json!({
+            "path": outcome.path.to_string_lossy(),
+            "problem": problem,
+            "changes": outcome.changes,
+            "rows": rows,
+        });
+        if self.has_tests {
+            self.write(",\n");
+        }
+        self.has_tests = true;
+        // Only `<` can end a script element or open a comment in it.
+        self.write(&test.to_string().replace('<', r"\u003c"));
+    }
+
+    /// Completes the page. It is an error if any part of it could not be written.
+    pub fn save(mut self) -> Result<()> {
+        self.write(CLOSING);
+        let saved = self.written.and_then(|()| self.file.flush());
+        saved.map_err(|error| cannot_write(&self.path, error))
+    }
+
+    /// Appends text, unless an earlier write has failed.
+    fn write(&mut self, text: &str) {
+        if self.written.is_ok() {
+            self.written = self.file.write_all(text.as_bytes());
+        }
+    }
+}
+
+/// Why the test failed, or why FileCheck rejects it.
+fn problem(outcome: &Outcome) -> Option<&str> {
+    if outcome.status != Status::Failed && !outcome.fails_verification {
+        return None;
+    }
+    Some(&outcome.messages.last()?.message)
 }
 
 fn cannot_write(path: &Path, error: io::Error) -> Diagnostic {
     Diagnostic::error(format!("cannot write {}: {error}", path.display()))
         .help("check the path given to --html")
-}
-
-impl Page {
-    pub fn new(path: &Path) -> Result<Self> {
-        // `--html a.ll b.ll` is a slip that would cost a test.
-        if crate::testfile::names::may_be_test(path) {
-            let error = Diagnostic::error(format!(
-                "--html would overwrite {}, which is named like a test",
-                path.display()
-            ));
-            return Err(error.help("give the page a name such as review.html"));
-        }
-        let mut file =
-            BufWriter::new(File::create(path).map_err(|error| cannot_write(path, error))?);
-        Ok(Page {
-            path: path.to_owned(),
-            written: file.write_all(OPENING.as_bytes()),
-            file,
-            separator: "",
-        })
-    }
-
-    pub fn add(&mut self, outcome: &Outcome) {
-        let problem = outcome
-            .messages
-            .last()
-            .filter(|_| outcome.status == Status::Failed || outcome.fails_verification);
-        if self.written.is_err() || (outcome.changes.is_empty() && problem.is_none()) {
-            return;
-        }
-        let test = json!({
-            "path": outcome.path.to_string_lossy(),
-            "problem": problem.map(|problem| &problem.message),
-            "changes": outcome.changes,
-            "rows": outcome.changes.iter().map(|change| &change.rows).collect::<Vec<_>>(),
-        });
-        // Only `<` can end a script element or open a comment in it.
-        let escaped = test.to_string().replace('<', r"\u003c");
-        self.written = write!(
-            self.file,
-            "{}{escaped}",
-            std::mem::replace(&mut self.separator, ",\n")
-        );
-    }
-
-    pub fn save(mut self) -> Result<()> {
-        let written = self
-            .written
-            .and_then(|()| self.file.write_all(CLOSING.as_bytes()))
-            .and_then(|()| self.file.flush());
-        written.map_err(|error| cannot_write(&self.path, error))
-    }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
-use super::{Reporter, Totals};
+use super::{Reporter, Totals, stale_names};
 use crate::pipeline::outcome::Outcome;
 
 const OPENING: &str = r#"{"version": 1, "files": ["#;
@@ -20,24 +20,19 @@ impl Reporter for Json {
             "path": outcome.path.to_string_lossy(),
             "status": outcome.status,
             "fails_verification": outcome.fails_verification,
-            "functions": outcome.stale_functions.iter().map(|function| &function.name).collect::<Vec<_>>(),
+            "functions": stale_names(outcome),
             "messages": outcome.all_messages().collect::<Vec<_>>(),
             "changes": outcome.changes,
         });
-        let before = if std::mem::replace(&mut self.has_files, true) {
-            ","
-        } else {
-            OPENING
-        };
+        let before = if self.has_files { "," } else { OPENING };
+        self.has_files = true;
         write!(out, "{before}\n{file}")
     }
 
     fn finish(&mut self, totals: &Totals, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(
-            out,
-            "{}\n], \"totals\": {}}}",
-            if self.has_files { "" } else { OPENING },
-            json!(totals)
-        )
+        if !self.has_files {
+            write!(out, "{OPENING}")?;
+        }
+        writeln!(out, "\n], \"totals\": {}}}", json!(totals))
     }
 }

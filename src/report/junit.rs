@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Reporter, Totals, stale_message};
+use super::{Reporter, Totals, place, stale_message};
 use crate::pipeline::outcome::{Outcome, Status};
-use crate::support::diagnostic::{Diagnostic, Severity};
+use crate::support::diagnostic::Severity;
 
 const NAME: &str = "update-llc-checks";
 
@@ -22,45 +22,27 @@ impl Junit {
             cases: Vec::new(),
         }
     }
+
+    /// The test's result in JUnit's terms, and the one line that goes with it.
+    fn result(&self, outcome: &Outcome) -> (TestCaseStatus, String) {
+        let error = TestCaseStatus::non_success(NonSuccessKind::Error);
+        let failure = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        match outcome.status {
+            Status::Failed => (error, cause(outcome)),
+            Status::Stale => (failure, stale_message(outcome, &self.mend_command)),
+            _ if outcome.fails_verification => (failure, cause(outcome)),
+            Status::Skipped => (TestCaseStatus::skipped(), cause(outcome)),
+            Status::Unchanged | Status::Updated => (TestCaseStatus::success(), String::new()),
+        }
+    }
 }
 
 impl Reporter for Junit {
     fn file(&mut self, outcome: &Outcome, _: &mut dyn Write) -> io::Result<()> {
-        let path = outcome.path.to_string_lossy();
-        let describe = |message: &Diagnostic| {
-            let line = message
-                .line
-                .map(|line| format!(":{line}"))
-                .unwrap_or_default();
-            format!(
-                "{path}{line}: {}: {}\n",
-                message.severity.name(),
-                message.full_text()
-            )
-        };
-        let text: String = outcome.all_messages().map(describe).collect();
-        let cause = outcome
-            .messages
-            .iter()
-            .find(|message| message.severity == Severity::Error)
-            .or(outcome.messages.last());
-        let cause = cause
-            .map(|message| message.message.clone())
-            .unwrap_or_default();
-        let (mut status, message) = match outcome.status {
-            Status::Failed => (TestCaseStatus::non_success(NonSuccessKind::Error), cause),
-            Status::Stale => (
-                TestCaseStatus::non_success(NonSuccessKind::Failure),
-                stale_message(outcome, &self.mend_command),
-            ),
-            _ if outcome.fails_verification => {
-                (TestCaseStatus::non_success(NonSuccessKind::Failure), cause)
-            }
-            Status::Skipped => (TestCaseStatus::skipped(), cause),
-            Status::Unchanged | Status::Updated => (TestCaseStatus::success(), String::new()),
-        };
+        let text = all_messages(outcome);
+        let (mut status, message) = self.result(outcome);
         status.set_message(message).set_description(&text);
-        let mut case = TestCase::new(&*path, status);
+        let mut case = TestCase::new(&*outcome.path.to_string_lossy(), status);
         case.set_classname(NAME);
         if !text.is_empty() {
             case.set_system_err(text);
@@ -70,9 +52,32 @@ impl Reporter for Junit {
     }
 
     fn finish(&mut self, _: &Totals, out: &mut dyn Write) -> io::Result<()> {
-        let (mut report, mut suite) = (Report::new(NAME), TestSuite::new(NAME));
+        let mut suite = TestSuite::new(NAME);
         suite.add_test_cases(self.cases.drain(..));
+        let mut report = Report::new(NAME);
         report.add_test_suite(suite);
-        out.write_all(report.to_string().map_err(io::Error::other)?.as_bytes())
+        let xml = report.to_string().map_err(io::Error::other)?;
+        out.write_all(xml.as_bytes())
     }
+}
+
+/// The first error, or else the last message.
+fn cause(outcome: &Outcome) -> String {
+    let mut messages = outcome.messages.iter();
+    let error = messages.find(|message| message.severity == Severity::Error);
+    match error.or(outcome.messages.last()) {
+        Some(cause) => cause.message.clone(),
+        None => String::new(),
+    }
+}
+
+/// Every message in full, each after its place and severity.
+fn all_messages(outcome: &Outcome) -> String {
+    let mut text = String::new();
+    for message in outcome.all_messages() {
+        let place = place(&outcome.path.to_string_lossy(), message.line);
+        let severity = message.severity.name();
+        text += &format!("{place}: {severity}: {}\n", message.full_text());
+    }
+    text
 }

@@ -8,10 +8,11 @@ pub mod patch;
 pub mod summary;
 pub mod text;
 
+use std::fmt;
 use std::io::{self, Write};
 
 use crate::pipeline::outcome::{Outcome, Status};
-use crate::support::diagnostic::count;
+use crate::support::diagnostic::{comma_list, count};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -23,10 +24,14 @@ pub enum Format {
 
 /// A view of the outcomes, which arrive in input order.
 pub trait Reporter {
+    /// Shows one test, or keeps it for the end.
     fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()>;
+    /// Ends the report, after the last test.
     fn finish(&mut self, totals: &Totals, out: &mut dyn Write) -> io::Result<()>;
 }
 
+/// The view for a format.
+///
 /// `mend_command` is the invocation that would update the stale tests, without their paths.
 pub fn reporter(format: Format, is_quiet: bool, mend_command: &str) -> Box<dyn Reporter> {
     match format {
@@ -39,6 +44,7 @@ pub fn reporter(format: Format, is_quiet: bool, mend_command: &str) -> Box<dyn R
     }
 }
 
+/// The counts that close a report. Their names are keys of the JSON format.
 #[derive(Default, serde::Serialize)]
 pub struct Totals {
     pub updated: usize,
@@ -56,75 +62,86 @@ pub struct Totals {
 }
 
 impl Totals {
+    /// Counts one test.
     pub fn add(&mut self, outcome: &Outcome) {
-        *match outcome.status {
-            Status::Updated => &mut self.updated,
-            Status::Stale => &mut self.stale,
-            Status::Unchanged => &mut self.unchanged,
-            Status::Skipped => &mut self.skipped,
-            Status::Failed => &mut self.failed,
-        } += 1;
-        self.fail_verification += usize::from(outcome.fails_verification);
-        if let Some(saved) = outcome.lines_saved {
-            *self.lines_saved.get_or_insert(0) += saved;
+        match outcome.status {
+            Status::Updated => self.updated += 1,
+            Status::Stale => self.stale += 1,
+            Status::Unchanged => self.unchanged += 1,
+            Status::Skipped => self.skipped += 1,
+            Status::Failed => self.failed += 1,
         }
+        if outcome.fails_verification {
+            self.fail_verification += 1;
+        }
+        if let Some(saved) = outcome.lines_saved {
+            self.lines_saved = Some(self.lines_saved.unwrap_or(0) + saved);
+        }
+    }
+
+    /// Each count of tests, with its word.
+    fn by_status(&self) -> [(usize, &'static str); 5] {
+        let unchanged = if self.is_review {
+            "reviewed"
+        } else {
+            "unchanged"
+        };
+        [
+            (self.updated, "updated"),
+            (self.stale, "stale"),
+            (self.unchanged, unchanged),
+            (self.skipped, "skipped"),
+            (self.failed, "failed"),
+        ]
     }
 }
 
-impl std::fmt::Display for Totals {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let counts = [
-            (self.updated, "updated"),
-            (self.stale, "stale"),
-            (
-                self.unchanged,
-                if self.is_review {
-                    "reviewed"
-                } else {
-                    "unchanged"
-                },
-            ),
-            (self.skipped, "skipped"),
-            (self.failed, "failed"),
-        ];
-        let total = counts.iter().map(|(number, _)| number).sum();
+/// As in `3 tests: 2 updated, 1 failed`.
+impl fmt::Display for Totals {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let mut total = 0;
+        let mut parts = Vec::new();
+        for (number, word) in self.by_status() {
+            if number > 0 {
+                total += number;
+                parts.push(format!("{number} {word}"));
+            }
+        }
         if total == 0 {
             return write!(formatter, "no tests selected");
         }
-        let parts = counts
-            .iter()
-            .filter(|(number, _)| *number > 0)
-            .map(|(number, word)| format!("{number} {word}"));
-        write!(
-            formatter,
-            "{}: {}",
-            count(total, "test"),
-            parts.collect::<Vec<_>>().join(", ")
-        )?;
+        write!(formatter, "{}: {}", count(total, "test"), parts.join(", "))?;
         if self.fail_verification > 0 {
             write!(formatter, "; FileCheck rejects {}", self.fail_verification)?;
         }
-        self.lines_saved.map_or(Ok(()), |saved| {
-            write!(formatter, "; {saved} check lines saved")
-        })
+        if let Some(saved) = self.lines_saved {
+            write!(formatter, "; {saved} check lines saved")?;
+        }
+        Ok(())
     }
+}
+
+/// `a.ll:3`, or `a.ll` if the line is not known.
+fn place(path: &str, line: Option<usize>) -> String {
+    match line {
+        Some(line) => format!("{path}:{line}"),
+        None => path.to_owned(),
+    }
+}
+
+/// The names of the functions whose checks are stale.
+fn stale_names(outcome: &Outcome) -> Vec<&str> {
+    let functions = outcome.stale_functions.iter();
+    functions.map(|function| function.name.as_str()).collect()
 }
 
 /// The sentence that says what is stale, and how to mend it.
 fn stale_message(outcome: &Outcome, mend_command: &str) -> String {
-    let names = crate::support::diagnostic::comma_list(
-        outcome
-            .stale_functions
-            .iter()
-            .map(|function| &function.name),
-    );
-    let place = if names.is_empty() {
-        String::new()
-    } else {
-        format!(" in {names}")
-    };
-    format!(
-        "stale checks{place}; to update them: {mend_command} {}",
-        text::argument(&outcome.path)
-    )
+    let mut subject = String::from("stale checks");
+    let names = comma_list(stale_names(outcome));
+    if !names.is_empty() {
+        subject += &format!(" in {names}");
+    }
+    let path = text::argument(&outcome.path);
+    format!("{subject}; to update them: {mend_command} {path}")
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Formatter};
+use std::path::Path;
 
 use super::text::printable;
 use crate::pipeline::outcome::Outcome;
@@ -10,6 +11,61 @@ use crate::support::diagnostic::count;
 
 const MOST_LISTED: usize = 10;
 
+#[derive(Default)]
+pub struct Summary {
+    all: Tally,
+    by_target: BTreeMap<String, Tally>,
+    by_prefix: BTreeMap<String, Tally>,
+    grown: Ranking,
+    shrunk: Ranking,
+}
+
+impl Summary {
+    /// Counts one test's changed blocks.
+    pub fn add(&mut self, outcome: &Outcome) {
+        for change in &outcome.changes {
+            let (target, prefix) = (change.target.clone(), change.prefix.clone());
+            self.all.add(change);
+            self.by_target.entry(target).or_default().add(change);
+            self.by_prefix.entry(prefix).or_default().add(change);
+            if change.growth() > 0 {
+                self.grown.add(change, &outcome.path);
+            } else if change.growth() < 0 {
+                self.shrunk.add(change, &outcome.path);
+            }
+        }
+    }
+
+    /// Writes a row for each target, one for each prefix, and the total.
+    fn write_tables(&self, formatter: &mut Formatter) -> fmt::Result {
+        let names = self.by_target.keys().chain(self.by_prefix.keys());
+        let width = names.map(String::len).fold("prefix".len(), usize::max);
+        let headings = Difference::NAMES.join("  ");
+        for (title, tallies) in [("target", &self.by_target), ("prefix", &self.by_prefix)] {
+            writeln!(formatter, "\n{title:width$}  {headings}  growth")?;
+            for (name, tally) in tallies {
+                tally.write_row(name, width, formatter)?;
+            }
+        }
+        self.all.write_row("total", width, formatter)
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
+        let blocks = self.all.by_kind.iter().sum();
+        writeln!(formatter, "{} changed", count(blocks, "block"))?;
+        if blocks == 0 {
+            return Ok(());
+        }
+        self.write_tables(formatter)?;
+        self.grown.write("Grew most", formatter)?;
+        self.shrunk.write("Shrank most", formatter)?;
+        writeln!(formatter)
+    }
+}
+
+/// How many blocks changed in each way, and how many instructions they gained.
 #[derive(Default)]
 struct Tally {
     by_kind: [usize; Difference::NAMES.len()],
@@ -22,96 +78,55 @@ impl Tally {
         self.growth += change.growth();
     }
 
-    fn write(&self, name: &str, width: usize, formatter: &mut Formatter) -> fmt::Result {
+    /// Writes the name in a column of `width`, and each number under its heading.
+    fn write_row(&self, name: &str, width: usize, formatter: &mut Formatter) -> fmt::Result {
         write!(formatter, "{:width$}", printable(name))?;
         for (number, heading) in self.by_kind.iter().zip(Difference::NAMES) {
-            write!(formatter, "  {number:>0$}", heading.len())?;
+            write!(formatter, "  {number:>width$}", width = heading.len())?;
         }
         writeln!(formatter, "  {:>+6}", self.growth)
     }
 }
 
+/// The blocks whose length changed most, with the largest change first.
 #[derive(Default)]
-pub struct Summary {
-    all: Tally,
-    by_target: BTreeMap<String, Tally>,
-    by_prefix: BTreeMap<String, Tally>,
-    /// By how much each grew or shrank, most first.
-    grown: Vec<(u64, String)>,
-    shrunk: Vec<(u64, String)>,
+struct Ranking(Vec<Ranked>);
+
+struct Ranked {
+    size: u64,
+    line: String,
 }
 
-impl Summary {
-    pub fn add(&mut self, outcome: &Outcome) {
-        for change in &outcome.changes {
-            self.all.add(change);
-            self.by_target
-                .entry(change.target.clone())
-                .or_default()
-                .add(change);
-            self.by_prefix
-                .entry(change.prefix.clone())
-                .or_default()
-                .add(change);
-            let (growth, list) = (
-                change.growth(),
-                if change.growth() > 0 {
-                    &mut self.grown
-                } else {
-                    &mut self.shrunk
-                },
-            );
-            let place = list.partition_point(|(size, _)| *size >= growth.unsigned_abs());
-            if growth != 0 && place < MOST_LISTED {
-                let Change {
-                    function,
-                    prefix,
-                    instructions_before: before,
-                    instructions_after: after,
-                    ..
-                } = change;
-                let line = format!(
-                    "{growth:>+6}  {function} ({prefix}, {before} -> {after}) in {}",
-                    outcome.path.display()
-                );
-                list.insert(place, (growth.unsigned_abs(), line));
-                list.truncate(MOST_LISTED);
-            }
+impl Ranking {
+    /// Lists a change if it is among the largest so far. In a tie, the earlier one stays ahead.
+    fn add(&mut self, change: &Change, path: &Path) {
+        let size = change.growth().unsigned_abs();
+        let place = self.0.partition_point(|ranked| ranked.size >= size);
+        if place >= MOST_LISTED {
+            return;
         }
+        let line = format!(
+            "{:>+6}  {} ({}, {} -> {}) in {}",
+            change.growth(),
+            change.function,
+            change.prefix,
+            change.instructions_before,
+            change.instructions_after,
+            path.display()
+        );
+        self.0.insert(place, Ranked { size, line });
+        self.0.truncate(MOST_LISTED);
     }
-}
 
-impl fmt::Display for Summary {
-    fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
-        let blocks = self.all.by_kind.iter().sum();
-        writeln!(formatter, "{} changed", count(blocks, "block"))?;
-        if blocks == 0 {
+    /// Writes the list under a title, unless it is empty.
+    fn write(&self, title: &str, formatter: &mut Formatter) -> fmt::Result {
+        if self.0.is_empty() {
             return Ok(());
         }
-        let width = self
-            .by_target
-            .keys()
-            .chain(self.by_prefix.keys())
-            .map(String::len)
-            .fold("prefix".len(), usize::max);
-        for (title, tallies) in [("target", &self.by_target), ("prefix", &self.by_prefix)] {
-            writeln!(
-                formatter,
-                "\n{title:width$}  {}  growth",
-                Difference::NAMES.join("  ")
-            )?;
-            tallies
-                .iter()
-                .try_for_each(|(name, tally)| tally.write(name, width, formatter))?;
+        writeln!(formatter, "\n{title}, in instructions:")?;
+        for ranked in &self.0 {
+            writeln!(formatter, "{}", printable(&ranked.line))?;
         }
-        self.all.write("total", width, formatter)?;
-        for (title, list) in [("Grew most", &self.grown), ("Shrank most", &self.shrunk)] {
-            if !list.is_empty() {
-                writeln!(formatter, "\n{title}, in instructions:")?;
-                list.iter()
-                    .try_for_each(|(_, line)| writeln!(formatter, "{}", printable(line)))?;
-            }
-        }
-        writeln!(formatter)
+        Ok(())
     }
 }

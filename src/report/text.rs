@@ -6,75 +6,69 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
+use regex::{Captures, regex};
 
-use super::{Reporter, Totals};
+use super::{Reporter, Totals, place, stale_names};
+use crate::driver::tools::Toolchain;
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::support::diagnostic::{Diagnostic, Severity, comma_list, shell_word};
-use regex::regex;
 
 const BOLD: Style = Style::new().bold();
-
-fn coloured(colour: AnsiColor) -> Style {
-    colour.on_default().bold()
-}
+const CYAN: Style = AnsiColor::Cyan.on_default().bold();
+const GREEN: Style = AnsiColor::Green.on_default().bold();
+const RED: Style = AnsiColor::Red.on_default().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
 /// Shows control characters, so that a name or a tool's output cannot drive the terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    regex!(r"[\p{Cc}&&[^\t]]").replace_all(text, |found: &regex::Captures| {
-        found[0].escape_default().to_string()
-    })
+    let escape = |found: &Captures| found[0].escape_default().to_string();
+    regex!(r"[\p{Cc}&&[^\t]]").replace_all(text, escape)
 }
 
-fn shown(path: &Path) -> String {
+fn printable_path(path: &Path) -> String {
     printable(&path.to_string_lossy()).into_owned()
 }
 
 /// A path as an argument that neither the shell nor we will take for anything else.
 pub fn argument(path: &Path) -> String {
     let text = path.to_string_lossy();
-    shell_word(&if text.starts_with(['-', '@']) {
-        Cow::Owned(format!("./{text}"))
-    } else {
-        text
-    })
+    if text.starts_with(['-', '@']) {
+        return shell_word(&format!("./{text}"));
+    }
+    shell_word(&text)
 }
 
 /// Writes a message to stderr. If that fails, there is nowhere left to say so.
 pub fn print_message(path: Option<&Path>, message: &Diagnostic) {
-    let style = coloured(match message.severity {
-        Severity::Note => AnsiColor::Cyan,
-        Severity::Warning => AnsiColor::Yellow,
-        Severity::Error => AnsiColor::Red,
-    });
-    let line = message
-        .line
-        .map(|line| format!(":{line}"))
-        .unwrap_or_default();
-    let place = path
-        .map(|path| format!("{BOLD}{}{line}:{BOLD:#} ", shown(path)))
-        .unwrap_or_default();
-    let mut text = format!(
-        "{place}{style}{}:{style:#} {}\n",
-        message.severity.name(),
-        printable(&message.message)
-    );
-    text.extend(
-        message
-            .details
-            .iter()
-            .map(|detail| format!("  | {}\n", printable(detail))),
-    );
-    text.extend(
-        message
-            .help
-            .iter()
-            .map(|help| format!("  {BOLD}help:{BOLD:#} {}\n", printable(help))),
-    );
-    let _ = anstream::stderr().write_all(text.as_bytes());
+    let _ = anstream::stderr().write_all(render(path, message).as_bytes());
 }
 
+/// Writes a line to stderr.
 pub fn print_line(text: &str) {
     let _ = writeln!(anstream::stderr(), "{}", printable(text));
+}
+
+/// A message as a compiler would show it: `a.ll:3: error: ...`, then the evidence and the help.
+fn render(path: Option<&Path>, message: &Diagnostic) -> String {
+    let mut text = String::new();
+    if let Some(path) = path {
+        let place = place(&printable_path(path), message.line);
+        text += &format!("{BOLD}{place}:{BOLD:#} ");
+    }
+    let colour = match message.severity {
+        Severity::Note => CYAN,
+        Severity::Warning => YELLOW,
+        Severity::Error => RED,
+    };
+    text += &format!("{colour}{}:{colour:#} ", message.severity.name());
+    text += &format!("{}\n", printable(&message.message));
+    for detail in &message.details {
+        text += &format!("  | {}\n", printable(detail));
+    }
+    if let Some(help) = &message.help {
+        text += &format!("  {BOLD}help:{BOLD:#} {}\n", printable(help));
+    }
+    text
 }
 
 /// A line for each changed file, and the closing count.
@@ -84,50 +78,38 @@ pub struct Results {
 
 impl Reporter for Results {
     fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-        let (word, style, detail) = match outcome.status {
-            Status::Updated if !self.is_quiet => {
-                let saved = outcome
-                    .lines_saved
-                    .map(|saved| format!(" ({saved} check lines saved)"));
-                (
-                    "updated",
-                    coloured(AnsiColor::Green),
-                    saved.unwrap_or_default(),
-                )
-            }
-            Status::Stale => {
-                let names = comma_list(
-                    outcome
-                        .stale_functions
-                        .iter()
-                        .map(|function| printable(&function.name)),
-                );
-                (
-                    "stale",
-                    coloured(AnsiColor::Yellow),
-                    if names.is_empty() {
-                        names
-                    } else {
-                        format!(": {names}")
-                    },
-                )
-            }
-            _ => return Ok(()),
-        };
-        writeln!(
-            out,
-            "{style}{word}{style:#} {}{detail}",
-            shown(&outcome.path)
-        )
+        match outcome.status {
+            Status::Updated if !self.is_quiet => writeln!(out, "{}", updated_line(outcome)),
+            Status::Stale => writeln!(out, "{}", stale_line(outcome)),
+            _ => Ok(()),
+        }
     }
 
     fn finish(&mut self, totals: &Totals, out: &mut dyn Write) -> io::Result<()> {
         if self.is_quiet {
-            Ok(())
-        } else {
-            writeln!(out, "{totals}")
+            return Ok(());
         }
+        writeln!(out, "{totals}")
     }
+}
+
+/// `updated a.ll`, with what merging prefixes has saved.
+fn updated_line(outcome: &Outcome) -> String {
+    let mut line = format!("{GREEN}updated{GREEN:#} {}", printable_path(&outcome.path));
+    if let Some(saved) = outcome.lines_saved {
+        line += &format!(" ({saved} check lines saved)");
+    }
+    line
+}
+
+/// `stale a.ll: f, g`.
+fn stale_line(outcome: &Outcome) -> String {
+    let mut line = format!("{YELLOW}stale{YELLOW:#} {}", printable_path(&outcome.path));
+    let names = comma_list(stale_names(outcome));
+    if !names.is_empty() {
+        line += &format!(": {}", printable(&names));
+    }
+    line
 }
 
 /// What goes to stderr as the outcomes arrive.
@@ -136,6 +118,7 @@ pub struct Messages {
     pub is_quiet: bool,
     /// Off for the formats that carry the messages themselves.
     pub shows_files: bool,
+    /// What is said only once in a batch.
     said: HashSet<String>,
     stale: Vec<PathBuf>,
 }
@@ -149,46 +132,53 @@ impl Messages {
         }
     }
 
+    /// Prints what there is to say about one test.
     pub fn file(&mut self, outcome: &Outcome) {
-        if let Some(toolchain) = outcome.toolchain.as_ref().filter(|_| !self.is_quiet)
-            && let Ok(llc) = &toolchain.llc
-        {
-            let version = toolchain
-                .version
-                .as_ref()
-                .map(|version| format!(" (LLVM {version})"));
-            let line = format!("using {}{}", llc.display(), version.unwrap_or_default());
-            if self.said.insert(line.clone()) {
-                print_line(&line);
+        if let Some(toolchain) = &outcome.toolchain {
+            self.introduce(toolchain);
+        }
+        for warning in &outcome.shared_warnings {
+            if self.said.insert(warning.message.clone()) {
+                print_message(None, warning);
             }
         }
-        for warning in outcome
-            .shared_warnings
-            .iter()
-            .filter(|warning| self.said.insert(warning.message.clone()))
-        {
-            print_message(None, warning);
+        for command in &outcome.commands {
+            print_line(&format!("$ {command}"));
         }
-        outcome
-            .commands
-            .iter()
-            .for_each(|command| print_line(&format!("$ {command}")));
-        self.stale
-            .extend((outcome.status == Status::Stale).then(|| outcome.path.clone()));
-        for message in outcome.messages.iter().filter(|_| self.shows_files) {
-            match message.severity {
-                Severity::Note if self.is_quiet => {}
-                Severity::Note if outcome.status == Status::Skipped => {
-                    print_message(
-                        Some(&outcome.path),
-                        &Diagnostic {
-                            message: format!("skipped: {}", message.message),
-                            ..message.clone()
-                        },
-                    );
-                }
-                _ => print_message(Some(&outcome.path), message),
+        if self.shows_files {
+            self.print_messages_of(outcome);
+        }
+        if outcome.status == Status::Stale {
+            self.stale.push(outcome.path.clone());
+        }
+    }
+
+    /// Names an llc, the first time that a test uses it.
+    fn introduce(&mut self, toolchain: &Toolchain) {
+        let Ok(llc) = &toolchain.llc else {
+            return;
+        };
+        let mut line = format!("using {}", llc.display());
+        if let Some(version) = &toolchain.version {
+            line += &format!(" (LLVM {version})");
+        }
+        if !self.is_quiet && self.said.insert(line.clone()) {
+            print_line(&line);
+        }
+    }
+
+    /// Prints a test's own messages. A skipped test's note is the reason, and says so.
+    fn print_messages_of(&self, outcome: &Outcome) {
+        for message in &outcome.messages {
+            let is_note = message.severity == Severity::Note;
+            if is_note && self.is_quiet {
+                continue;
             }
+            let mut shown = message.clone();
+            if is_note && outcome.status == Status::Skipped {
+                shown.message.insert_str(0, "skipped: ");
+            }
+            print_message(Some(&outcome.path), &shown);
         }
     }
 
@@ -197,17 +187,12 @@ impl Messages {
         if self.stale.is_empty() || !self.shows_files {
             return;
         }
-        let paths = self
-            .stale
-            .iter()
-            .map(|path| argument(path))
-            .collect::<Vec<_>>()
-            .join(" ");
-        print_line(if reads_index {
-            "to update them, run this and stage the result:"
+        if reads_index {
+            print_line("to update them, run this and stage the result:");
         } else {
-            "to update them, run:"
-        });
-        print_line(&format!("  {mend_command} {paths}"));
+            print_line("to update them, run:");
+        }
+        let paths: Vec<String> = self.stale.iter().map(|path| argument(path)).collect();
+        print_line(&format!("  {mend_command} {}", paths.join(" ")));
     }
 }
