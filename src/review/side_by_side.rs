@@ -1,6 +1,7 @@
 //! Pairs the lines of two blocks for the review page, and folds away what did not change.
 
 use serde::Serialize;
+use similar::DiffTag;
 
 use crate::support::diff::diff;
 
@@ -12,47 +13,50 @@ pub enum Row {
     /// This many equal lines are left out.
     Folded(usize),
     Same(String),
+    /// An old line beside a new one. One of them may be missing.
     Changed(Option<String>, Option<String>),
 }
 
-/// Puts lines with the same first word side by side, so that the marked tokens are their operands.
-fn paired<'a>(old: &'a [String], new: &'a [String]) -> impl Iterator<Item = Row> {
-    let [before, after] = [old, new].map(|lines| {
-        lines
-            .iter()
-            .map(|line| line.split(' ').next())
-            .collect::<Vec<_>>()
-    });
-    diff(&before, &after).into_iter().flat_map(|step| {
-        let (left, right) = (&old[step.old_range()], &new[step.new_range()]);
-        (0..left.len().max(right.len()))
-            .map(|at| Row::Changed(left.get(at).cloned(), right.get(at).cloned()))
-    })
+/// The table that shows how `old` became `new`.
+pub fn rows(old: &[String], new: &[String]) -> Vec<Row> {
+    let hunks = similar::group_diff_ops(diff(old, new), CONTEXT_LINES);
+    let mut rows = Vec::new();
+    // The old lines before this index are shown or folded.
+    let mut done = 0;
+    for step in hunks.iter().flatten() {
+        let (tag, old_range, new_range) = step.as_tag_tuple();
+        let old_lines = &old[old_range.clone()];
+        if tag == DiffTag::Equal {
+            if old_range.start > done {
+                rows.push(Row::Folded(old_range.start - done));
+            }
+            rows.extend(old_lines.iter().cloned().map(Row::Same));
+        } else {
+            rows.extend(paired(old_lines, &new[new_range]));
+        }
+        done = done.max(old_range.end);
+    }
+    if old.len() > done {
+        rows.push(Row::Folded(old.len() - done));
+    }
+    rows
 }
 
-pub fn rows(old: &[String], new: &[String]) -> Vec<Row> {
-    let (mut rows, mut shown_to) = (Vec::new(), 0);
-    for step in similar::group_diff_ops(diff(old, new), CONTEXT_LINES)
-        .iter()
-        .flatten()
-    {
+/// Puts lines with the same first word side by side, so that the marked tokens are their operands.
+fn paired(old: &[String], new: &[String]) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for step in diff(&first_words(old), &first_words(new)) {
         let (left, right) = (&old[step.old_range()], &new[step.new_range()]);
-        if step.tag() == similar::DiffTag::Equal {
-            rows.extend(
-                step.old_range()
-                    .start
-                    .checked_sub(shown_to)
-                    .filter(|&lines| lines > 0)
-                    .map(Row::Folded),
-            );
-            rows.extend(left.iter().cloned().map(Row::Same));
-        } else {
-            rows.extend(paired(left, right));
+        for at in 0..left.len().max(right.len()) {
+            rows.push(Row::Changed(left.get(at).cloned(), right.get(at).cloned()));
         }
-        shown_to = shown_to.max(step.old_range().end);
     }
-    rows.extend((shown_to < old.len()).then(|| Row::Folded(old.len() - shown_to)));
     rows
+}
+
+fn first_words(lines: &[String]) -> Vec<&str> {
+    let words = lines.iter().map(|line| line.split(' ').next());
+    words.map(Option::unwrap_or_default).collect()
 }
 
 #[cfg(test)]

@@ -1,50 +1,57 @@
 //! `--install-hook`: writes a plain pre-commit hook, and never over another.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::support::diagnostic::{Diagnostic, Result, shell_word};
 use crate::support::git;
 
-fn create(path: &Path, script: &str) -> io::Result<()> {
-    std::fs::create_dir_all(path.parent().unwrap_or(path))?;
-    let mut options = std::fs::File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777);
-    options
-        .write(true)
-        .create_new(true)
-        .open(path)?
-        .write_all(script.as_bytes())
+const HEADER: &str = "#!/bin/sh\n# Blocks a commit whose generated llc tests are stale.\n";
+
+/// Installs the hook, and returns its path. `flags` are shell words for the hook to pass on.
+pub fn install(flags: &[String]) -> Result<PathBuf> {
+    let path = hooks_folder()?.join("pre-commit");
+    let command = check_command(flags);
+    let script = format!("{HEADER}exec {command}\n");
+    let Err(error) = create_executable(&path, &script) else {
+        return Ok(path);
+    };
+    let is_installed = fs::read(&path).is_ok_and(|existing| existing == script.as_bytes());
+    if is_installed {
+        return Ok(path);
+    }
+    if error.kind() == io::ErrorKind::AlreadyExists {
+        let message = format!("{} exists, and is left as it is", path.display());
+        return Err(Diagnostic::error(message).help(format!("add this line to it: {command}")));
+    }
+    let message = format!("cannot write {}: {error}", path.display());
+    Err(Diagnostic::error(message).help("check its folder's permissions"))
 }
 
-/// `flags` are shell words for the hook to pass on. Returns the hook's path.
-pub fn install(flags: &[String]) -> Result<PathBuf> {
-    let hooks = git::git(Path::new("."), ["rev-parse", "--git-path", "hooks"]);
-    let hooks = hooks.map_err(|error| error.help("run this inside a git work tree"))?;
-    let path = git::path_from(hooks.trim_ascii_end()).join("pre-commit");
-    // Editors and git front ends often run hooks with a bare PATH.
+/// Where git looks for this work tree's hooks.
+fn hooks_folder() -> Result<PathBuf> {
+    let line = git::git(Path::new("."), ["rev-parse", "--git-path", "hooks"])
+        .map_err(|error| error.help("run this inside a git work tree"))?;
+    Ok(git::path_from(line.trim_ascii_end()))
+}
+
+/// The shell command that checks the staged tests.
+fn check_command(flags: &[String]) -> String {
+    // Editors and git front ends often run hooks with a bare PATH, so we give our full path.
     let program = std::env::current_exe().unwrap_or_else(|_| env!("CARGO_PKG_NAME").into());
-    let words = [
-        shell_word(&program.to_string_lossy()),
-        "--staged --check --quiet".to_owned(),
-    ];
-    let command = [&words, flags].concat().join(" ");
-    let script = format!(
-        "#!/bin/sh\n# Blocks a commit whose generated llc tests are stale.\nexec {command}\n"
-    );
-    match create(&path, &script) {
-        Ok(()) => Ok(path),
-        Err(_) if std::fs::read(&path).is_ok_and(|existing| existing == script.as_bytes()) => {
-            Ok(path)
-        }
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(Diagnostic::error(
-            format!("{} exists, and is left as it is", path.display()),
-        )
-        .help(format!("add this line to it: {command}"))),
-        Err(error) => Err(
-            Diagnostic::error(format!("cannot write {}: {error}", path.display()))
-                .help("check its folder's permissions"),
-        ),
-    }
+    let mut words = vec![shell_word(&program.to_string_lossy())];
+    words.push("--staged --check --quiet".to_owned());
+    words.extend_from_slice(flags);
+    words.join(" ")
+}
+
+/// Writes a new script, and its folder if need be. It fails if the file exists.
+fn create_executable(path: &Path, script: &str) -> io::Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    let mut options = fs::File::options();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777);
+    options.open(path)?.write_all(script.as_bytes())
 }

@@ -1,9 +1,12 @@
 //! Turns the command line's paths, globs, lists, git changes and lit failures into tests.
 
+mod lists;
 mod lit_failed;
+mod search;
 pub mod shard;
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -20,6 +23,7 @@ use crate::testfile::names::may_be_test;
 /// Enough for the leading notes.
 const HEADER_BYTES: u64 = 2048;
 
+/// One test to process.
 #[derive(Clone)]
 pub struct Job {
     pub path: PathBuf,
@@ -33,12 +37,14 @@ pub struct Job {
 pub struct Selection<'a> {
     pub paths: &'a [PathBuf],
     pub git: Option<git::Changes<'a>>,
+    /// Whether the tests are read from git's index, and not from the work tree.
     pub reads_index: bool,
     pub lit_failed: Option<&'a Path>,
     pub test_root: Option<&'a Path>,
 }
 
 impl Job {
+    /// A file that the user has named.
     fn named(path: PathBuf) -> Self {
         Job {
             path,
@@ -47,6 +53,7 @@ impl Job {
         }
     }
 
+    /// A file that a search, git or lit has come up with.
     fn found(path: PathBuf) -> Self {
         Job {
             path,
@@ -54,193 +61,127 @@ impl Job {
             problem: None,
         }
     }
-}
 
-fn walk(folder: &Path) -> Vec<Job> {
-    let is_searched = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0
-            || !(entry.file_name() == "Inputs"
-                || entry.file_name().as_encoded_bytes().starts_with(b"."))
-    };
-    let entries = walkdir::WalkDir::new(folder)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_searched);
-    let job = |entry: walkdir::Result<walkdir::DirEntry>| match entry {
-        Ok(entry) => {
-            let is_file =
-                entry.file_type().is_file() || (entry.path_is_symlink() && entry.path().is_file());
-            (is_file && may_be_test(entry.path())).then(|| Job::found(entry.into_path()))
-        }
-        Err(error) => {
-            let problem = Diagnostic::error(format!("cannot search the folder: {error}"))
-                .help("check its permissions");
-            Some(Job {
-                problem: Some(problem.into()),
-                ..Job::found(error.path().unwrap_or(folder).to_owned())
-            })
-        }
-    };
-    entries.filter_map(job).collect()
-}
-
-const GLOB_CHARACTERS: [char; 3] = ['*', '?', '['];
-
-fn expand(argument: &Path) -> Vec<Job> {
-    let of_path = |path: PathBuf| {
-        if path.is_dir() {
-            walk(&path)
-        } else {
-            vec![Job::named(path)]
-        }
-    };
-    let pattern = argument
-        .to_str()
-        .filter(|text| text.contains(GLOB_CHARACTERS) && !argument.exists());
-    let Some(matches) = pattern.and_then(|pattern| glob::glob(pattern).ok()) else {
-        return of_path(argument.to_owned());
-    };
-    let matches: Vec<PathBuf> = matches.flatten().collect();
-    if matches.is_empty() {
-        let problem = Diagnostic::error("no file matches this pattern")
-            .help("check it, and the current folder");
-        return vec![Job {
-            problem: Some(problem.into()),
-            ..Job::named(argument.to_owned())
-        }];
+    fn with_problem(mut self, problem: Diagnostic) -> Self {
+        self.problem = Some(problem.into());
+        self
     }
-    matches.into_iter().flat_map(of_path).collect()
-}
-
-/// Reads a list or a log as text; `-` is standard input.
-fn read_text(path: &Path, what: &str) -> Result<String> {
-    let mut bytes = Vec::new();
-    let read = match path == Path::new("-") {
-        true => std::io::stdin().read_to_end(&mut bytes),
-        false => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
-    };
-    read.map_err(|error| {
-        Diagnostic::error(format!(
-            "cannot read the {what} {}: {error}",
-            path.display()
-        ))
-        .help("check the path")
-    })?;
-    if bytes.contains(&0) {
-        return Err(Diagnostic::error(format!(
-            "the {what} {} is binary or UTF-16",
-            path.display()
-        ))
-        .help("save it as UTF-8"));
-    }
-    Ok(String::from_utf8_lossy(&bytes)
-        .trim_start_matches('\u{feff}')
-        .to_owned())
-}
-
-/// The arguments, with each `@list` replaced by its lines.
-fn with_lists(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for argument in arguments {
-        match argument
-            .to_str()
-            .and_then(|text| text.strip_prefix('@'))
-            .filter(|_| !argument.exists())
-        {
-            Some(list) => {
-                let text = read_text(Path::new(list), "list")?;
-                paths.extend(
-                    text.lines()
-                        .map(str::trim)
-                        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-                        .map(PathBuf::from),
-                );
-            }
-            None => paths.push(argument.clone()),
-        }
-    }
-    Ok(paths)
-}
-
-/// A mistyped path would narrow the selection down to nothing, and pass.
-fn ensure_bounds_exist(paths: &[PathBuf]) -> Result<()> {
-    // A colon marks git's own patterns, such as `:!path`.
-    let is_pattern = |path: &Path| {
-        path.to_string_lossy()
-            .contains(|c| c == ':' || GLOB_CHARACTERS.contains(&c))
-    };
-    let Some(missing) = paths
-        .iter()
-        .find(|path| !path.exists() && !is_pattern(path))
-    else {
-        return Ok(());
-    };
-    let error = Diagnostic::error(format!("there is no file or folder {}", missing.display()));
-    Err(error.help("check the path; a revision needs `=`, as in --changed=main"))
 }
 
 impl Selection<'_> {
-    /// Whether a file that a search found is a generated test. One that cannot be read is kept, to be reported.
-    fn is_generated(&self, path: &Path, configs: &Configs) -> bool {
-        let mut header = Vec::with_capacity(HEADER_BYTES as usize);
-        let is_read = match self.reads_index {
-            true => git::staged_bytes(path).map(|bytes| header = bytes).is_ok(),
-            false => std::fs::File::open(path)
-                .and_then(|file| file.take(HEADER_BYTES).read_to_end(&mut header))
-                .is_ok(),
-        };
-        let has_note = matches!(
-            Ownership::of_bytes(&header),
-            Ownership::Ours { .. } | Ownership::Foreign(_)
-        );
-        (has_note || !is_read)
-            && !Site::of(path, configs).is_ok_and(|site| site.config.excludes(&site.path))
-    }
-
     /// The tests, each once. With git or lit as the source, paths only narrow it down.
     pub fn jobs(&self, configs: &Configs) -> Result<Vec<Job>> {
-        let paths = with_lists(self.paths)?;
+        let paths = lists::expand(self.paths)?;
+        // A staged file need not be in the work tree.
         if (self.git.is_some() && !self.reads_index) || self.lit_failed.is_some() {
             ensure_bounds_exist(&paths)?;
         }
-        let is_wanted = |job: &Job| {
-            !job.needs_note || job.problem.is_some() || self.is_generated(&job.path, configs)
-        };
-        let mut jobs: Vec<Job> = Vec::new();
-        if let Some(changes) = &self.git {
-            let is_input = |path: &PathBuf| path.iter().any(|part| part == "Inputs");
-            let changed = git::changed_files(changes, &paths)?
-                .into_iter()
-                .filter(|path| may_be_test(path) && !is_input(path));
-            jobs = changed.map(Job::found).collect();
+        let candidates = if let Some(changes) = &self.git {
+            changed_tests(changes, &paths)?
         } else if self.lit_failed.is_none() {
-            jobs = paths.iter().flat_map(|path| expand(path)).collect();
-        }
-        jobs = jobs.into_par_iter().filter(is_wanted).collect();
+            paths.iter().flat_map(|path| search::jobs(path)).collect()
+        } else {
+            Vec::new()
+        };
+        let is_wanted = |job: &Job| self.is_wanted(job, configs);
+        let mut jobs: Vec<Job> = candidates.into_par_iter().filter(is_wanted).collect();
+
+        // These are not sifted: a failed test that is not ours is reported as skipped.
         if let Some(report) = self.lit_failed {
-            let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
-            let bounds: Vec<PathBuf> = paths.iter().map(real).collect();
-            let is_inside = |job: &Job| {
-                bounds.is_empty()
-                    || bounds
-                        .iter()
-                        .any(|bound| real(&job.path).starts_with(bound))
-            };
-            jobs.extend(
-                lit_failed::jobs(report, self.test_root)?
-                    .into_iter()
-                    .filter(is_inside),
-            );
+            let failed = lit_failed::jobs(report, self.test_root)?;
+            jobs.extend(within(&paths, failed));
         }
-        let real_paths: Vec<PathBuf> = jobs
-            .par_iter()
-            .map(|job| job.path.canonicalize().unwrap_or_else(|_| job.path.clone()))
-            .collect();
-        let mut seen = HashSet::new();
-        Ok(jobs
-            .into_iter()
-            .zip(real_paths)
-            .filter_map(|(job, real)| seen.insert(real).then_some(job))
-            .collect())
+        Ok(without_repeats(jobs))
     }
+
+    /// Keeps a found file only if it is a generated test that its config file does not exclude.
+    fn is_wanted(&self, job: &Job, configs: &Configs) -> bool {
+        if !job.needs_note || job.problem.is_some() {
+            return true;
+        }
+        // A file that cannot be read is kept, to be reported.
+        if self
+            .header(&job.path)
+            .is_some_and(|header| !has_note(&header))
+        {
+            return false;
+        }
+        !Site::of(&job.path, configs).is_ok_and(|site| site.config.excludes(&site.path))
+    }
+
+    /// At least the start of a file, or `None` if it cannot be read.
+    fn header(&self, path: &Path) -> Option<Vec<u8>> {
+        if self.reads_index {
+            return git::staged_bytes(path).ok();
+        }
+        let mut header = Vec::with_capacity(HEADER_BYTES as usize);
+        let file = File::open(path).ok()?;
+        file.take(HEADER_BYTES).read_to_end(&mut header).ok()?;
+        Some(header)
+    }
+}
+
+/// Whether the file says that a script has generated its checks.
+fn has_note(header: &[u8]) -> bool {
+    matches!(
+        Ownership::of_bytes(header),
+        Ownership::Ours { .. } | Ownership::Foreign(_)
+    )
+}
+
+/// Refuses a mistyped path, which would narrow the selection down to nothing, and pass.
+fn ensure_bounds_exist(paths: &[PathBuf]) -> Result<()> {
+    for path in paths {
+        let text = path.to_string_lossy();
+        // A colon marks git's own patterns, such as `:!path`.
+        let is_pattern = text.contains(search::GLOB_CHARACTERS) || text.contains(':');
+        if !is_pattern && !path.exists() {
+            let error = Diagnostic::error(format!("there is no file or folder {text}"));
+            return Err(error.help("check the path; a revision needs `=`, as in --changed=main"));
+        }
+    }
+    Ok(())
+}
+
+/// The changed files that are named like tests, and lie in no `Inputs` folder.
+fn changed_tests(changes: &git::Changes, pathspecs: &[PathBuf]) -> Result<Vec<Job>> {
+    let mut jobs = Vec::new();
+    for path in git::changed_files(changes, pathspecs)? {
+        let is_input = path.iter().any(|part| part == search::INPUTS_FOLDER);
+        if may_be_test(&path) && !is_input {
+            jobs.push(Job::found(path));
+        }
+    }
+    Ok(jobs)
+}
+
+/// The jobs at or below any of `bounds`; all of them if there are no bounds.
+fn within(bounds: &[PathBuf], mut jobs: Vec<Job>) -> Vec<Job> {
+    if bounds.is_empty() {
+        return jobs;
+    }
+    let bounds: Vec<PathBuf> = bounds.iter().map(|bound| real_path(bound)).collect();
+    jobs.retain(|job| {
+        let path = real_path(&job.path);
+        bounds.iter().any(|bound| path.starts_with(bound))
+    });
+    jobs
+}
+
+/// Keeps the first job for each file, by whatever path or link it was reached.
+fn without_repeats(jobs: Vec<Job>) -> Vec<Job> {
+    let real_paths: Vec<PathBuf> = jobs.par_iter().map(|job| real_path(&job.path)).collect();
+    let mut seen = HashSet::new();
+    let mut distinct = Vec::new();
+    for (job, path) in jobs.into_iter().zip(real_paths) {
+        if seen.insert(path) {
+            distinct.push(job);
+        }
+    }
+    distinct
+}
+
+/// The absolute path without links, or the path as it is if there is no such file.
+fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

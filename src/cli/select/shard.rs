@@ -16,6 +16,7 @@ const START_COST: u64 = 100;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shard {
+    /// Counted from 0.
     index: usize,
     count: usize,
 }
@@ -24,62 +25,77 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text
-            .split_once('/')
-            .map(|(number, count)| (number.parse::<usize>(), count.parse()))
+        if let Some((number, count)) = text.split_once('/')
+            && let (Ok(number), Ok(count)) = (number.parse::<usize>(), count.parse())
+            && (1..=count).contains(&number)
         {
-            Some((Ok(number), Ok(count))) if (1..=count).contains(&number) => Ok(Shard {
-                index: number - 1,
-                count,
-            }),
-            _ => Err("a shard is K/N, with K from 1 to N"),
+            let index = number - 1;
+            return Ok(Shard { index, count });
         }
+        Err("a shard is K/N, with K from 1 to N")
     }
-}
-
-/// Counts only RUN lines and code, so neither an update nor CRLF line ends move a test to another shard.
-fn cost(path: &Path) -> u64 {
-    let (mut runs, mut code) = (0, 0);
-    for line in source::read(path)
-        .unwrap_or_default()
-        .lines()
-        .map(<[u8]>::trim_ascii_start)
-    {
-        match line.split_first() {
-            Some((b';' | b'#', comment)) => {
-                runs += u64::from(
-                    comment.trim_ascii_start().starts_with(b"RUN:") && !line.ends_with(b"\\"),
-                )
-            }
-            Some(_) => code += 1,
-            None => {}
-        }
-    }
-    runs.max(1) * (START_COST + code)
 }
 
 impl Shard {
-    /// Gives each test, costliest first, to the shard with the least so far.
+    /// This shard's tests, in their given order.
     pub fn take(self, jobs: Vec<Job>) -> Vec<Job> {
-        let mut order: Vec<(u64, usize)> = jobs
-            .par_iter()
-            .enumerate()
-            .map(|(index, job)| (cost(&job.path), index))
-            .collect();
-        order.sort_by_key(|&(cost, index)| (Reverse(cost), &jobs[index].path));
-        let mut loads: BinaryHeap<_> = (0..self.count.min(jobs.len()))
-            .map(|shard| Reverse((0, shard)))
-            .collect();
-        let mut is_ours = vec![false; jobs.len()];
-        for (cost, index) in order {
-            if let Some(mut lightest) = loads.peek_mut() {
-                lightest.0.0 += cost;
-                is_ours[index] = lightest.0.1 == self.index;
+        let shards = deal(&jobs, self.count);
+        let mut ours = Vec::new();
+        for (job, shard) in jobs.into_iter().zip(shards) {
+            if shard == self.index {
+                ours.push(job);
             }
         }
-        jobs.into_iter()
-            .zip(is_ours)
-            .filter_map(|(job, is_ours)| is_ours.then_some(job))
-            .collect()
+        ours
     }
+}
+
+/// A shard and the cost of its tests so far. These sort by cost.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Load {
+    cost: u64,
+    shard: usize,
+}
+
+/// The shard of each test. Each test, costliest first, goes to the shard with the least so far.
+fn deal(jobs: &[Job], shard_count: usize) -> Vec<usize> {
+    let costs: Vec<u64> = jobs.par_iter().map(|job| cost(&job.path)).collect();
+    let mut costliest_first: Vec<usize> = (0..jobs.len()).collect();
+    costliest_first.sort_by_key(|&job| (Reverse(costs[job]), &jobs[job].path));
+
+    let mut loads = BinaryHeap::new();
+    for shard in 0..shard_count.min(jobs.len()) {
+        loads.push(Reverse(Load { cost: 0, shard }));
+    }
+    let mut shards = vec![0; jobs.len()];
+    for job in costliest_first {
+        if let Some(Reverse(mut lightest)) = loads.pop() {
+            shards[job] = lightest.shard;
+            lightest.cost += costs[job];
+            loads.push(Reverse(lightest));
+        }
+    }
+    shards
+}
+
+/// A guess at a test's time, in lines compiled.
+///
+/// Only RUN lines and code count, so neither an update nor CRLF moves a test to another shard.
+fn cost(path: &Path) -> u64 {
+    let bytes = source::read(path).unwrap_or_default();
+    let mut runs = 0;
+    let mut code_lines = 0;
+    for line in bytes.lines() {
+        match line.trim_ascii_start() {
+            [] => {}
+            [b';' | b'#', comment @ ..] => {
+                let is_continued = comment.ends_with(b"\\");
+                if comment.trim_ascii_start().starts_with(b"RUN:") && !is_continued {
+                    runs += 1;
+                }
+            }
+            _ => code_lines += 1,
+        }
+    }
+    runs.max(1) * (START_COST + code_lines)
 }
