@@ -1,5 +1,11 @@
 //! Forked runs behave like plain ones.
-#![cfg(fork_server)]
+//!
+//! These tests exist wherever `build.rs` should build the fork server, so they fail if it has not.
+#![cfg(all(
+    target_os = "linux",
+    target_env = "gnu",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
 
 use crate::support::*;
 
@@ -20,7 +26,8 @@ fn llc_is_forked_unless_it_is_a_script_or_the_user_objects() {
 
 #[test]
 fn no_option_passes_from_one_run_to_the_next() {
-    let first = "; RUN: llc -mtriple=riscv64 -mattr=+c -riscv-no-aliases < %s | FileCheck %s --check-prefix=RAW\n";
+    let first = "; RUN: llc -mtriple=riscv64 -mattr=+c -riscv-no-aliases < %s \
+                 | FileCheck %s --check-prefix=RAW\n";
     let text = Project::with(format!("{first}{RUN}{}", adder("inc", 1))).update("-j1");
     assert_has(&text, "; RAW-NEXT:    c.addiw a0, 1\n");
     assert_has(&text, "; CHECK-NEXT:    addiw a0, a0, 1\n");
