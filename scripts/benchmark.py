@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times update-llc-checks against the floor: the bare llc commands of the same tests, run in parallel.
+"""Times update-llc-checks against the floor: the same tests' bare llc commands, run in parallel.
 
 The tests must be up to date; they are copied and never changed. Linux only, since it reads /proc.
 """
@@ -20,10 +20,13 @@ from pathlib import Path
 
 from measure import DEFAULT_BINARY, Measurement, measure
 
+Case = Callable[[], Measurement]
+
 
 def copy_tests(source: Path, target: Path, sample: int | None) -> list[Path]:
     """Copies a fixed, evenly spread sample."""
-    names = [path.relative_to(source) for path in source.rglob("*") if path.suffix in (".ll", ".mir")]
+    tests = [path for path in source.rglob("*") if path.suffix in (".ll", ".mir")]
+    names = [path.relative_to(source) for path in tests]
     names.sort(key=lambda name: zlib.crc32(str(name).encode()))
     for name in names[:sample]:
         (target / name).parent.mkdir(parents=True, exist_ok=True)
@@ -34,13 +37,18 @@ def copy_tests(source: Path, target: Path, sample: int | None) -> list[Path]:
 def run_bare(command: str, folder: Path) -> None:
     """Starts a plain llc command without a shell, whose start would flatter us."""
     words = shlex.split(re.sub(r" 2>&1$", "", command))
-    is_plain = words[-2:-1] == ["<"] and not any(re.match(r"[|&]|2?>", word) for word in words)
-    with open(words[-1] if is_plain else os.devnull, "rb") as stdin:
-        argv = words[:-2] if is_plain else ["sh", "-c", command]
-        subprocess.run(argv, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=folder, check=False)
+    needs_shell = any(re.match(r"[|&]|2?>", word) for word in words)
+    if words[-2:-1] == ["<"] and not needs_shell:
+        argv, input_path = words[:-2], words[-1]
+    else:
+        argv, input_path = ["sh", "-c", command], os.devnull
+    with open(input_path, "rb") as stdin:
+        nowhere = subprocess.DEVNULL
+        subprocess.run(argv, stdin=stdin, stdout=nowhere, stderr=nowhere, cwd=folder, check=False)
 
 
 def floor(commands: list[str], jobs: int, folder: Path) -> Measurement:
+    """Times the bare commands. Only the wall time is measured."""
     started = time.perf_counter()
     with ThreadPoolExecutor(jobs) as pool:
         list(pool.map(lambda command: run_bare(command, folder), commands))
@@ -48,64 +56,91 @@ def floor(commands: list[str], jobs: int, folder: Path) -> Measurement:
 
 
 def make_stale(tests: list[Path]) -> None:
-    """A trailing blank has each test rewritten and verified, and cannot damage a hand-written check."""
+    """Has each test rewritten and verified, by a trailing blank that can damage no check."""
     for test in tests:
         test.write_bytes(test.read_bytes().replace(b"\n", b" \n", 1))
 
 
 def report(results: dict[str, list[Measurement]]) -> None:
-    print(f"{'':22}{'median s':>9}{'min':>9}{'max':>9}{'/ floor':>9}{'own CPU s':>11}{'peak MB':>9}")
+    """Prints a row for each case. Each round is compared with the floor of that same round."""
+    headings = f"{'median s':>9}{'min':>9}{'max':>9}{'/ floor':>9}{'own CPU s':>11}{'peak MB':>9}"
+    print(f"{'':22}{headings}")
+    floors = [result.wall for result in results["floor"]]
     for name, rounds in results.items():
         walls = [result.wall for result in rounds]
-        ratio = statistics.median(wall / bare.wall for wall, bare in zip(walls, results["floor"], strict=True))
+        ratio = statistics.median(wall / bare for wall, bare in zip(walls, floors, strict=True))
         own = statistics.median(result.own_cpu for result in rounds)
         peak = max(result.peak_megabytes for result in rounds)
         times = f"{statistics.median(walls):9.3f}{min(walls):9.3f}{max(walls):9.3f}"
         print(f"{name:22}{times}{ratio:9.4f}{own:11.2f}{peak:9.0f}")
 
 
-def main() -> None:
+def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tests", type=Path, help="a folder of generated tests")
     parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY)
     parser.add_argument("--sample", type=int, help="use this many of the tests")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--llvm-driver", type=Path, help="LLVM's update_any_test_checks.py, to time it too")
+    parser.add_argument(
+        "--llvm-driver", type=Path, help="LLVM's update_any_test_checks.py, to time it too"
+    )
+    return parser
+
+
+def make_cases(ours: list[str], tests: list[Path], cache: Path) -> dict[str, Case]:
+    """The ways to run our command, in their order: a cold run fills the cache for the warm one."""
+
+    def cold(*flags: str) -> Measurement:
+        shutil.rmtree(cache, ignore_errors=True)
+        return measure([*ours, *flags])
+
+    def stale() -> Measurement:
+        make_stale(tests)
+        return cold()
+
+    return {
+        "cold --check": lambda: cold("--check"),
+        "warm --check": lambda: measure([*ours, "--check"]),
+        "no fast paths": lambda: measure([*ours, "--check", "--no-cache", "--no-fork-server"]),
+        "cold, stale, verified": stale,
+    }
+
+
+def run_rounds(cases: dict[str, Case], rounds: int) -> dict[str, list[Measurement]]:
+    """The cases take turns, so that a busy spell of the machine falls on all of them."""
+    results: dict[str, list[Measurement]] = {name: [] for name in cases}
+    for _ in range(rounds):
+        for name, case in cases.items():
+            results[name].append(case())
+    return results
+
+
+def main() -> None:
+    parser = make_parser()
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch_name:
         scratch = Path(scratch_name)
+        cache = scratch / "cache"
         tests = copy_tests(args.tests, scratch / "tests", args.sample)
-        ours = [str(args.binary.resolve()), f"-j{args.jobs}", f"--cache-dir={scratch / 'cache'}", *map(str, tests)]
-        listing = subprocess.run([*ours, "--check", "--no-cache", "-v"], capture_output=True, text=True, check=False)
+        paths = [str(test) for test in tests]
+        ours = [str(args.binary.resolve()), f"-j{args.jobs}", f"--cache-dir={cache}", *paths]
+
+        list_commands = [*ours, "--check", "--no-cache", "-v"]
+        listing = subprocess.run(list_commands, capture_output=True, text=True, check=False)
         if listing.returncode != 0:
             parser.error(f"the tests are not up to date with the llc on PATH:\n{listing.stdout}")
         commands = re.findall(r"(?m)^\$ (.*?)(?:  # forked)?$", listing.stderr)
-        print(f"{len(tests)} tests, {len(commands)} commands, {args.jobs} jobs, {args.rounds} rounds")
+        workload = f"{len(tests)} tests, {len(commands)} commands"
+        print(f"{workload}, {args.jobs} jobs, {args.rounds} rounds")
 
-        def cold(*flags: str) -> Measurement:
-            shutil.rmtree(scratch / "cache", ignore_errors=True)
-            return measure([*ours, *flags])
-
-        def stale() -> Measurement:
-            make_stale(tests)
-            return cold()
-
-        cases: dict[str, Callable[[], Measurement]] = {
-            "floor": lambda: floor(commands, args.jobs, scratch),
-            "cold --check": lambda: cold("--check"),
-            "warm --check": lambda: measure([*ours, "--check"]),
-            "no fast paths": lambda: measure([*ours, "--check", "--no-cache", "--no-fork-server"]),
-            "cold, stale, verified": stale,
-        }
+        cases: dict[str, Case] = {"floor": lambda: floor(commands, args.jobs, scratch)}
+        cases.update(make_cases(ours, tests, cache))
         if args.llvm_driver:
-            cases["LLVM's driver"] = lambda: measure([str(args.llvm_driver), f"-j{args.jobs}", *map(str, tests)])
-        results: dict[str, list[Measurement]] = {name: [] for name in cases}
-        for _ in range(args.rounds):
-            for name, case in cases.items():
-                results[name].append(case())
-        report(results)
+            theirs = [str(args.llvm_driver), f"-j{args.jobs}", *paths]
+            cases["LLVM's driver"] = lambda: measure(theirs)
+        report(run_rounds(cases, args.rounds))
 
 
 if __name__ == "__main__":

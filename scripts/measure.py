@@ -20,18 +20,37 @@ class Measurement:
     peak_megabytes: float
 
 
+def peak_kilobytes(pid: int) -> int:
+    """The most memory that a process has held so far; 0 once it has ended."""
+    found = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) if found else 0
+
+
+def watch_memory(pid: int) -> int:
+    """Waits for a process to end, without reaping it. Returns its peak memory in kilobytes."""
+    peak = 0
+    exited = os.pidfd_open(pid)
+    while not select.select([exited], [], [], MEMORY_POLL_SECONDS)[0]:
+        peak = peak_kilobytes(pid) or peak
+    os.close(exited)
+    return peak
+
+
+def cpu_seconds(pid: int) -> tuple[float, float]:
+    """The CPU time of a process, and that of its children. It keeps both until it is reaped."""
+    fields_after_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    user, system, children_user, children_system = map(int, fields_after_name[11:15])
+    ticks = os.sysconf("SC_CLK_TCK")
+    return (user + system) / ticks, (children_user + children_system) / ticks
+
+
 def measure(argv: list[str], expected_exit: int = 0) -> Measurement:
-    started, peak = time.perf_counter(), 0
+    """Runs a command once. Any other exit code ends this script."""
+    started = time.perf_counter()
     with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        folder, exited = Path(f"/proc/{process.pid}"), os.pidfd_open(process.pid)
-        while not select.select([exited], [], [], MEMORY_POLL_SECONDS)[0]:
-            found = re.search(r"VmHWM:\s+(\d+)", (folder / "status").read_text())
-            peak = int(found[1]) if found else peak
+        peak = watch_memory(process.pid)
         wall = time.perf_counter() - started
-        os.close(exited)
-        # Until it is reaped, the process keeps its times: user, system, then those of its children.
-        fields = (folder / "stat").read_text().rpartition(")")[2].split()[11:15]
+        own_cpu, children_cpu = cpu_seconds(process.pid)
     if process.returncode != expected_exit:
         raise SystemExit(f"{argv[0]} exited with {process.returncode}")
-    seconds = [int(field) / os.sysconf("SC_CLK_TCK") for field in fields]
-    return Measurement(wall, sum(seconds[:2]), sum(seconds[2:]), peak / 1024)
+    return Measurement(wall, own_cpu, children_cpu, peak / 1024)

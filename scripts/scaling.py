@@ -8,6 +8,7 @@ import argparse
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from measure import DEFAULT_BINARY, measure
 
@@ -15,43 +16,64 @@ ROUNDS = 5
 
 
 def assembly(functions: int = 1, runs: int = 1, stores: int = 20) -> str:
-    run_lines = (f"; RUN: llc -O0 -mtriple=riscv64-v{n} < %s | FileCheck %s --check-prefix=P{n}\n" for n in range(runs))
+    """An IR test without checks. Each RUN line has a triple and a prefix of its own."""
+    parts = []
+    for n in range(runs):
+        llc = f"llc -O0 -mtriple=riscv64-v{n} < %s"
+        parts.append(f"; RUN: {llc} | FileCheck %s --check-prefix=P{n}\n")
     body = "".join(f"  store volatile i32 {n}, ptr %p\n" for n in range(stores))
-    definitions = (f"define void @f{n}(ptr %p) {{\n{body}  ret void\n}}\n" for n in range(functions))
-    return "".join([*run_lines, *definitions])
+    for n in range(functions):
+        parts.append(f"define void @f{n}(ptr %p) {{\n{body}  ret void\n}}\n")
+    return "".join(parts)
 
 
 def mir(registers: int) -> str:
-    copies = "".join(f"    %{n + 1}:_(s32) = G_ADD %{n}, %{n}\n" for n in range(registers))
-    head = "# RUN: llc -mtriple=aarch64 -run-pass=none %s -o - | FileCheck %s\n---\nname: f\nbody: |\n  bb.0:\n"
-    return f"{head}    %0:_(s32) = COPY $w0\n{copies}...\n"
+    """A MIR test without checks, whose one function is a chain of additions."""
+    additions = "".join(f"    %{n + 1}:_(s32) = G_ADD %{n}, %{n}\n" for n in range(registers))
+    return (
+        "# RUN: llc -mtriple=aarch64 -run-pass=none %s -o - | FileCheck %s\n"
+        "---\nname: f\nbody: |\n  bb.0:\n"
+        f"    %0:_(s32) = COPY $w0\n{additions}...\n"
+    )
 
 
-DIMENSIONS: dict[str, tuple[int, str, Callable[[int], list[str]]]] = {
-    "functions": (500, "ll", lambda size: [assembly(functions=size)]),
-    "RUN lines": (20, "ll", lambda size: [assembly(functions=40, runs=size)]),
-    "body length": (5000, "ll", lambda size: [assembly(stores=size)]),
-    "virtual registers": (5000, "mir", lambda size: [mir(size)]),
-    "files": (200, "ll", lambda size: [assembly(functions=4)] * size),
-}
+class Dimension(NamedTuple):
+    name: str
+    small_size: int
+    extension: str
+    make_tests: Callable[[int], list[str]]
 
 
-def seconds(binary: Path, texts: list[str], extension: str) -> float:
+DIMENSIONS = [
+    Dimension("functions", 500, "ll", lambda size: [assembly(functions=size)]),
+    Dimension("RUN lines", 20, "ll", lambda size: [assembly(functions=40, runs=size)]),
+    Dimension("body length", 5000, "ll", lambda size: [assembly(stores=size)]),
+    Dimension("virtual registers", 5000, "mir", lambda size: [mir(size)]),
+    Dimension("files", 200, "ll", lambda size: [assembly(functions=4)] * size),
+]
+
+
+def milliseconds(binary: Path, dimension: Dimension, size: int) -> float:
+    """The best time of `--check` on tests of this size. One extra round fills the cache."""
     with tempfile.TemporaryDirectory() as scratch:
-        paths = [Path(scratch, f"{number}.{extension}") for number in range(len(texts))]
-        for path, text in zip(paths, texts, strict=True):
+        argv = [str(binary), "-j1", "--check", "--no-verify", f"--cache-dir={scratch}"]
+        for number, text in enumerate(dimension.make_tests(size)):
+            path = Path(scratch, f"{number}.{dimension.extension}")
             path.write_text(text)
-        argv = [str(binary), "-j1", "--check", "--no-verify", f"--cache-dir={scratch}", *map(str, paths)]
-        return min(measure(argv, expected_exit=1).wall for _ in range(1 + ROUNDS))
+            argv.append(str(path))
+        return 1000 * min(measure(argv, expected_exit=1).wall for _ in range(1 + ROUNDS))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY)
     binary = parser.parse_args().binary
-    for name, (size, extension, make) in DIMENSIONS.items():
-        small, large = (seconds(binary, make(size * factor), extension) for factor in (1, 10))
-        print(f"{name:18}{size:6}: {small * 1000:5.0f} ms{size * 10:8}: {large * 1000:5.0f} ms  x{large / small:.1f}")
+    for dimension in DIMENSIONS:
+        size = dimension.small_size
+        small = milliseconds(binary, dimension, size)
+        large = milliseconds(binary, dimension, size * 10)
+        times = f"{size:6}: {small:5.0f} ms{size * 10:8}: {large:5.0f} ms"
+        print(f"{dimension.name:18}{times}  x{large / small:.1f}")
 
 
 if __name__ == "__main__":

@@ -172,7 +172,9 @@ fn the_patches_of_all_shards_equal_a_plain_update_even_from_a_subfolder() {
         .iter()
         .for_each(|name| project.write(name, stale_test().trim_end()));
     project.init_git();
-    let shards = "for k in 1 2 3 4; do update-llc-checks --diff --shard $k/4 \"$PWD\" > ../../$k.patch || [ $? = 1 ]; done";
+    let shards = "for k in 1 2 3 4; \
+                  do update-llc-checks --diff --shard $k/4 \"$PWD\" > ../../$k.patch \
+                  || [ $? = 1 ]; done";
     project
         .shell(&format!("cd sub; {shards}; cat ../../?.patch | git apply"))
         .exits(0);

@@ -36,7 +36,8 @@ fn a_made_up_target_works_through_the_config_file_alone() {
         ),
     );
     project.run("--strict deep/a.ll").exits(0);
-    let block = "; CHECK-LABEL: inc:\n; CHECK:         load r4, [sp+{{[0-9]+}}] -- spill\n; CHECK-NEXT:    done\n  %r";
+    let block = "; CHECK-LABEL: inc:\n; CHECK:         load r4, [sp+{{[0-9]+}}] -- spill\n\
+                 ; CHECK-NEXT:    done\n  %r";
     assert_has(&project.read("deep/a.ll"), block);
 }
 

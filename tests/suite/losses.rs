@@ -103,7 +103,8 @@ fn hand_written_checks_of_a_line_that_llvms_script_skips_stay() {
 
 #[test]
 fn messages_that_need_another_build_of_llc_are_not_verified() {
-    let debug = "; RUN: llc -mtriple=riscv64 -o /dev/null < %s 2>&1 | FileCheck %s --check-prefix=DEBUG\n; DEBUG: trace\n";
+    let debug = "; RUN: llc -mtriple=riscv64 -o /dev/null < %s 2>&1 \
+                 | FileCheck %s --check-prefix=DEBUG\n; DEBUG: trace\n";
     Project::with(stale_test() + debug).run("a.ll").exits(1);
     Project::with(stale_test() + debug + "; REQUIRES: tracing\n")
         .run("a.ll")

@@ -1,4 +1,5 @@
-//! Runs the real binary in scratch projects, with the real llc, FileCheck, lit and git. One module a feature.
+//! Runs the real binary in scratch projects, with the real llc, FileCheck, lit and git.
+//! One module a feature.
 #![cfg(unix)]
 
 mod cache;

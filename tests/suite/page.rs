@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-/// Loads `page.html`, runs `probe`, an expression, after the page's own script, and returns its value.
+/// Loads `page.html`, and returns the value of the expression `probe` after the page's script.
 fn evaluate(project: &Project, probe: &str) -> serde_json::Value {
     let script =
         format!("<script>document.title = encodeURIComponent(JSON.stringify({probe}))</script>");
@@ -51,9 +51,8 @@ fn names_are_text_regressions_come_first_and_changed_tokens_are_marked() {
     project.edit("a.ll", "%x, 5", "%x, 70000");
     project.run("--html page.html a.ll").exits(0);
     assert_lacks(&project.read("page.html"), "://");
-    let probe = format!(
-        "[window.ran ?? 0, ...['.function', 'details:last-child mark', '#bars > span'].map({TEXTS})]"
-    );
+    let selectors = "['.function', 'details:last-child mark', '#bars > span']";
+    let probe = format!("[window.ran ?? 0, ...{selectors}.map({TEXTS})]");
     assert_eq!(
         evaluate(&project, &probe),
         serde_json::json!([0, [hostile, "inc"], ["1", "2"], ["riscv", "+2 in 2 blocks"]])
@@ -65,7 +64,8 @@ fn ten_thousand_blocks_are_paged_and_can_be_filtered() {
     let test = |register: &str| {
         let function = |number| {
             let block = format!(
-                "; CHECK-LABEL: f{number}:\n; CHECK:       # %bb.0:\n; CHECK-NEXT:    jr {register}\n"
+                "; CHECK-LABEL: f{number}:\n; CHECK:       # %bb.0:\n\
+                 ; CHECK-NEXT:    jr {register}\n"
             );
             format!("define void @f{number}() {{\n{block}  ret void\n}}\n")
         };
@@ -78,8 +78,11 @@ fn ten_thousand_blocks_are_paged_and_can_be_filtered() {
     project.init_git();
     project.write("a.ll", test("t0"));
     project.run("--since HEAD --html page.html").exits(0);
-    let probe = "[() => 0, () => more.click(), () => { byId('name').value = 'F999'; byId('name').dispatchEvent(new Event('input')) }]
-        .map((act) => (act(), [byId('count').textContent, byId('blocks').children.length]))";
+    let probe = "[
+        () => 0,
+        () => more.click(),
+        () => { byId('name').value = 'F999'; byId('name').dispatchEvent(new Event('input')) },
+    ].map((act) => (act(), [byId('count').textContent, byId('blocks').children.length]))";
     let wanted = [
         ("10,000 of 10,000 blocks", 50),
         ("10,000 of 10,000 blocks", 100),

@@ -50,7 +50,8 @@ fn fix_reorders_where_that_is_enough() {
 
 #[test]
 fn edits_keep_layout_and_spelling_and_names_avoid_the_files_words() {
-    let runs = "; RUN: llc -mtriple=riscv32 < %s \\\n; RUN:   | FileCheck  -check-prefix 'CHECK' %s\n\
+    let runs = "; RUN: llc -mtriple=riscv32 < %s \\\n\
+                ; RUN:   | FileCheck  -check-prefix 'CHECK' %s\n\
                 ; RUN: llc -mtriple=aarch64 < %s | FileCheck %s -DX=1\n; RV32: a remark\n";
     let text = Project::with(runs.to_owned() + &adder("inc", 1)).update("--fix-prefixes");
     let wanted = [
@@ -63,7 +64,8 @@ fn edits_keep_layout_and_spelling_and_names_avoid_the_files_words() {
 
 #[test]
 fn a_line_whose_prefixes_come_from_a_define_is_named_and_left() {
-    let defined = "; DEFINE: %{check} = FileCheck %s --check-prefix=CHECK\n; RUN: llc -mtriple=riscv32 < %s | %{check}\n";
+    let defined = "; DEFINE: %{check} = FileCheck %s --check-prefix=CHECK\n\
+                   ; RUN: llc -mtriple=riscv32 < %s | %{check}\n";
     let project = Project::with(format!("{defined}{RUN}{}", adder("inc", 1)));
     project
         .run("--fix-prefixes a.ll")

@@ -30,22 +30,49 @@ fn users_lines(text: &str) -> Vec<&str> {
     text.lines().filter(|line| !is_ours(line)).collect()
 }
 
+/// A test to be made: whether it stops at MIR, and the lines to insert, each with its place.
+type Recipe = (bool, Vec<(usize, &'static str)>);
+
+fn recipes() -> impl Strategy<Value = Vec<Recipe>> {
+    let insertion = (0..100usize, select(&SCATTERED[..]));
+    let insertions = prop::collection::vec(insertion, 0..14);
+    prop::collection::vec((any::<bool>(), insertions), 20)
+}
+
+/// Three functions of different shapes, with the recipe's lines scattered through them.
+fn test_from((is_mir, insertions): &Recipe) -> String {
+    let mut code = RUN.to_owned();
+    if *is_mir {
+        code = code.replace(" <", " -stop-after=finalize-isel <");
+    }
+    code += &adder("f", 1);
+    code += "define void @g() { ret void }\n";
+    code += &adder("h", 2).replace("(i32 %x)", "(\n i32 %x\n)");
+    let mut lines: Vec<&str> = code.lines().collect();
+    for (at, line) in insertions {
+        lines.insert(at % (lines.len() + 1), line);
+    }
+    lines.join("\n")
+}
+
+fn seeded() -> Config {
+    Config {
+        cases: 6,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
 proptest! {
-    #![proptest_config(Config { cases: 6, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
-    fn an_update_keeps_the_users_lines_and_a_second_changes_nothing(
-        tests in prop::collection::vec((any::<bool>(), prop::collection::vec((0..100usize, select(&SCATTERED[..])), 0..14)), 20)
-    ) {
+    fn an_update_keeps_the_users_lines_and_a_second_changes_nothing(recipes in recipes()) {
         let project = Project::new();
-        let mut originals = Vec::new();
-        for (number, (is_mir, insertions)) in tests.iter().enumerate() {
-            let run = if *is_mir { RUN.replace(" <", " -stop-after=finalize-isel <") } else { RUN.to_owned() };
-            let code = run + &adder("f", 1) + "define void @g() { ret void }\n" + &adder("h", 2).replace("(i32 %x)", "(\n i32 %x\n)");
-            let mut lines: Vec<&str> = code.lines().collect();
-            insertions.iter().for_each(|(at, line)| lines.insert(at % (lines.len() + 1), line));
-            originals.push(lines.join("\n"));
-            project.write(&format!("t/{number}.ll"), &originals[number]);
+        let originals: Vec<String> = recipes.iter().map(test_from).collect();
+        for (number, original) in originals.iter().enumerate() {
+            project.write(&format!("t/{number}.ll"), original);
         }
         project.run("--no-verify t/*.ll").exits(0).prints("20 updated");
         for (number, original) in originals.iter().enumerate() {

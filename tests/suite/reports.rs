@@ -55,7 +55,8 @@ fn junit_is_xml_with_users_text_escaped() {
             .exits(2)
             .stdout,
     );
-    let script = "import xml.etree.ElementTree as t\nfor c in t.parse('report.xml').iter('testcase'): print(c.get('name'), c[0].tag)";
+    let script = "import xml.etree.ElementTree as t\n\
+                  for c in t.parse('report.xml').iter('testcase'): print(c.get('name'), c[0].tag)";
     let cases = Ran::of(project.command("python3").args(["-c", script]))
         .exits(0)
         .stdout;

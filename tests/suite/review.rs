@@ -37,7 +37,8 @@ fn assert_kinds(triple: &str, comment: &str, body: &str, edits: &[(&str, &str, &
 
 #[test]
 fn a_block_is_classed_by_its_most_serious_difference() {
-    let body = "li a2, 1|li a3, 2 # two|.LBB0_1:|add a2, a2, a3|.LBB0_2:|bnez a2, .LBB0_1|sub a0, a2, a1|ret";
+    let body = "li a2, 1|li a3, 2 # two|.LBB0_1:|add a2, a2, a3|.LBB0_2:|bnez a2, .LBB0_1|\
+                sub a0, a2, a1|ret";
     let edits = [
         ("# two", "# 2", "comments"),
         ("BB0_", "BB7_", "labels"),
@@ -134,7 +135,8 @@ fn the_summary_of_a_check_gives_totals_and_growth() {
 
 #[test]
 fn x86_temporaries_are_told_from_arguments_results_and_widths() {
-    let body = "movl %edi, %ecx|xorl %r8d, %r8d|addl %ecx, %r8d|movb %cl, (%rsi)|leal 1(%r8,%rcx), %eax|retq";
+    let body = "movl %edi, %ecx|xorl %r8d, %r8d|addl %ecx, %r8d|movb %cl, (%rsi)|\
+                leal 1(%r8,%rcx), %eax|retq";
     let edits = [
         ("%r8", "%r11", "registers"),
         ("%edi", "%edx", "operands"),

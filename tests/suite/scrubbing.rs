@@ -130,8 +130,10 @@ fn a_config_file_adds_a_register_model() {
         "(; RUN.*\n)+",
         &RUN.replace("riscv64", "armv7-linux-gnueabi"),
     ));
-    let model = "[[registers]]\ntriples = ['arm']\nreturns = 'bx lr'\ntail-calls = 'b '\nno-result = 'str|cmp'\n\
-                 banks = [{ name = 'R', prefixes = ['r'], arguments = [[0, 3]], results = [[0, 1]] }]\n";
+    let model = "[[registers]]\ntriples = ['arm']\nreturns = 'bx lr'\ntail-calls = 'b '\n\
+                 no-result = 'str|cmp'\n\
+                 banks = [{ name = 'R', prefixes = ['r'], \
+                 arguments = [[0, 3]], results = [[0, 1]] }]\n";
     project.write(".update-llc-checks.toml", model);
     assert_has(&project.update("--scrub-registers"), " r[[#R1:]], ");
 }
