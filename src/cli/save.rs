@@ -6,7 +6,8 @@ use std::path::Path;
 use crate::driver::cleanup;
 use crate::support::diagnostic::{Diagnostic, Result};
 
-/// Readers see the file wholly old or wholly new. Returns false, and leaves it, if it no longer is `old`.
+/// Readers see the file wholly old or wholly new.
+/// Returns false, and leaves it, if it no longer is `old`.
 fn swap(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
     let target = path.canonicalize()?;
     let metadata = target.metadata()?;

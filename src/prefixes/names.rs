@@ -90,6 +90,7 @@ impl<'a> Naming<'a> {
             .filter(|term| term.runs.is_superset(runs))
             .collect();
         let mut parents = holding.clone();
+        // A qualifier, or anything ranked after it, cannot start a name.
         parents.retain(|term| term.rank < Rank::Qualifier);
         parents.sort_by_key(|term| term.runs.len());
         Naming {
@@ -143,8 +144,8 @@ impl<'a> Naming<'a> {
         names
     }
 
-    /// A few terms, all better than `limit`, that share these runs out among them. Empty if
-    /// there are none.
+    /// Up to [`MOST_LISTED`] terms, ranked before `limit`, that together cover exactly these runs.
+    /// Empty if none are found.
     fn members(&self, limit: Rank) -> Vec<&'a Term> {
         let mut members: Vec<&Term> = Vec::new();
         let mut left: Runs = self.runs.clone();
@@ -255,7 +256,7 @@ fn is_printed(table: &Table, name: &str) -> bool {
         .any(|output| forms.iter().any(|form| output.text.contains(form)))
 }
 
-/// The scheme's lists by name.
+/// Each run's list, spelled out: old prefixes keep their names, new ones get the best free name.
 pub fn assign(
     test: &Test,
     table: &Table,

@@ -129,7 +129,7 @@ pub trait Style: Sync {
         }
     }
 
-    /// The functions of llc's output, as checks.
+    /// The functions of llc's output, as checks, by their names in the test.
     fn scrub(&self, output: &str, context: &Context) -> Result<Functions>;
 
     /// Whether an update drops this line along with the blocks around it.
@@ -147,6 +147,7 @@ pub trait Style: Sync {
     }
 
     /// Whether a block with this label pattern is in this style.
+    /// Assembly owns every label that no other style claims.
     fn owns_label(&self, _pattern: &str) -> bool {
         false
     }
