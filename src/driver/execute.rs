@@ -13,10 +13,10 @@ use super::process::{Ending, Environment, Finished, Invocation, Route};
 use super::tools::Toolchain;
 use crate::lit::shell::{Command, EnvChanges, Expect, Sink, When};
 use crate::lit::substitute::{self, SCRATCH, TEST};
-use crate::plan::file_check::LlcNames;
+use crate::plan::file_check::{FileCheck, LlcNames};
 use crate::plan::flow::{Producer, Step, mentions_scratch};
-use crate::plan::planner::ManagedRun;
 use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::ids::LineId;
 use crate::support::limits;
 
 const NULL_DEVICE: &str = "/dev/null";
@@ -33,8 +33,17 @@ pub struct Executor<'a> {
     pub llc_names: &'a LlcNames,
 }
 
+/// What a command that succeeded printed to standard error, where the RUN line lets that go.
+pub struct Remark {
+    pub program: String,
+    /// Where its RUN line starts.
+    pub line: LineId,
+    pub text: Vec<u8>,
+}
+
 /// What FileCheck would read.
 pub struct Produced {
+    pub remarks: Vec<Remark>,
     pub bytes: Vec<u8>,
     pub route: Route,
 }
@@ -52,6 +61,7 @@ struct Shell<'a> {
     /// `None` while the commands need no folder of their own.
     folder: Option<PathBuf>,
     exported: Environment,
+    remarks: Vec<Remark>,
     /// The slowest route that any command took.
     route: Route,
 }
@@ -126,7 +136,7 @@ impl Shell<'_> {
     }
 
     /// A glob that matches nothing stays as it is, as under lit.
-    fn arguments(&self, command: &Command) -> Vec<OsString> {
+    fn arguments(&self, command: &Command) -> Result<Vec<OsString>> {
         let mut args = Vec::with_capacity(command.args.len());
         for word in &command.args {
             let mut matches = Vec::new();
@@ -134,11 +144,11 @@ impl Shell<'_> {
                 matches = self.paths.glob(&word.text, self.current_folder());
             }
             if matches.is_empty() {
-                args.push(self.paths.fill(&word.text));
+                args.push(self.paths.fill_late(&word.text, self.current_folder())?);
             }
             args.append(&mut matches);
         }
-        args
+        Ok(args)
     }
 
     fn start(&self, command: &Command, stdin: &Input) -> Result<Finished> {
@@ -148,9 +158,15 @@ impl Shell<'_> {
         } else {
             self.executor.program(command)?
         };
+        let mentions: Vec<&str> = command
+            .arg_texts()
+            .filter(|word| word.contains(TEST))
+            .collect();
+        let opens_test = mentions == [TEST] && stdin.bytes().is_empty();
         let invocation = Invocation {
             program: &program,
-            args: self.arguments(command),
+            args: self.arguments(command)?,
+            input_file: opens_test.then_some((self.paths.copy, self.executor.bytes)),
             env: self.paths.environment(self.exported.clone(), &command.env),
             folder: self.folder.as_deref(),
             stdin,
@@ -178,7 +194,7 @@ impl Shell<'_> {
     }
 
     /// Commands run one after another, so that each can be cached on its own.
-    fn pipeline(&mut self, step: &Step) -> Result<Piped> {
+    fn pipeline(&mut self, step: &Step, line: LineId) -> Result<Piped> {
         let mut piped = Vec::new();
         for command in &step.commands {
             if self.run_built_in(command) {
@@ -195,7 +211,14 @@ impl Shell<'_> {
             let has_failed = !is_as_expected(command.expect, finished.exit);
             let failure = has_failed.then(|| Failure::new(command, &finished));
             piped = self.deliver(&command.stdout, finished.stdout)?;
-            if !command.merges_stderr() {
+            if command.stderr == Sink::Log && command.expect == Expect::Success && !has_failed {
+                let program = substitute::display(&command.program);
+                self.remarks.push(Remark {
+                    program,
+                    line,
+                    text: finished.stderr,
+                });
+            } else if !command.merges_stderr() {
                 piped.extend(self.deliver(&command.stderr, finished.stderr)?);
             }
             if let Some(failure) = failure {
@@ -206,10 +229,10 @@ impl Shell<'_> {
     }
 
     /// Runs the steps as `;`, `&&` and `||` say, and gives FileCheck's input.
-    fn run(mut self, run: &ManagedRun) -> Result<Produced> {
+    fn run(mut self, file_check: &FileCheck) -> Result<Produced> {
         let mut bytes = Vec::new();
         let mut has_failed = false;
-        for (step, &line) in run.producer.steps.iter().zip(&run.step_lines) {
+        for (step, &line) in file_check.producer.steps.iter().zip(&file_check.step_lines) {
             let skipped = if has_failed {
                 When::AfterSuccess
             } else {
@@ -218,7 +241,7 @@ impl Shell<'_> {
             if step.when == skipped {
                 continue;
             }
-            match self.pipeline(step).map_err(|error| error.at(line))? {
+            match self.pipeline(step, line).map_err(|error| error.at(line))? {
                 Piped::Output(output) => {
                     bytes = output;
                     has_failed = false;
@@ -226,13 +249,16 @@ impl Shell<'_> {
                 Piped::Failed(failure) if step.may_fail && !failure.hit_limit() => {
                     has_failed = true
                 }
-                Piped::Failed(failure) => return Err(failure.explain(self.executor, run).at(line)),
+                Piped::Failed(failure) => {
+                    return Err(failure.explain(self.executor, file_check).at(line));
+                }
             }
         }
-        if let Some(file) = &run.producer.file {
-            bytes = self.read(file).map_err(|error| error.at(run.line()))?;
+        if let Some(file) = &file_check.producer.file {
+            bytes = self.read(file).map_err(|error| error.at(file_check.line))?;
         }
         Ok(Produced {
+            remarks: self.remarks,
             bytes,
             route: self.route,
         })
@@ -262,6 +288,10 @@ impl Executor<'_> {
         if self.is_on_disk || !words.any(|word| word.contains(TEST)) {
             return Ok(None);
         }
+        // A staged test is mostly the same as its file, whose path is the one that lit will pass.
+        if std::fs::read(self.path).is_ok_and(|bytes| bytes == self.bytes.bytes()) {
+            return Ok(None);
+        }
         let folder = Scratch::new()?;
         let copy = folder.write(
             self.path.file_name().unwrap_or_default(),
@@ -270,12 +300,28 @@ impl Executor<'_> {
         Ok(Some((folder, copy)))
     }
 
-    pub fn produce(&self, run: &ManagedRun) -> Result<Produced> {
-        let scratch = needs_scratch(&run.producer)
+    /// The target of a RUN line that spells it so, or names none.
+    pub fn triple(&self, spelled: Option<&str>) -> String {
+        let Some(spelled) = spelled else {
+            return self.toolchain.default_triple.clone().unwrap_or_default();
+        };
+        let nowhere = Path::new("");
+        let paths = Paths {
+            test: self.path,
+            copy: self.path,
+            scratch: nowhere,
+        };
+        let filled = paths.fill_late(spelled, nowhere).unwrap_or_default();
+        filled.to_string_lossy().into_owned()
+    }
+
+    /// Runs the commands that make a FileCheck's input.
+    pub fn produce(&self, file_check: &FileCheck) -> Result<Produced> {
+        let scratch = needs_scratch(&file_check.producer)
             .then(Scratch::new)
             .transpose()?;
         let folder = scratch.as_ref().map(Scratch::path);
-        let copy = self.copy_for(&run.producer)?;
+        let copy = self.copy_for(&file_check.producer)?;
         let shell = Shell {
             executor: self,
             paths: Paths {
@@ -285,8 +331,9 @@ impl Executor<'_> {
             },
             folder: folder.map(Path::to_owned),
             exported: Environment::default(),
+            remarks: Vec::new(),
             route: Route::Cached,
         };
-        shell.run(run)
+        shell.run(file_check)
     }
 }

@@ -6,7 +6,7 @@ use super::execute::Executor;
 use super::process::{Ending, Finished};
 use crate::lit::shell::Command;
 use crate::lit::substitute;
-use crate::plan::planner::ManagedRun;
+use crate::plan::file_check::FileCheck;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::limits;
 use regex::regex;
@@ -92,7 +92,7 @@ impl Failure {
         matches!(self.exit, Ending::TimedOut | Ending::TooMuchOutput)
     }
 
-    pub fn explain(self, executor: &Executor, run: &ManagedRun) -> Diagnostic {
+    pub fn explain(self, executor: &Executor, file_check: &FileCheck) -> Diagnostic {
         let mut message = format!(
             "{} {}",
             self.program,
@@ -108,6 +108,6 @@ impl Failure {
         }
         Diagnostic::error(message)
             .details(self.tail)
-            .help(format!("to reproduce it: {}", executor.spell(run)))
+            .help(format!("to reproduce it: {}", executor.spell(file_check)))
     }
 }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::process::Environment;
 use crate::lit::shell::EnvChanges;
-use crate::lit::substitute::{SCRATCH, TEST, TEST_DIR, TEST_NAME};
+use crate::lit::substitute::{self, SCRATCH, TEST, TEST_DIR, TEST_NAME};
+use crate::support::diagnostic::{Diagnostic, Result};
 
 /// The values of lit's path substitutions.
 pub struct Paths<'a> {
@@ -28,6 +29,26 @@ impl Paths<'_> {
             }
         }
         filled
+    }
+
+    /// As [`Paths::fill`], with each `%{readfile:PATH}` replaced by what that file now holds.
+    pub fn fill_late(&self, word: &str, folder: &Path) -> Result<OsString> {
+        let mut filled = OsString::new();
+        let mut rest = word;
+        while let Some((before, after)) = rest.split_once("%{readfile:")
+            && let Some((path, after)) = after.split_once('}')
+        {
+            let text = std::fs::read_to_string(folder.join(self.fill(path))).map_err(|error| {
+                let shown = substitute::display(path);
+                Diagnostic::error(format!("cannot read {shown} for `%{{readfile:}}`: {error}"))
+                    .help("check the path, and the RUN line that makes this file")
+            })?;
+            filled.push(self.fill(before));
+            filled.push(text);
+            rest = after;
+        }
+        filled.push(self.fill(rest));
+        Ok(filled)
     }
 
     /// The files that a glob names from `folder`. A `*` in one of the paths is only a character.

@@ -36,6 +36,8 @@ pub struct Invocation<'a> {
     /// `None` is an empty temporary folder.
     pub folder: Option<&'a Path>,
     pub stdin: &'a Input<'a>,
+    /// The file that an argument names as the input, with what it holds.
+    pub input_file: Option<(&'a Path, &'a Input<'a>)>,
     /// As with `2>&1`.
     pub merges_stderr: bool,
 }
@@ -49,6 +51,7 @@ impl<'a> Invocation<'a> {
             env: Environment::default(),
             folder: None,
             stdin,
+            input_file: None,
             merges_stderr: false,
         }
     }

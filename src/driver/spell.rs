@@ -5,14 +5,14 @@ use std::path::Path;
 use super::execute::Executor;
 use super::paths::Paths;
 use crate::lit::shell::{Command, EnvChanges, Expect, Sink, When};
-use crate::plan::planner::ManagedRun;
+use crate::plan::file_check::FileCheck;
 use crate::support::diagnostic::shell_word;
 
 impl Executor<'_> {
     /// The producer as a shell command, with its temporary files in the current folder.
-    pub fn spell(&self, run: &ManagedRun) -> String {
+    pub fn spell(&self, file_check: &FileCheck) -> String {
         let mut text = String::new();
-        for step in run
+        for step in file_check
             .producer
             .steps
             .iter()

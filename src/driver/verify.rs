@@ -47,11 +47,26 @@ fn arguments(file_check: &FileCheck, check_file: &Path, paths: &Paths) -> Vec<Os
         match option {
             "input-file" | "dump-input" if !word.contains('=') => drop(words.next()),
             "input-file" | "dump-input" | "v" | "vv" => {}
-            _ => args.push(paths.fill(word)),
+            _ => args.push(
+                paths
+                    .fill_late(word, paths.scratch)
+                    .unwrap_or_else(|_| paths.fill(word)),
+            ),
         }
     }
     args.push("--dump-input=never".into());
     args
+}
+
+/// Our environment less `FILECHECK_OPTS`: how one user debugs must not change anyone's checks.
+fn without_users_options() -> Environment {
+    const NAME: &str = "FILECHECK_OPTS";
+    let mut env = Environment::default();
+    // Only an unchanged environment can use the fork server.
+    if std::env::var_os(NAME).is_some() {
+        env.variables.push((NAME.to_owned(), None));
+    }
+    env
 }
 
 impl<'a> Checker<'a> {
@@ -105,7 +120,7 @@ impl<'a> Checker<'a> {
         let input = Input::new(output);
         let invocation = Invocation {
             folder: Some(scratch),
-            env: paths.environment(Environment::default(), &file_check.command.env),
+            env: paths.environment(without_users_options(), &file_check.command.env),
             ..Invocation::new(&self.program, args, &input)
         };
         self.executor.driver.run(&invocation).map_err(|error| {

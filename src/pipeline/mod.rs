@@ -2,12 +2,15 @@
 
 mod delegate;
 mod freshness;
+mod gated;
 mod inspect;
 pub mod outcome;
 mod outputs;
 pub mod proposal;
 mod regenerate;
+mod remarks;
 pub mod settings;
+mod slips;
 mod verification;
 
 use std::path::{Path, PathBuf};

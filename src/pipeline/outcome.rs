@@ -60,18 +60,20 @@ impl Outcome {
             Err(Stop::Skipped(reason)) => (Applied::nothing(Status::Skipped), vec![reason]),
             Err(Stop::Failed(errors)) => (Applied::nothing(Status::Failed), errors),
         };
-        let complaint = match proposal.verification {
+        let fails_verification = matches!(proposal.verification, Verification::Rejected(_));
+        let verdict = match proposal.verification {
             Verification::Rejected(complaint) => Some(complaint),
-            _ => None,
+            Verification::Passed(note) => note,
+            Verification::NotNeeded | Verification::NoFileCheck => None,
         };
         Outcome {
             path,
             status,
-            fails_verification: complaint.is_some(),
+            fails_verification,
             messages: proposal
                 .warnings
                 .into_iter()
-                .chain(complaint)
+                .chain(verdict)
                 .chain(reasons)
                 .collect(),
             stale_functions: proposal.comparison.stale_functions,

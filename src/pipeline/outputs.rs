@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use bstr::ByteVec;
 use index_vec::IndexVec;
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -12,6 +11,7 @@ use regex::regex;
 
 use super::proposal::Stop;
 use super::regenerate::Update;
+use super::{gated, remarks, slips};
 use crate::driver::execute::Produced;
 use crate::driver::process::Route;
 use crate::plan::planner::ManagedRun;
@@ -23,14 +23,23 @@ use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::{LineId, Lines, RunId};
 use crate::testfile::outline::Function;
 
-/// A value for each run, where runs with equal commands share one.
-pub struct Shared<T> {
-    distinct: Vec<T>,
+/// What the commands printed. Runs with equal commands share one entry.
+pub struct Printed<'a> {
+    /// The bytes are `None` for a line that `%if` hides and that this llc cannot run.
+    distinct: Vec<(&'a ManagedRun, Option<Vec<u8>>)>,
     by_run: IndexVec<RunId, usize>,
 }
 
-impl<T> Shared<T> {
-    pub fn by_run(&self) -> IndexVec<RunId, &T> {
+/// The same, scrubbed.
+pub struct Outputs {
+    distinct: Vec<Output>,
+    by_run: IndexVec<RunId, usize>,
+    /// The runs that did not run, and whose output is only a stand-in.
+    pub frozen: Vec<RunId>,
+}
+
+impl Outputs {
+    pub fn by_run(&self) -> IndexVec<RunId, &Output> {
         self.by_run
             .iter()
             .map(|&index| &self.distinct[index])
@@ -38,27 +47,27 @@ impl<T> Shared<T> {
     }
 }
 
-/// What the commands printed.
-pub type Printed<'a> = Shared<(&'a ManagedRun, Vec<u8>)>;
-
 pub struct Execution<'a> {
     /// For `-v`: the commands up to the first that failed.
     pub commands: Vec<String>,
+    /// What the commands said on the side, and which hidden lines did not run.
+    pub messages: Vec<Diagnostic>,
     pub printed: std::result::Result<Printed<'a>, Stop>,
 }
 
-fn distinct_runs<'a>(test: &'a Test) -> Shared<&'a ManagedRun> {
+/// The runs that differ in their commands, and for each run which of those it is like.
+fn distinct_runs<'a>(test: &'a Test) -> (Vec<&'a ManagedRun>, IndexVec<RunId, usize>) {
     let mut distinct: IndexMap<_, &ManagedRun> = IndexMap::new();
     let mut by_run = IndexVec::new();
     for run in &test.plan.runs {
-        let entry = distinct.entry((&run.producer, run.style, &run.triple));
+        let file_check = &run.file_check;
+        // A hidden line may fail where another must not.
+        let gated_line = file_check.gate.as_ref().map(|_| file_check.position);
+        let entry = distinct.entry((&file_check.producer, run.style, &run.triple, gated_line));
         by_run.push(entry.index());
         entry.or_insert(run);
     }
-    Shared {
-        distinct: distinct.into_values().collect(),
-        by_run,
-    }
+    (distinct.into_values().collect(), by_run)
 }
 
 /// A command's failure is a skip if this llc was never meant to run the test.
@@ -71,24 +80,27 @@ fn stop_for(error: Diagnostic, update: &Update, run: &ManagedRun) -> Stop {
     let unknown_target = regex!(
         r"unable to get target|No available targets|invalid target '|no targets are registered"
     );
-    let Some(triple) = &run.triple else {
-        return error.into();
-    };
+    let lacks_target = error
+        .details
+        .iter()
+        .any(|line| unknown_target.is_match(line));
     // A triple that nobody knows is a mistake in the test, not a gap in this build.
-    let is_known = !update
-        .site
-        .config
-        .catalog()
-        .target(triple, false)
-        .is_fallback();
-    if !is_known
-        || !error
-            .details
-            .iter()
-            .any(|line| unknown_target.is_match(line))
-    {
-        return error.into();
-    }
+    let is_known = |triple: &&str| {
+        !update
+            .site
+            .config
+            .catalog()
+            .target(triple, false)
+            .is_fallback()
+    };
+    let Some(triple) = run
+        .triple
+        .as_deref()
+        .filter(|_| lacks_target)
+        .filter(is_known)
+    else {
+        return slips::explain(error, update.test, run).into();
+    };
     let reason = Diagnostic::note(format!(
         "this llc was built without the target for `{triple}`"
     ))
@@ -113,8 +125,8 @@ fn produce_in_parallel(update: &Update, runs: &[&ManagedRun]) -> Vec<Result<Prod
         if index > first_failure.load(Relaxed) {
             return None;
         }
-        let result = update.executor.produce(run);
-        if result.is_err() {
+        let result = update.executor.produce(&run.file_check);
+        if result.is_err() && run.file_check.gate.is_none() {
             first_failure.fetch_min(index, Relaxed);
         }
         Some(result)
@@ -126,7 +138,7 @@ fn produce_in_parallel(update: &Update, runs: &[&ManagedRun]) -> Vec<Result<Prod
         .collect()
 }
 
-fn remark(result: &Result<Produced>) -> &'static str {
+fn route_comment(result: &Result<Produced>) -> &'static str {
     match result.as_ref().map(|produced| produced.route) {
         Ok(Route::Cached) => "  # cached",
         Ok(Route::Forked) => "  # forked",
@@ -136,30 +148,45 @@ fn remark(result: &Result<Produced>) -> &'static str {
 
 /// Runs the commands. Equal ones run once.
 pub fn produce<'a>(update: &Update<'a>) -> Execution<'a> {
-    let Shared {
-        distinct: runs,
-        by_run,
-    } = distinct_runs(update.test);
+    let (runs, by_run) = distinct_runs(update.test);
     let results = produce_in_parallel(update, &runs);
     let mut commands = Vec::new();
+    let mut said = Vec::new();
+    let mut hidden_lines = Vec::new();
     let mut distinct = Vec::new();
+    let mut stop = None;
     for (run, result) in runs.into_iter().zip(results) {
         if update.settings().shows_commands {
-            commands.push(update.executor.spell(run) + remark(&result));
+            commands.push(update.executor.spell(&run.file_check) + route_comment(&result));
         }
-        match result {
-            Ok(produced) => distinct.push((run, produced.bytes)),
-            Err(error) => {
-                return Execution {
-                    commands,
-                    printed: Err(stop_for(error, update, run)),
-                };
+        match (result, &run.file_check.gate) {
+            (Ok(produced), _) => {
+                said.extend(produced.remarks);
+                distinct.push((run, Some(produced.bytes)));
+            }
+            (Err(error), Some(gate)) => {
+                hidden_lines.push(gated::warning(run, gate, error));
+                distinct.push((run, None));
+            }
+            (Err(error), None) => {
+                stop = Some(stop_for(error, update, run));
+                break;
             }
         }
     }
+    if stop.is_none() && distinct.iter().all(|(_, bytes)| bytes.is_none()) {
+        let reason = "`%if` hides every FileCheck, and this llc cannot run those lines";
+        let is_alone = update.settings().is_alone;
+        stop = Some(if is_alone {
+            Diagnostic::error(reason).into()
+        } else {
+            Stop::skip(reason)
+        });
+    }
     Execution {
         commands,
-        printed: Ok(Shared { distinct, by_run }),
+        messages: [remarks::messages(said.iter()), hidden_lines].concat(),
+        printed: stop.map_or(Ok(Printed { distinct, by_run }), Err),
     }
 }
 
@@ -186,17 +213,19 @@ fn functions_by_input<'a>(test: &'a Test) -> HashMap<Lines, HashMap<&'a str, &'a
 
 impl Printed<'_> {
     pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
-        self.distinct.iter().map(|(_, bytes)| bytes.as_slice())
+        self.distinct
+            .iter()
+            .map(|(_, bytes)| bytes.as_deref().unwrap_or(b"\0did not run"))
     }
 
-    pub fn scrub(self, update: &Update) -> Result<Shared<Output>> {
+    pub fn scrub(self, update: &Update) -> Result<Outputs> {
         let test = update.test;
         let filters =
             Filters::compile(&test.options.filters).map_err(|error| error.at(LineId::FIRST))?;
         let prefixes: HashSet<&str> = test.all_prefixes().collect();
         let functions = functions_by_input(test);
-        let default_triple = update.executor.toolchain.default_triple.as_deref();
-        let scrub = |(run, bytes): (&ManagedRun, Vec<u8>)| {
+        let scrub = |(run, bytes): (&ManagedRun, Option<Vec<u8>>)| {
+            let Some(bytes) = bytes else { return Ok(None) };
             let context = Context {
                 options: &test.options,
                 filters: &filters,
@@ -204,22 +233,43 @@ impl Printed<'_> {
                 catalog: update.site.config.catalog(),
                 functions: &functions[&run.input_lines],
                 prefixes: &prefixes,
-                triple: run.triple.as_deref().or(default_triple).unwrap_or_default(),
+                triple: &update.executor.triple(run.triple.as_deref()),
                 is_guest: run.style != test.style,
                 is_mir_file: test.source.is_mir,
             };
-            let text = bytes.into_string_lossy();
+            let text = bstr::ByteVec::into_string_lossy(bytes);
             let functions = run
                 .style
                 .scrub(&text, &context)
                 .map_err(|error| error.at(run.line()))?;
-            Ok(Output { text, functions })
+            Ok(Some(Output { text, functions }))
         };
+        let runs: Vec<&ManagedRun> = self.distinct.iter().map(|(run, _)| *run).collect();
         // Collected twice, so that the first error in order wins.
-        let scrubbed: Vec<Result<Output>> = self.distinct.into_par_iter().map(scrub).collect();
-        Ok(Shared {
-            distinct: scrubbed.into_iter().collect::<Result<_>>()?,
+        let scrubbed: Vec<Result<_>> = self.distinct.into_par_iter().map(scrub).collect();
+        let scrubbed: Vec<Option<Output>> = scrubbed.into_iter().collect::<Result<_>>()?;
+
+        let real: IndexVec<RunId, _> = self
+            .by_run
+            .iter()
+            .map(|&at| scrubbed[at].as_ref())
+            .collect();
+        let frozen = real.indices().filter(|&run| real[run].is_none()).collect();
+        let missing = runs
+            .iter()
+            .zip(&scrubbed)
+            .filter(|(_, output)| output.is_none());
+        let stand_ins: Vec<Output> = missing
+            .map(|(run, _)| gated::stand_in(test, run, &real))
+            .collect();
+        let mut stand_ins = stand_ins.into_iter();
+        let distinct = scrubbed
+            .into_iter()
+            .filter_map(|output| output.or_else(|| stand_ins.next()));
+        Ok(Outputs {
+            distinct: distinct.collect(),
             by_run: self.by_run,
+            frozen,
         })
     }
 }
@@ -238,11 +288,12 @@ fn has_other_checks(test: &Test, run: &ManagedRun) -> bool {
 pub fn ensure_functions(update: &Update, table: &Table) -> Result<()> {
     let test = update.test;
     for (run, output) in test.plan.runs.iter().zip(&table.outputs) {
-        if output.functions.is_empty() && !has_other_checks(test, run) {
+        let is_hidden = run.file_check.gate.is_some();
+        if output.functions.is_empty() && !is_hidden && !has_other_checks(test, run) {
             let wanted = run.style.output_name();
             let cause =
                 format!("no function's {wanted} can be found in the output of this RUN line");
-            let command = update.executor.spell(run);
+            let command = update.executor.spell(&run.file_check);
             return Err(Diagnostic::error(cause)
                 .at(run.line())
                 .details(test.functions_left())

@@ -25,7 +25,8 @@ pub enum Verification {
     #[default]
     NotNeeded,
     NoFileCheck,
-    Passed,
+    /// With a note on the RUN lines that only lit runs, if there are any.
+    Passed(Option<Diagnostic>),
     /// With the line numbers of the new text.
     Rejected(Diagnostic),
 }
@@ -35,7 +36,7 @@ pub enum Verification {
 pub enum Stop {
     /// It is not ours to update, or not with this llc.
     Skipped(Diagnostic),
-    /// The errors, of which the last is the reason.
+    /// The messages, of which the last is the reason.
     Failed(Vec<Diagnostic>),
 }
 

@@ -7,7 +7,7 @@ use super::inspect::inspect;
 use super::outputs::{self, Printed};
 use super::proposal::{Attempt, Circumstances, Proposal, Stop, Verification};
 use super::settings::Settings;
-use super::{Session, Site, Text, verification};
+use super::{Session, Site, Text, gated, slips, verification};
 use crate::convert::{Conversion, Converted};
 use crate::driver::cache::Input;
 use crate::driver::execute::Executor;
@@ -116,6 +116,7 @@ fn parse_and_inspect<'a>(
     };
     let test = session.parse(site, text.bytes, &requested)?;
     let warnings = inspect(&test, &session.toolchain(site), settings.is_alone, disputed)?;
+    slips::ensure_none(&test)?;
     Ok((test, warnings))
 }
 
@@ -133,13 +134,21 @@ impl Update<'_> {
     /// The commands for `-v`, and the proposal, whose warnings start with `warnings`.
     fn run(&self, warnings: Vec<Diagnostic>) -> (Vec<String>, std::result::Result<Proposal, Stop>) {
         let execution = outputs::produce(self);
-        let result = execution.printed.and_then(|printed| {
-            let proposal = self.recall_or_propose(printed)?;
-            Ok(Proposal {
-                warnings: [warnings, proposal.warnings].concat(),
-                ..proposal
-            })
-        });
+        let proposed = execution
+            .printed
+            .and_then(|printed| Ok(self.recall_or_propose(printed)?));
+        let result = match proposed {
+            Ok(proposal) => {
+                let warnings = [warnings, execution.messages, proposal.warnings].concat();
+                Ok(Proposal {
+                    warnings,
+                    ..proposal
+                })
+            }
+            // What llc said may well be the cause.
+            Err(Stop::Failed(errors)) => Err(Stop::Failed([execution.messages, errors].concat())),
+            Err(skip) => Err(skip),
+        };
         (execution.commands, result)
     }
 
@@ -183,8 +192,11 @@ impl Update<'_> {
             ..settings.requested.clone()
         };
         let new = self.session.parse(self.site, &proposal.bytes, &requested)?;
+        for &run in &outputs.frozen {
+            gated::ensure_kept(self.test, &new, &self.test.plan.runs[run])?;
+        }
         let comparison = review::compare(self.test, &new, &self.site.config, settings.detail);
-        let verification = verification::run(self, &new, &table)?;
+        let verification = verification::run(self, &new, &outputs)?;
         Ok(Proposal {
             comparison,
             verification,

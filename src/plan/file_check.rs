@@ -2,13 +2,14 @@
 
 use indexmap::IndexSet;
 
-use super::flow::{Flow, Position, is_file_check, read_by};
+use super::flow::{Flow, Position, Producer, is_file_check, read_by};
+use super::strays;
 use crate::lit::shell::{self, Command, EnvChanges, Expect, Sink, When};
 use crate::lit::substitute::{SCRATCH, TEST, TEST_DIR, TEST_NAME};
 use crate::lit::tokens::{self, Token};
 use crate::lit::{RunLine, Script};
 use crate::style::{self, Stream, StyleRef};
-use crate::support::ids::{LineId, Lines, RunLineId};
+use crate::support::ids::{LineId, Lines, RunLineId, StepId};
 use crate::testfile::source::Source;
 
 /// The command names that count as llc.
@@ -41,14 +42,19 @@ pub struct FileCheck {
     pub prefixes: Vec<String>,
     /// `None` if its checks are in another file.
     pub check_file: Option<CheckFile>,
-    /// The file that it reads instead of a pipe.
-    pub input_file: Option<String>,
+
     /// The llc whose output reaches it.
     pub llc: Option<Position>,
     /// What that output is, if it is code.
     pub prints: Option<StyleRef>,
     /// Whether the line is `[commands |] llc ARGS | FileCheck ARGS`, which LLVM's scripts manage.
     pub has_plain_shape: bool,
+    /// The `%if` condition that keeps lit from running it here.
+    pub gate: Option<String>,
+    /// The commands that make its input.
+    pub producer: Producer,
+    /// For each step of the producer, where its RUN line starts.
+    pub step_lines: Vec<LineId>,
 }
 
 impl FileCheck {
@@ -255,6 +261,9 @@ impl<'a> Wiring<'a> {
         } else {
             None
         };
+        let (producer, origins) = self.flow.slice(position.step, input_file);
+        let first_line =
+            |&step: &StepId| self.script.run_lines[self.flow.run_lines[step]].lines.start;
         FileCheck {
             run_line: run_line_id,
             line: run_line.lines.start,
@@ -262,10 +271,13 @@ impl<'a> Wiring<'a> {
             command: with_exports(command, exported),
             prefixes: prefixes_of(command),
             check_file: self.check_file_of(command),
-            input_file: input_file.map(str::to_owned),
+
             llc: origin.map(|(position, _)| position),
             prints: origin.and_then(|(_, style)| style),
             has_plain_shape: input_file.is_none() && self.has_plain_shape(run_line),
+            gate: run_line.gate.clone(),
+            producer: strays::confined(producer, &self.llc_names),
+            step_lines: origins.iter().map(first_line).collect(),
         }
     }
 

@@ -66,7 +66,7 @@ pub fn is_file_check(command: &Command) -> bool {
 }
 
 /// The files that a command writes, as far as its words show.
-fn written_by(command: &Command) -> Vec<&str> {
+pub fn written_by(command: &Command) -> Vec<&str> {
     let mut paths: Vec<&str> = command.redirected_to().collect();
     // grep's `-o` takes no file.
     if !command.program.ends_with("grep") {
@@ -83,8 +83,11 @@ fn written_by(command: &Command) -> Vec<&str> {
 pub fn read_by(command: &Command) -> impl Iterator<Item = &str> {
     let written = written_by(command);
     let words = command.arg_texts().chain(command.stdin.as_deref());
-    // A temporary file may stand behind an option, as in `-profile=%t.prof`.
-    let paths = words.map(|word| word.find(SCRATCH).map_or(word, |start| &word[start..]));
+    // A temporary file may stand inside a word: `-profile=%t.prof`, or in `%{readfile:%t}`.
+    let paths = words.map(|word| {
+        word.find(SCRATCH)
+            .map_or(word, |start| word[start..].trim_end_matches('}'))
+    });
     paths.filter(move |path| !written.contains(path))
 }
 

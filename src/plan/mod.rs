@@ -7,4 +7,5 @@ pub mod flow;
 pub mod ownership;
 pub mod planner;
 pub mod scope;
+pub mod strays;
 pub mod test;

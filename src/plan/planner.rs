@@ -7,19 +7,18 @@ use index_vec::IndexVec;
 
 use super::blocks::Block;
 use super::file_check::{FileCheck, LlcNames, Wiring};
-use super::flow::{Position, Producer, read_by};
+use super::flow::{Position, read_by};
 use crate::lit::shell::Command;
-use crate::lit::substitute::TEST;
-use crate::lit::tokens::Word;
+
 use crate::style::{self, Offer, StyleRef};
 use crate::support::diagnostic::Diagnostic;
-use crate::support::ids::{LineId, Lines, RunId, StepId};
+use crate::support::ids::{LineId, Lines, RunId};
 use crate::testfile::check_line::CheckLine;
 use crate::testfile::ir;
 use crate::testfile::options::Options;
 use crate::testfile::outline::Outline;
 
-/// A FileCheck whose checks we write, with the commands that feed it. "Run", for short.
+/// A FileCheck whose checks we write. "Run", for short.
 pub struct ManagedRun {
     pub file_check: FileCheck,
     pub style: StyleRef,
@@ -28,9 +27,6 @@ pub struct ManagedRun {
     pub triple: Option<String>,
     /// The lines that hold llc's input: the test, or one part of it.
     pub input_lines: Lines,
-    pub producer: Producer,
-    /// For each step of the producer, where its RUN line starts.
-    pub step_lines: Vec<LineId>,
 }
 
 impl ManagedRun {
@@ -214,20 +210,6 @@ impl Planner<'_> {
         part.unwrap_or(self.wiring.source.all())
     }
 
-    /// Gives llc the test on standard input, as LLVM's scripts do, so that its path cannot reach
-    /// the output.
-    fn feed_test(&self, llc: &mut Command, is_first: bool) {
-        let is_argument = llc.arg_texts().any(|word| word == TEST);
-        let names_test = is_argument || llc.stdin.as_deref() == Some(TEST);
-        llc.args.retain(|word| word.text != TEST);
-        if names_test || (is_first && llc.stdin.is_none()) {
-            llc.stdin = Some(TEST.to_owned());
-        }
-        if names_test && self.wiring.source.is_mir && llc.value(&["x"]).is_none() {
-            llc.args.extend(["-x", "mir"].map(Word::plain));
-        }
-    }
-
     fn managed_run(
         &self,
         file_check: &FileCheck,
@@ -235,36 +217,19 @@ impl Planner<'_> {
         llc_position: Position,
         triple_in_ir: Option<&str>,
     ) -> ManagedRun {
-        let Wiring {
-            flow,
-            script,
-            llc_names,
-            ..
-        } = self.wiring;
-        let (mut producer, origins) =
-            flow.slice(file_check.position.step, file_check.input_file.as_deref());
-        if let Some(index) = origins.iter().position(|&step| step == llc_position.step) {
-            for (place, command) in producer.steps[index].commands.iter_mut().enumerate() {
-                if llc_names.contains(&command.program) {
-                    self.feed_test(command, place == 0);
-                }
-            }
-        }
-        let llc = flow.command(llc_position);
+        let llc = self.wiring.flow.command(llc_position);
         let triple = llc
             .value(&["mtriple", "triple"])
             .or(triple_in_ir)
             .or(llc.value(&["march"]))
             .or(self.options.default_march.as_deref());
-        let first_line = |&step: &StepId| script.run_lines[flow.run_lines[step]].lines.start;
+
         ManagedRun {
             file_check: file_check.clone(),
             style,
             llc: llc.clone(),
             triple: triple.map(str::to_owned),
             input_lines: self.input_lines(llc_position),
-            producer,
-            step_lines: origins.iter().map(first_line).collect(),
         }
     }
 }

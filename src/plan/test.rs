@@ -81,9 +81,8 @@ impl<'a> Test<'a> {
         let source = Source::parse(path, bytes)?;
         let ownership = Ownership::of(source.texts(source.all()));
         let options = options_for(&source, &ownership, requested)?;
-        let opens_gates = ownership
-            .style()
-            .is_some_and(|style| style.habits().opens_gates);
+        let known_style = requested.style.or(ownership.style());
+        let opens_gates = known_style.is_none_or(|style| style.habits().opens_gates);
         let substitutions = Substitutions::new(&config.substitutions);
         let script = Script::parse(&source, features, substitutions, opens_gates)?;
 
@@ -91,8 +90,16 @@ impl<'a> Test<'a> {
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
         let wiring = Wiring::new(&source, &script, llc_names, &file_name);
         let file_checks = wiring.file_checks();
-        let known_style = requested.style.or(ownership.style());
         let style = known_style.unwrap_or_else(|| planner::style_for(&file_checks));
+        let has_gates = script.run_lines.iter().any(|line| line.gate.is_some());
+        if has_gates && !style.habits().opens_gates {
+            // A new test has turned out to be of a style that leaves hidden lines alone.
+            let requested = Requested {
+                style: Some(style),
+                ..requested.clone()
+            };
+            return Test::parse(path, bytes, &requested, config, features);
+        }
 
         let options = style.restrict(options);
         let outline = style.outline(&source);

@@ -2,6 +2,7 @@
 //! One module a feature.
 #![cfg(unix)]
 
+mod as_lit;
 mod cache;
 mod choosing;
 mod config;

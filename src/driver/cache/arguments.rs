@@ -36,6 +36,16 @@ impl<'a> Arguments<'a> {
             }
             is_mir |= selects_mir(arg, previous);
 
+            if let Some((path, input)) = invocation.input_file
+                && path == Path::new(arg)
+            {
+                named_files.push(Stamp::of(path));
+                is_mir |= arg.ends_with(".mir");
+                // Like standard input, it counts without its comments, so an update keeps its key.
+                words.push((arg, vec![input.digest(is_mir)?]));
+                previous = arg;
+                continue;
+            }
             let mut digests = Vec::new();
             for path in possible_paths(arg, invocation.folder) {
                 if named_files.iter().any(|stamp| stamp.path == path) {

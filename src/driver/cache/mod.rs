@@ -101,7 +101,10 @@ impl Cache {
         Some(Slot {
             store: &self.store,
             key: key.finish(),
-            stdin: invocation.stdin,
+            input: invocation
+                .input_file
+                .map_or(invocation.stdin, |(_, input)| input),
+            input_path: invocation.input_file.map(|(path, _)| path),
             identity,
             named_files: arguments.named_files,
         })
@@ -158,7 +161,9 @@ impl Record<'_> {
 pub struct Slot<'a> {
     store: &'a Store,
     key: blake3::Hash,
-    stdin: &'a Input<'a>,
+    /// The code that the command compiles, and its file unless it is standard input.
+    input: &'a Input<'a>,
+    input_path: Option<&'a Path>,
     identity: Arc<Identity>,
     named_files: Vec<Stamp>,
 }
@@ -167,7 +172,7 @@ impl Slot<'_> {
     /// The remembered result, if there is one for this input.
     pub fn load(&self) -> Option<Finished> {
         let [stdout, stderr, exact_input] = self.store.read(&self.key)?;
-        if !exact_input.is_empty() && exact_input != self.stdin.exact_digest()?.as_bytes() {
+        if !exact_input.is_empty() && exact_input != self.input.exact_digest()?.as_bytes() {
             return None;
         }
         Some(Finished {
@@ -184,9 +189,10 @@ impl Slot<'_> {
             return;
         }
         let Finished { stdout, stderr, .. } = finished;
+        let path = self.input_path.unwrap_or(Path::new(""));
         let mut exact_input = Vec::new();
-        if (cites_input_lines(stdout) || cites_input_lines(stderr))
-            && let Some(digest) = self.stdin.exact_digest()
+        if (cites_input_lines(stdout, path) || cites_input_lines(stderr, path))
+            && let Some(digest) = self.input.exact_digest()
         {
             exact_input.extend(digest.as_bytes());
         }
@@ -196,15 +202,22 @@ impl Slot<'_> {
     /// Whether the program and the named files are as they were when the key was made.
     fn files_are_unchanged(&self) -> bool {
         let mut stamps = self.identity.stamps.iter().chain(&self.named_files);
-        stamps.all(Stamp::is_current)
+        // The input file may have been edited between our reading it and the making of the key.
+        let holds_input = |path| std::fs::read(path).is_ok_and(|bytes| bytes == self.input.bytes());
+        stamps.all(Stamp::is_current) && self.input_path.is_none_or(holds_input)
     }
 }
 
-/// Whether the output points at a line of the input, which comments would move.
-fn cites_input_lines(output: &[u8]) -> bool {
-    const INPUT_NAME: &str = "<stdin>:";
-    output.find_iter(INPUT_NAME).any(|at| {
-        let next = output.get(at + INPUT_NAME.len());
-        next.is_some_and(u8::is_ascii_digit)
-    })
+/// Whether the output points at a line of standard input or of this file, which comments move.
+pub fn cites_input_lines(output: &[u8], file: &Path) -> bool {
+    let cites = |name: &[u8]| {
+        output
+            .find_iter(name)
+            .any(|at| match output[at + name.len()..] {
+                [b':', next, ..] => next.is_ascii_digit(),
+                _ => false,
+            })
+    };
+    let path = file.as_os_str().as_encoded_bytes();
+    cites(b"<stdin>") || (!path.is_empty() && cites(path))
 }

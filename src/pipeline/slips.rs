@@ -1,0 +1,65 @@
+//! The usual mistakes in llc's arguments. LLVM's scripts forgive them, and lit does not.
+
+use crate::lit::shell::Command;
+use crate::lit::substitute::{SCRATCH, TEST, TEST_DIR};
+use crate::plan::planner::ManagedRun;
+use crate::plan::strays;
+use crate::plan::test::Test;
+use crate::style::{self, Stream};
+use crate::support::diagnostic::{Diagnostic, Result};
+
+fn names_a_file(word: &str) -> bool {
+    [TEST, TEST_DIR, SCRATCH]
+        .iter()
+        .any(|path| word.contains(path))
+        || [".ll", ".mir", ".bc"]
+            .iter()
+            .any(|extension| word.ends_with(extension))
+}
+
+fn has_no_input(run: &ManagedRun) -> bool {
+    let is_piped_into = run
+        .file_check
+        .llc
+        .is_some_and(|position| position.place > 0);
+    !is_piped_into && run.llc.stdin.is_none() && !run.llc.arg_texts().any(names_a_file)
+}
+
+fn lacks_dash_o(run: &ManagedRun) -> bool {
+    let prints_code = matches!(style::printed_by(&run.llc), Some((_, Stream::Output)));
+    // With `2>&1`, the line may be meant for llc's messages alone.
+    prints_code && !run.llc.merges_stderr() && strays::writes_beside_input(&run.llc)
+}
+
+/// Refuses a RUN line on which llc would get no code, or FileCheck none of llc's.
+pub fn ensure_none(test: &Test) -> Result<()> {
+    for run in &test.plan.runs {
+        if has_no_input(run) {
+            return Err(Diagnostic::error(
+                "this RUN line gives llc no input, so it fails under lit",
+            )
+            .at(run.line())
+            .help("add `< %s` to llc's arguments"));
+        }
+        if lacks_dash_o(run) {
+            let cause = "llc writes a file beside the test here, and FileCheck reads nothing";
+            let help = "add `-o -` to llc's arguments, or write `< %s` in place of `%s`";
+            return Err(Diagnostic::error(cause).at(run.line()).help(help));
+        }
+    }
+    Ok(())
+}
+
+/// llc tells MIR by the name of its file, which standard input does not have.
+fn reads_mir_as_ir(test: &Test, llc: &Command) -> bool {
+    test.source.is_mir && !llc.arg_texts().any(names_a_file) && llc.value(&["x"]).is_none()
+}
+
+/// A failure of this run's commands, with the slip that explains it if there is one.
+pub fn explain(error: Diagnostic, test: &Test, run: &ManagedRun) -> Diagnostic {
+    let cites_stdin = error.details.iter().any(|line| line.contains("<stdin>:"));
+    if cites_stdin && reads_mir_as_ir(test, &run.llc) {
+        return error.help("llc reads its standard input as IR; add `-x mir` to its arguments");
+    }
+    error
+}
