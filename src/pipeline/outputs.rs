@@ -294,12 +294,13 @@ pub fn ensure_functions(update: &Update, table: &Table) -> Result<()> {
             let cause =
                 format!("no function's {wanted} can be found in the output of this RUN line");
             let command = update.executor.spell(&run.file_check);
-            return Err(Diagnostic::error(cause)
+            let error = Diagnostic::error(cause)
                 .at(run.line())
                 .details(test.functions_left())
                 .help(format!(
                     "check the line and --style; to see the output: {command}"
-                )));
+                ));
+            return Err(slips::explain_silence(error, run));
         }
     }
     Ok(())

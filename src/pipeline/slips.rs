@@ -8,6 +8,8 @@ use crate::plan::test::Test;
 use crate::style::{self, Stream};
 use crate::support::diagnostic::{Diagnostic, Result};
 
+const ADD_DASH_O: &str = "add `-o -` to llc's arguments, or write `< %s` in place of `%s`";
+
 fn names_a_file(word: &str) -> bool {
     [TEST, TEST_DIR, SCRATCH]
         .iter()
@@ -43,8 +45,7 @@ pub fn ensure_none(test: &Test) -> Result<()> {
         }
         if lacks_dash_o(run) {
             let cause = "llc writes a file beside the test here, and FileCheck reads nothing";
-            let help = "add `-o -` to llc's arguments, or write `< %s` in place of `%s`";
-            return Err(Diagnostic::error(cause).at(run.line()).help(help));
+            return Err(Diagnostic::error(cause).at(run.line()).help(ADD_DASH_O));
         }
     }
     Ok(())
@@ -53,6 +54,15 @@ pub fn ensure_none(test: &Test) -> Result<()> {
 /// llc tells MIR by the name of its file, which standard input does not have.
 fn reads_mir_as_ir(test: &Test, llc: &Command) -> bool {
     test.source.is_mir && !llc.arg_texts().any(names_a_file) && llc.value(&["x"]).is_none()
+}
+
+/// The error for a run that printed no function, with the slip that explains it if there is one.
+pub fn explain_silence(error: Diagnostic, run: &ManagedRun) -> Diagnostic {
+    if strays::writes_beside_input(&run.llc) {
+        error.help(ADD_DASH_O)
+    } else {
+        error
+    }
 }
 
 /// A failure of this run's commands, with the slip that explains it if there is one.

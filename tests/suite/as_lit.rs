@@ -22,6 +22,9 @@ fn the_usual_slips_are_named_and_leave_no_file() {
         .says("a.ll:1: error:")
         .says("add `-o -`");
     assert_eq!(project.names_in(""), ["a.ll", "lit.cfg"]);
+    let merged = with_run_line("llc -mtriple=x86_64 %s 2>&1 | FileCheck %s");
+    merged.refuses("").says("add `-o -`");
+    assert_eq!(merged.names_in(""), ["a.ll", "lit.cfg"]);
     with_run_line("llc -mtriple=x86_64 | FileCheck %s")
         .refuses("")
         .says("add `< %s`");
