@@ -1,6 +1,6 @@
 //! Targets, register models and LLVM releases, all as data.
 //!
-//! The built-in targets and models are in `targets.toml`. A config file adds more, and a
+//! The built-in ones are in `targets.toml` and `registers.toml`. A config file adds more, and a
 //! [`Catalog`] picks among them by triple.
 
 mod att;
@@ -11,5 +11,5 @@ pub mod release;
 mod rules;
 
 pub use catalog::Catalog;
-pub use lazy_regex::matches;
+pub use lazy_regex::{Search, matches};
 pub use rules::{ScrubStep, Switch, Target};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use super::att;
-use super::lazy_regex::{InvalidPattern, LineStart, Search};
+use super::lazy_regex::{InvalidPattern, LineStart, Search, matches};
 
 /// Higher numbers are parts of symbols, not registers.
 const MOST_REGISTERS: u32 = 1024;
@@ -74,6 +74,24 @@ pub struct Bank {
     pub holds: Option<Vec<Class>>,
     /// Code that uses registers it does not name. The whole bank stays literal in that function.
     pub literal_if: Option<Search>,
+    /// Like `literal_if`, for 32-bit triples only.
+    pub literal_if_32_bit: Option<Search>,
+    /// Code that shows that a callee may take any of its registers.
+    pub any_argument_if: Option<Search>,
+    /// Code without which each element of a float vector may have a register to itself.
+    pub packs_floats_if: Option<Search>,
+}
+
+impl Bank {
+    fn patterns(&self) -> impl Iterator<Item = &Search> {
+        let patterns = [
+            &self.literal_if,
+            &self.literal_if_32_bit,
+            &self.any_argument_if,
+            &self.packs_floats_if,
+        ];
+        patterns.into_iter().flatten()
+    }
 }
 
 /// How a target spells an instruction.
@@ -87,7 +105,7 @@ enum Syntax {
     Att,
 }
 
-/// The keys of a `[[registers]]` table, which `docs/configuration.md` explains.
+/// The keys of a `[[registers]]` table, which `docs/scrubbing.md` explains.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RegisterModel {
@@ -104,14 +122,44 @@ pub struct RegisterModel {
     pub tail_calls: Option<LineStart>,
     /// Instructions that the next one does not follow.
     pub jumps: Option<LineStart>,
-    /// Instructions that only read their first operand. All others write it.
-    pub no_result: Option<LineStart>,
-    /// Instructions that read their result too.
+    no_result: Option<LineStart>,
+    /// Without it, every instruction that no other pattern lists is taken to be one of these.
+    one_result: Option<LineStart>,
+    second_result: Option<LineStart>,
+    two_results: Option<LineStart>,
+    /// Instructions that read their results too.
     pub updates: Option<LineStart>,
-    pub two_results: Option<LineStart>,
+    /// Instructions that turn lanes off until the matching one of `unmasks`.
+    pub masks: Option<LineStart>,
+    pub unmasks: Option<LineStart>,
+    /// The calling conventions that the banks describe; by default all.
+    pub conventions: Option<Vec<String>>,
+    /// Code that may use any register without naming it.
+    pub literal_if: Option<Search>,
 }
 
 impl RegisterModel {
+    /// Whether it lists what it knows and doubts the rest. A model that does not is taken at its
+    /// word about results and jumps too, since stored checks depend on that.
+    pub fn is_strict(&self) -> bool {
+        self.one_result.is_some()
+    }
+
+    /// The positions of the operands that an operation writes; `None` if that is unknown.
+    pub fn results(&self, operation: &str) -> Option<Range<usize>> {
+        if matches(&self.no_result, operation) || matches(&self.jumps, operation) {
+            Some(0..0)
+        } else if matches(&self.two_results, operation) {
+            Some(0..2)
+        } else if matches(&self.second_result, operation) {
+            Some(1..2)
+        } else if !self.is_strict() || matches(&self.one_result, operation) {
+            Some(0..1)
+        } else {
+            None
+        }
+    }
+
     /// The line as this model's patterns expect it: result first, and registers numbered.
     pub fn respell<'l>(&self, line: &'l str) -> Cow<'l, str> {
         match self.syntax {
@@ -129,12 +177,17 @@ impl RegisterModel {
             &self.jumps,
             &self.no_result,
             &self.updates,
+            &self.one_result,
+            &self.second_result,
             &self.two_results,
+            &self.masks,
+            &self.unmasks,
         ];
         for pattern in roles.into_iter().flatten() {
             pattern.validate()?;
         }
-        for pattern in self.banks.iter().flat_map(|bank| &bank.literal_if) {
+        let searches = self.banks.iter().flat_map(Bank::patterns);
+        for pattern in searches.chain(&self.literal_if) {
             pattern.validate()?;
         }
         Ok(())

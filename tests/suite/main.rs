@@ -17,6 +17,7 @@ mod options;
 mod page;
 mod prefixes;
 mod properties;
+mod register_models;
 mod reports;
 mod review;
 mod scrubbing;

@@ -4,11 +4,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Code;
 use super::graph::{BasicBlock, Graph, Registers, Transfer};
-use super::result_type::ResultType;
+use super::result_type::{ResultType, calling_convention};
+use super::{Code, any_matches};
 use crate::scrubber::line;
-use crate::target::matches;
 use crate::target::registers::Register;
 
 /// Each temporary, with the lowest register that tuples tie it to.
@@ -17,12 +16,18 @@ pub type Temporaries = BTreeMap<Register, Register>;
 /// The registers of one function that llc could as well have numbered otherwise.
 pub fn temporaries<'a>(code: &Code, lines: impl Iterator<Item = &'a str>) -> Temporaries {
     let lines: Vec<String> = lines.map(line::squeeze).collect();
+    if !has_known_convention(code) || any_matches(&code.model.literal_if, &lines) {
+        return Temporaries::new();
+    }
     let graph = Graph::parse(code, &lines);
-    let interface = interface(&graph, &Convention::of(code, &graph.mentioned));
+    let interface = interface(&graph, &Convention::of(code, &lines, &graph.mentioned));
     let banks = &code.model.banks;
     let has_unnamed_uses: Vec<bool> = banks
         .iter()
-        .map(|bank| lines.iter().any(|text| matches(&bank.literal_if, text)))
+        .map(|bank| {
+            any_matches(&bank.literal_if, &lines)
+                || (code.native_bits() == 32 && any_matches(&bank.literal_if_32_bit, &lines))
+        })
         .collect();
     let is_literal = |register: &Register| {
         has_unnamed_uses[register.bank]
@@ -42,6 +47,18 @@ pub fn temporaries<'a>(code: &Code, lines: impl Iterator<Item = &'a str>) -> Tem
     temporaries
 }
 
+/// Whether the model describes how this function takes and returns values.
+fn has_known_convention(code: &Code) -> bool {
+    let Some(known) = &code.model.conventions else {
+        return true;
+    };
+    // A function that llc made up, such as an outlined one, follows no convention.
+    let Some(signature) = code.signature else {
+        return false;
+    };
+    calling_convention(signature).is_none_or(|name| known.iter().any(|known| known == name))
+}
+
 /// Which of a function's registers the calling convention can give a role.
 #[derive(Default)]
 struct Convention {
@@ -54,19 +71,28 @@ struct Convention {
 }
 
 impl Convention {
-    fn of(code: &Code, mentioned: &Registers) -> Self {
+    fn of(code: &Code, lines: &[String], mentioned: &Registers) -> Self {
         let result_type = ResultType::of(code.signature);
+        let mut passes_any = Vec::new();
+        let mut result_counts = Vec::new();
+        for bank in &code.model.banks {
+            passes_any.push(any_matches(&bank.any_argument_if, lines));
+            result_counts.push(result_type.register_count(bank, code, lines));
+        }
         let mut convention = Convention::default();
         for &register in mentioned {
             let bank = &code.model.banks[register.bank];
-            if bank.arguments.holds(register) {
+            if passes_any[register.bank] || bank.arguments.holds(register) {
                 convention.arguments.insert(register);
             }
             if bank.results.holds(register) {
                 convention.call_results.insert(register);
-            }
-            if result_type.may_use(register, code) {
-                convention.own_results.insert(register);
+                // A result fills the bank's result registers from the first one up.
+                let first = bank.results.0.first().map_or(0, |&(first, _)| first);
+                let position = u64::from(register.number.saturating_sub(first));
+                if position < result_counts[register.bank] {
+                    convention.own_results.insert(register);
+                }
             }
         }
         convention
@@ -95,11 +121,10 @@ fn interface(graph: &Graph, convention: &Convention) -> Registers {
     let predecessors = graph.predecessors();
     let needs = needs_at_block_starts(graph, &predecessors, convention);
     let mut interface = Registers::new();
-    for (block, predecessors) in graph.blocks.iter().zip(&predecessors) {
+    for block in &graph.blocks {
         let walk = walk_backwards(block, &needs, convention);
         interface.extend(walk.interface);
-        // The entry, or a block reached in a way that the text does not show, like a landing pad.
-        if predecessors.is_empty() {
+        if block.is_entry {
             interface.extend(walk.needs.read);
         }
     }

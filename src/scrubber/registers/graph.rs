@@ -29,6 +29,8 @@ pub struct BasicBlock {
     pub instructions: Vec<Instruction>,
     /// The indices of the blocks that can run next.
     pub successors: Vec<usize>,
+    /// The entry, or a block reached in a way that the text does not show, like a landing pad.
+    pub is_entry: bool,
 }
 
 /// A function's control flow.
@@ -40,7 +42,7 @@ pub struct Graph {
     pub mentioned: Registers,
     /// Registers that a tuple ties to the one below: `v5` in `v[4:5]`.
     pub tied: Registers,
-    /// Registers in inline assembly and directives, whose use of them is unknown.
+    /// Registers in inline assembly, directives and instructions whose use of them is unknown.
     pub pinned: Registers,
 }
 
@@ -57,6 +59,9 @@ impl Graph {
         let mut block_of_label = HashMap::new();
         // A branch can name a label further down, so its edge is added at the end.
         let mut branches = Vec::new();
+        let mut indirect_jumps = Vec::new();
+        // The blocks that end by turning lanes off, innermost last.
+        let mut open_masks: Vec<usize> = Vec::new();
         let mut inline_asm = InlineAsm::default();
 
         for line in lines {
@@ -95,11 +100,23 @@ impl Graph {
                 branches.push((current, label));
             }
             if transfer == Transfer::TailCall {
+                if model.is_strict() && !model.mentions(text).is_empty() {
+                    indirect_jumps.push(current);
+                }
                 // An indirect jump may also go through a table, to the blocks that follow it.
                 graph.start_block(true);
             } else if transfer == Transfer::Return || matches(&model.jumps, text) {
                 graph.start_block(false);
             } else if destination.is_some() {
+                graph.start_block(true);
+            } else if matches(&model.masks, text) {
+                open_masks.push(current);
+                graph.start_block(true);
+            } else if matches(&model.unmasks, text)
+                && let Some(masked_at) = open_masks.pop()
+            {
+                // The lanes that were off have skipped the code in between.
+                graph.blocks[masked_at].successors.push(current + 1);
                 graph.start_block(true);
             }
         }
@@ -108,7 +125,24 @@ impl Graph {
                 .successors
                 .extend(block_of_label.get(label));
         }
+        for (index, predecessors) in graph.predecessors().iter().enumerate() {
+            graph.blocks[index].is_entry = predecessors.is_empty();
+        }
+        graph.connect_all(&indirect_jumps, block_of_label.into_values().collect());
         graph
+    }
+
+    /// Lets each of `sources` jump to each of `targets`. An empty block between them keeps the
+    /// number of edges linear.
+    fn connect_all(&mut self, sources: &[usize], targets: Vec<usize>) {
+        let hub = self.blocks.len();
+        for &source in sources {
+            self.blocks[source].successors.push(hub);
+        }
+        self.blocks.push(BasicBlock {
+            successors: targets,
+            ..BasicBlock::default()
+        });
     }
 
     /// For each block, the indices of those that can run before it.
@@ -144,12 +178,21 @@ impl Graph {
         let mut writes = Vec::new();
         // AMDGPU issues two operations on one line.
         for operation in text.split(" :: ") {
-            let results_end = end_of_operands(operation, result_count(model, operation, transfer));
+            let results = match transfer {
+                Transfer::None => model.results(operation),
+                _ => Some(0..0),
+            };
+            if results.is_none() {
+                self.pin(model, operation);
+            }
+            let results = results.unwrap_or_default();
+            let results_text =
+                end_of_operands(operation, results.start)..end_of_operands(operation, results.end);
             let reads_results = matches(&model.updates, operation);
             for mention in model.mentions(operation) {
                 self.mentioned.extend(mention.registers());
                 self.tied.extend(mention.registers().skip(1));
-                let is_result = mention.start < results_end;
+                let is_result = results_text.contains(&mention.start);
                 if is_result {
                     writes.extend(mention.registers());
                 }
@@ -170,20 +213,6 @@ impl Graph {
 /// A line without its comment and the blanks around it.
 fn bare<'l>(code: &Code, line: &'l str) -> &'l str {
     line::split_comment(line, code.comment).0.trim_ascii()
-}
-
-/// How many of its first operands an operation writes.
-fn result_count(model: &RegisterModel, operation: &str, transfer: Transfer) -> usize {
-    if transfer != Transfer::None
-        || matches(&model.no_result, operation)
-        || matches(&model.jumps, operation)
-    {
-        0
-    } else if matches(&model.two_results, operation) {
-        2
-    } else {
-        1
-    }
 }
 
 /// The offset at which the first `count` operands end. A leading list, `{ v0, v1 }`, is one.

@@ -18,6 +18,7 @@ use super::asm::Draft;
 use super::escape;
 use super::line::{self, Line};
 use crate::target::registers::RegisterModel;
+use crate::target::{Search, matches};
 use regex::regex;
 use variables::Variables;
 
@@ -28,6 +29,18 @@ pub struct Code<'a> {
     pub triple: &'a str,
     /// What stands before the function's name in its `define`.
     pub signature: Option<&'a str>,
+}
+
+impl Code<'_> {
+    /// The width of the target's general registers.
+    fn native_bits(&self) -> u64 {
+        if self.triple.contains("64") { 64 } else { 32 }
+    }
+}
+
+/// Whether the pattern is given and is found in one of the lines.
+fn any_matches(pattern: &Option<Search>, lines: &[String]) -> bool {
+    lines.iter().any(|text| matches(pattern, text))
 }
 
 /// Puts variables in place of the temporaries in `drafts`, the lines that the filters left of
