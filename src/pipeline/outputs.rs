@@ -17,8 +17,8 @@ use crate::driver::process::Route;
 use crate::plan::planner::ManagedRun;
 use crate::plan::test::Test;
 use crate::rewriter::table::{Output, Table};
-use crate::scrubber::Context;
 use crate::scrubber::filters::Filters;
+use crate::scrubber::{Context, line};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::{LineId, Lines, RunId};
 use crate::testfile::outline::Function;
@@ -237,7 +237,7 @@ impl Printed<'_> {
                 is_guest: run.style != test.style,
                 is_mir_file: test.source.is_mir,
             };
-            let text = bstr::ByteVec::into_string_lossy(bytes);
+            let text = line::with_line_feeds(bstr::ByteVec::into_string_lossy(bytes));
             let functions = run
                 .style
                 .scrub(&text, &context)

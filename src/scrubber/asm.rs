@@ -180,12 +180,26 @@ fn scrubbed_drafts<'a>(name: &str, body: &[Line<'a>], finder: &Finder) -> Result
     Ok(drafts)
 }
 
+/// Whether LLVM's script starts the body at the first line's text, not at its indentation.
+fn starts_inside_line(found: &Found, finder: &Finder) -> bool {
+    // SPIR-V's body starts at the id.
+    if found.body.start == found.start {
+        return true;
+    }
+    let Target {
+        skip,
+        skip_indentation,
+        ..
+    } = finder.target;
+    let above = finder.lines[..found.body.start].last();
+    *skip_indentation && above.is_some_and(|line| matches(skip, line.text))
+}
+
 fn emitted(found: &Found, finder: &Finder) -> Result<Emitted> {
     let mut body_lines = finder.lines[found.body.clone()].to_vec();
-    if found.body.start == found.start
+    if starts_inside_line(found, finder)
         && let Some(first) = body_lines.first_mut()
     {
-        // SPIR-V's body starts at the id, not at the line.
         first.text = first.text.trim_ascii_start();
     }
     let drafts = scrubbed_drafts(&found.name, &body_lines, finder)?;
@@ -201,11 +215,13 @@ fn emitted(found: &Found, finder: &Finder) -> Result<Emitted> {
         raw_label: found.label.clone(),
         label_lead: found.lead.clone(),
         is_cut_short: is_stress_test(&found.name),
+        ..Emitted::default()
     })
 }
 
 pub fn scrub(output: &str, context: &Context) -> Result<Functions> {
-    let target = context.catalog.target(context.triple, is_mach_o(output));
+    let is_mach_o = is_mach_o(output);
+    let target = context.catalog.target(context.triple, is_mach_o);
     let comment = target
         .comment
         .as_deref()
@@ -216,6 +232,7 @@ pub fn scrub(output: &str, context: &Context) -> Result<Functions> {
         lines: &lines,
         target,
         comment,
+        is_mach_o,
         context,
     };
     let mut functions = Functions::new();

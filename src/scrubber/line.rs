@@ -27,6 +27,15 @@ impl<'a> Line<'a> {
     }
 }
 
+/// The output with each CRLF as a line feed, which is how FileCheck reads it too.
+pub fn with_line_feeds(output: String) -> String {
+    if output.contains('\r') {
+        output.replace("\r\n", "\n")
+    } else {
+        output
+    }
+}
+
 /// The lines of an output. The last one needs no line ending.
 pub fn split(output: &str) -> Vec<Line<'_>> {
     let mut lines = Vec::new();

@@ -80,8 +80,9 @@ pub(super) fn built_in_target(triple: &str) -> &'static Target {
 }
 
 fn first_target<'a>(added: &'a [Target], triple: &str, is_mach_o: bool) -> &'a Target {
-    let mut targets = added.iter().chain(&BUILT_IN.target);
+    let targets = added.iter().chain(&BUILT_IN.target);
     targets
+        .filter(|target| target.fits_system(triple))
         .find(|target| fits(&target.triples, triple) && (is_mach_o || !target.mach_o))
         .expect("the last built-in target fits every triple")
 }

@@ -16,12 +16,15 @@ pub struct Target {
     pub name: String,
     /// How its triples start.
     pub(super) triples: Vec<String>,
+    /// If given, a later part of the triple has to start with this, as `zos` does.
+    system: Option<String>,
     /// Whether this entry is only for Mach-O output.
     #[serde(default)]
     pub(super) mach_o: bool,
     /// The comment marker. If absent, it is guessed from the output.
     pub comment: Option<String>,
-    /// The line that opens a function, if that is no label. It captures `symbol`.
+    /// The line that opens a function, if that is no label. It captures `symbol`, and perhaps
+    /// the `end` of the label.
     pub header: Option<LineStart>,
     /// See [`Target::has_op_names`].
     pub(super) op_names: Option<bool>,
@@ -31,6 +34,9 @@ pub struct Target {
     pub start_after: Option<LineStart>,
     /// Lines to leave out at the start.
     pub skip: Option<LineStart>,
+    /// Whether the indentation below a skipped line is left out too.
+    #[serde(default)]
+    pub skip_indentation: bool,
     /// The line after the last. This pattern sees the next line too.
     #[serde(default = "function_end_label")]
     pub end_before: LineStart,
@@ -55,6 +61,15 @@ impl Target {
     /// Whether this is the entry for triples that no other one fits.
     pub fn is_fallback(&self) -> bool {
         self.triples.iter().any(String::is_empty)
+    }
+
+    /// Whether the triple names the system that this entry is for, if it is for one.
+    pub(super) fn fits_system(&self, triple: &str) -> bool {
+        let Some(system) = &self.system else {
+            return true;
+        };
+        let mut parts = triple.split('-').skip(1);
+        parts.any(|part| part.starts_with(system))
     }
 
     /// Whether `OpName` lines name the functions, as in SPIR-V, rather than labels.

@@ -31,6 +31,9 @@ pub enum Comments {
 pub fn body(finder: &Finder, function: Range<usize>, comments: Comments) -> Range<usize> {
     let rest = first_line(finder, function.clone(), comments)..function.end;
     let end = match marked_end(finder, rest.clone()) {
+        Some(end) if comments == Comments::Absent && finder.is_mach_o => {
+            before_following_data(finder, rest.start..end)
+        }
         Some(end) => end,
         // `End function` is the bound.
         None if comments == Comments::Present => rest.end,
@@ -113,6 +116,18 @@ fn with_next_line<'a>(finder: &Finder<'a>, line: usize) -> &'a str {
     &finder.output[first.at..last.end()]
 }
 
+/// Mach-O has no label at a function's end, so the first mark may lie in the data that follows.
+/// The blank line that llc prints after each function gives that away.
+fn before_following_data(finder: &Finder, lines: Range<usize>) -> usize {
+    let code_end = after_last_instruction(finder, lines.clone());
+    let has_left_function = (code_end..lines.end).any(|line| finder.text(line).is_empty());
+    if has_left_function {
+        code_end
+    } else {
+        lines.end
+    }
+}
+
 /// The line below the last instruction, or the first line if there is no instruction.
 fn after_last_instruction(finder: &Finder, lines: Range<usize>) -> usize {
     let last = lines.clone().rfind(|&line| is_instruction(finder, line));
@@ -121,7 +136,9 @@ fn after_last_instruction(finder: &Finder, lines: Range<usize>) -> usize {
 
 fn is_instruction(finder: &Finder, line: usize) -> bool {
     let (code, _) = line::split_comment(finder.text(line), finder.comment);
-    line::is_instruction(code)
+    // An alias, `_a = _b`, starts its line.
+    let is_alias = !code.starts_with([' ', '\t']) && code.contains(" = ");
+    line::is_instruction(code) && !is_alias
 }
 
 /// Leaves out blank lines at both ends, and `trim-end` lines at the end.

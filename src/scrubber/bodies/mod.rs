@@ -56,6 +56,7 @@ pub struct Finder<'a> {
     pub target: &'a Target,
     /// The marker that starts a comment.
     pub comment: &'a str,
+    pub is_mach_o: bool,
     pub context: &'a Context<'a>,
 }
 

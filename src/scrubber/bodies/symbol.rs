@@ -6,9 +6,9 @@ use std::ops::Range;
 use super::{Finder, Found};
 use crate::testfile::ir::decode_name;
 
-/// What ELF, Mach-O, COFF and XCOFF may put before a function's name.
-const DECORATIONS: [&str; 12] = [
-    "", "_", ".L", "L_", "l_", "L", ".", "@", "#", "$", ".L..", "L..",
+/// What ELF, Mach-O, COFF, XCOFF and GOFF may put before a function's name.
+const DECORATIONS: [&str; 13] = [
+    "", "_", ".L", "L_", "l_", "L", ".", "@", "#", "$", ".L..", "L..", "L#",
 ];
 
 /// A symbol where it is defined: `_twice` in `_twice:  ## @twice`.
@@ -18,17 +18,33 @@ pub struct Symbol<'a> {
     text: &'a str,
     /// The symbol's bytes in `text`.
     span: Range<usize>,
+    /// Where its label ends in `text`.
+    label_end: usize,
 }
 
 impl<'a> Symbol<'a> {
     /// The symbol that a line defines: by the target's `header` pattern, or else as a label.
     pub fn on_line(finder: &Finder<'a>, line: usize) -> Option<Self> {
         let text = finder.text(line);
-        let span = match &finder.target.header {
-            Some(header) => header.regex().captures(text)?.name("symbol")?.range(),
-            None => 0..label_length(text)?,
+        let (span, stated_end) = match &finder.target.header {
+            Some(header) => {
+                let found = header.regex().captures(text)?;
+                (found.name("symbol")?.range(), found.name("end"))
+            }
+            None => (0..label_length(text)?, None),
         };
-        Some(Symbol { line, text, span })
+        // By default the label takes the `:`, or PTX's `(`, after the symbol.
+        let terminator = text[span.end..].chars().next();
+        let label_end = match stated_end {
+            Some(end) => end.end().max(span.end),
+            None => span.end + terminator.map_or(0, char::len_utf8),
+        };
+        Some(Symbol {
+            line,
+            text,
+            span,
+            label_end,
+        })
     }
 
     /// The symbol as the output spells it, quotes included.
@@ -47,17 +63,18 @@ impl<'a> Symbol<'a> {
     /// can share a block: `_twice:` has the label `twice:` and the lead `^_`. A symbol that does
     /// not end in the name, such as `_twice@4`, is the label as a whole.
     pub fn into_function(self, name: String, start: usize, body: Range<usize>) -> Found {
-        let Symbol { line, text, span } = self;
+        let Symbol {
+            line,
+            text,
+            span,
+            label_end,
+        } = self;
         let ends_in_name = !name.is_empty() && text[span.clone()].ends_with(&name);
         let label_start = if ends_in_name {
             span.end - name.len()
         } else {
             span.start
         };
-        // The label takes the `:`, or PTX's `(`, after the symbol.
-        let terminator = text[span.end..].chars().next();
-        let label_end = span.end + terminator.map_or(0, char::len_utf8);
-
         let boundary = if span.start == 0 { "^" } else { "[[:blank:]]" };
         let decoration = regex::escape(&text[span.start..label_start]);
         Found {
