@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use regex::regex;
+
 use crate::style::{self, StyleRef};
 use crate::support::ids::{LineId, Lines};
 use crate::testfile::check_line::{CheckLine, Directive};
@@ -9,6 +11,7 @@ use crate::testfile::note;
 use crate::testfile::options::Options;
 use crate::testfile::outline::Outline;
 use crate::testfile::source::Source;
+use crate::testfile::yaml;
 
 /// A `-LABEL` line and the checks of the same prefix that directly follow it.
 #[derive(Clone, Debug)]
@@ -19,6 +22,8 @@ pub struct Block {
     pub style: StyleRef,
     /// Whether it has exactly the place and the layout that an updater gives it.
     pub is_generated: bool,
+    /// Whether it stands between the test's functions, for one that only llc's MIR has.
+    pub is_added: bool,
 }
 
 /// The function that a label names, for blocks that stand outside functions.
@@ -27,7 +32,13 @@ fn function_named(label: &str) -> String {
         .trim_ascii()
         .trim_start_matches("{{^}}")
         .trim_end_matches("{{.*}}");
-    name.trim_end_matches([':', '(']).to_owned()
+    let symbol = name.strip_suffix(" DS 0H").unwrap_or(name);
+    symbol.trim_end_matches([':', '(']).to_owned()
+}
+
+/// The function in a MIR label, such as `name: f{{$}}`.
+fn mir_function_named(label: &str) -> Option<String> {
+    yaml::name_in(&regex!(r"\{\{.*?\}\}").replace_all(label, " "))
 }
 
 /// The checks that continue the block of the label on this line.
@@ -49,6 +60,8 @@ pub fn find(
     are_appended: bool,
 ) -> Vec<Block> {
     let mut blocks = Vec::new();
+    let may_be_added = options.include_generated_funcs && !are_appended;
+    let defined: HashSet<&str> = outline.functions.iter().map(|f| f.name.as_str()).collect();
     for line in source.all() {
         let Some(label) = source.check(line) else {
             continue;
@@ -59,17 +72,26 @@ pub fn find(
         let checks = checks_below(source, line, label.prefix);
         let style = style::of_label(label.pattern);
         let owner = outline.function_at(line);
+        // A document without `...` reaches over an added block, but its own blocks are indented.
+        let added = if may_be_added && source.text(line).starts_with(source.comment) {
+            mir_function_named(label.pattern).filter(|name| !defined.contains(name.as_str()))
+        } else {
+            None
+        };
+        let is_added = added.is_some();
         let is_in_place = if are_appended {
             owner.is_none()
         } else {
-            owner.is_some()
+            owner.is_some() || is_added
         };
         blocks.push(Block {
             prefix: label.prefix.to_owned(),
-            function: match owner {
-                Some(function) => function.name.clone(),
-                None => function_named(label.pattern),
+            function: match (added, owner) {
+                (Some(name), _) => name,
+                (None, Some(function)) => function.name.clone(),
+                (None, None) => function_named(label.pattern),
             },
+            is_added,
             lines: line.until(line + 1 + checks.len()),
             style,
             is_generated: is_in_place

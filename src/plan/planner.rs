@@ -171,7 +171,8 @@ impl Planner<'_> {
     fn first_hand_written(&self, file_check: &FileCheck, uses: &HandWritten) -> Option<LineId> {
         // Once a prefix has blocks, its checks between the functions are those that --convert
         // kept, and no update touches them.
-        let spares_outside = self.has_blocks(file_check) && !self.options.include_generated_funcs;
+        let appends = self.options.include_generated_funcs && self.style.habits().can_append_blocks;
+        let spares_outside = self.has_blocks(file_check) && !appends;
         let is_at_risk = |line: &LineId| {
             file_check.sees(*line) && (!spares_outside || self.outline.function_at(*line).is_some())
         };

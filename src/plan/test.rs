@@ -174,10 +174,38 @@ impl<'a> Test<'a> {
         appends_blocks(self.style, &self.options)
     }
 
+    /// Whether the functions that only the output has get blocks between those of the test.
+    pub fn adds_generated_functions(&self) -> bool {
+        let updates_all = self.scope.only_function.is_none() && self.options.function.is_none();
+        self.options.include_generated_funcs && !self.appends_blocks() && updates_all
+    }
+
+    /// The blocks that only their label ties to a function, under `--include-generated-funcs`.
+    pub fn blocks_outside_functions(&self) -> impl Iterator<Item = &Block> {
+        self.blocks
+            .iter()
+            .filter(|block| self.appends_blocks() || self.renews_added(block))
+    }
+
+    /// Whether this is the block of a function that only the output has, and an update renews it.
+    fn renews_added(&self, block: &Block) -> bool {
+        block.is_added && self.adds_generated_functions() && self.scope.enabled[block.lines.start]
+    }
+
     /// Whether an update replaces a managed check that stands on this line.
     pub fn regenerates(&self, line: LineId) -> bool {
         if self.scope.enabled.get(line) == Some(&false) {
             return false;
+        }
+        let begun = self
+            .blocks
+            .partition_point(|block| block.lines.start <= line);
+        if let Some(block) = self.blocks[..begun].last()
+            && block.lines.contains(line)
+            && block.is_generated
+            && self.renews_added(block)
+        {
+            return true;
         }
         let function = self.outline.function_at(line);
         self.appends_blocks() || function.is_some_and(|function| self.scope.updates(function))

@@ -95,7 +95,7 @@ pub fn by_key<'a>(test: &'a Test, prefixes: &HashSet<&str>) -> Gathered<'a> {
     {
         let function = functions.get(block.function.as_str()).copied();
         let is_outside = test.outline.function_at(block.lines.start).is_none();
-        if is_outside && (function.is_some() || test.appends_blocks()) {
+        if is_outside && (function.is_some() || test.appends_blocks() || block.is_added) {
             let key = Key {
                 function: &block.function,
                 occurrence: 0,

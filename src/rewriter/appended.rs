@@ -13,7 +13,7 @@ use crate::testfile::edit::Edit;
 use crate::testfile::source::Source;
 
 /// Outputs that disagree on the order of their functions would never settle.
-const MOST_ORDERING_ROUNDS: usize = 8;
+pub const MOST_ORDERING_ROUNDS: usize = 8;
 
 /// A place for a block. LLVM's script writes a separator even for one that stays empty.
 struct Slot {

@@ -52,13 +52,11 @@ pub fn checked_prefixes<'a>(
     disputed: &'a [Disputed],
 ) -> CheckedPrefixes<'a> {
     let mut appended: HashMap<&str, Vec<&str>> = HashMap::new();
-    if test.appends_blocks() {
-        for block in &test.blocks {
-            appended
-                .entry(&block.function)
-                .or_default()
-                .push(&block.prefix);
-        }
+    for block in test.blocks_outside_functions() {
+        appended
+            .entry(&block.function)
+            .or_default()
+            .push(&block.prefix);
     }
     let mut checked = CheckedPrefixes::new();
     for row in &table.rows {
@@ -207,7 +205,10 @@ fn vanished(test: &Test, table: &Table) -> Option<Diagnostic> {
         printed.extend([name, emitted.raw_label.trim_end_matches([':', '('])]);
     }
     let mut gone = Vec::new();
-    for block in test.blocks.iter().filter(|block| block.is_generated) {
+    for block in test
+        .blocks_outside_functions()
+        .filter(|block| block.is_generated)
+    {
         let is_managed = test.manages(&block.prefix, block.lines.start);
         if is_managed && !printed.contains(block.function.as_str()) {
             gone.push(block);
@@ -240,6 +241,16 @@ fn stress_warning(row: &Row) -> Diagnostic {
     Diagnostic::warning(message)
         .at(line_of(row))
         .help("rename the function to check all of it")
+}
+
+fn filtered_away_warning(row: &Row) -> Diagnostic {
+    let message = format!(
+        "the filters leave nothing of `{}`, so it gets no checks",
+        row.name
+    );
+    Diagnostic::warning(message)
+        .at(line_of(row))
+        .help("widen the filters if it should have some")
 }
 
 /// The warnings, or the error that stops the update.
@@ -292,12 +303,17 @@ pub(super) fn find(
                 runs: runs_unchecked,
             });
         }
-        if choice
-            .blocks
-            .iter()
-            .any(|block| table.emitted(row, block.run).is_cut_short)
-        {
+        let bodies = || {
+            choice
+                .blocks
+                .iter()
+                .map(|block| table.emitted(row, block.run))
+        };
+        if bodies().any(|emitted| emitted.is_cut_short) {
             warnings.push(stress_warning(row));
+        }
+        if bodies().any(|emitted| emitted.is_filtered_away) {
+            warnings.push(filtered_away_warning(row));
         }
     }
     if !lost.is_empty() {
@@ -310,7 +326,7 @@ pub(super) fn find(
     if !unchecked.is_empty() {
         warnings.push(describe_unchecked(test, &unchecked));
     }
-    if test.appends_blocks() {
+    if test.options.include_generated_funcs {
         warnings.extend(vanished(test, table));
     }
     Ok(warnings)

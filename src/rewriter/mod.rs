@@ -2,6 +2,7 @@
 
 mod anchors;
 mod appended;
+mod generated;
 mod header;
 mod instruction_numbers;
 mod layout;
@@ -73,20 +74,19 @@ impl<'a> Selection<'a> {
             .map(|(id, row)| (id, row, &self.choices[id]))
     }
 
-    /// LLVM's script writes nothing for an empty MIR function. One that had checks keeps a label.
+    /// LLVM's script writes nothing for an empty MIR function. One that had checks keeps a label,
+    /// unless it is the filters that emptied it.
     fn without_empty_blocks(mut self, checked: &CheckedPrefixes) -> Self {
         let Selection { test, table, .. } = self;
-        if !test.options.filters.is_empty() {
-            return self;
-        }
         for (id, row) in table.rows.iter_enumerated() {
+            let keeps_label = !checked[id].is_empty() || !test.options.filters.is_empty();
             let is_omitted = |block: &Chosen| {
-                test.plan.runs[block.run].style.habits().omits_empty_blocks
-                    && table.emitted(row, block.run).body.checks.is_empty()
+                let emitted = table.emitted(row, block.run);
+                let omits_empty = test.plan.runs[block.run].style.habits().omits_empty_blocks;
+                emitted.is_filtered_away
+                    || (omits_empty && emitted.body.checks.is_empty() && !keeps_label)
             };
-            if checked[id].is_empty() {
-                self.choices[id].blocks.retain(|block| !is_omitted(block));
-            }
+            self.choices[id].blocks.retain(|block| !is_omitted(block));
         }
         self
     }

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::Selection;
 use super::layout::Layout;
+use super::{Selection, generated};
 use crate::support::ids::{LineId, RowId};
 use crate::testfile::edit::Edit;
 use crate::testfile::outline::Function;
@@ -113,4 +113,5 @@ pub fn place(selection: &Selection, mut layout: Layout, edit: &mut Edit) {
         };
         edit.insert_first(place, blocks_text(selection, id, indents, &mut layout));
     }
+    generated::place(selection, &mut layout, edit);
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use index_vec::IndexVec;
 use indexmap::IndexSet;
 
+use super::generated;
 use crate::plan::test::Test;
 use crate::scrubber::{Body, Emitted, Functions};
 use crate::support::ids::{LineId, RowId, RunId};
@@ -80,10 +81,17 @@ impl<'a> Table<'a> {
             table.add_printed_functions(test);
             return table;
         }
+        let mut added = generated::find(test, &table.outputs).into_iter().peekable();
         for function in &test.outline.functions {
+            while let Some(earlier) = added.next_if(|added| added.place <= function.lines.start) {
+                table.add_row(test, earlier.name, None, earlier.neighbour);
+            }
             if test.scope.updates(function) {
                 table.add_row(test, &function.name, Some(function), function.header);
             }
+        }
+        for last in added {
+            table.add_row(test, last.name, None, last.neighbour);
         }
         table
     }

@@ -7,9 +7,9 @@ use crate::testfile::check_line::{Directive, is_prefix_byte};
 use regex::{Captures, regex};
 
 /// A FileCheck pattern that matches this text, and in which neither lit nor FileCheck, with these
-/// prefixes, sees a directive.
+/// prefixes, sees a directive. A heap address matches any other.
 pub fn literal(text: String, prefixes: &HashSet<&str>) -> String {
-    let mut pattern = hide_directives(escape_syntax(text), prefixes);
+    let mut pattern = hide_directives(any_heap_address(escape_syntax(text)), prefixes);
     // lit stops reading a test at a line that ends in `END.`.
     if pattern.ends_with("END.") {
         pattern.pop();
@@ -33,6 +33,17 @@ fn escape_syntax(text: String) -> String {
     };
     regex!(r"\{\{+|\[\[+|\{?\x{fffd}+")
         .replace_all(&text, escape)
+        .into_owned()
+}
+
+/// Makes a regex of each address such as `<0x55fc457b6588>`, which differs from run to run.
+/// llc prints one for metadata that has no number.
+pub fn any_heap_address(text: String) -> String {
+    if !text.contains('<') || !text.contains("<0x") {
+        return text;
+    }
+    regex!(r"<0x[0-9a-f]{6,16}>")
+        .replace_all(&text, "<0x{{[0-9a-f]+}}>")
         .into_owned()
 }
 

@@ -26,6 +26,10 @@ impl Filters {
         Ok(Filters(compiled))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Whether lines can go missing from the middle of a body.
     pub fn leaves_gaps(&self) -> bool {
         self.0.iter().any(|filter| !filter.cuts())

@@ -25,13 +25,42 @@ fn section<'a>(document: &'a [Line<'a>], key: &str) -> Option<&'a [Line<'a>]> {
     Some(&below[..length])
 }
 
-/// The checks for a body. `indent` characters are cut from each line.
-fn instruction_checks(kept: &[Kept], indent: usize, context: &Context) -> Vec<Check> {
+/// The lines that the filters leave. As in LLVM 24's script, they see the registers by name.
+fn filtered<'a>(lines: &[Line<'a>], context: &Context) -> Result<Vec<Kept<'a>>> {
+    // LLVM's assembly script does not filter the MIR that it hosts.
+    if context.is_guest || context.filters.is_empty() {
+        return Filters::default().apply(lines, |_| true);
+    }
     let mut names = vregs::Names::new(context.release);
+    let texts: Vec<String> = lines.iter().map(|line| names.apply(line.text)).collect();
+    let mut named = Vec::with_capacity(lines.len());
+    for (line, text) in lines.iter().zip(&texts) {
+        named.push(Line { at: line.at, text });
+    }
+    let mut kept = Vec::new();
+    for Kept { line, after_gap } in context.filters.apply(&named, yaml::is_block_label)? {
+        let line = lines[lines.partition_point(|original| original.at < line.at)];
+        kept.push(Kept { line, after_gap });
+    }
+    Ok(kept)
+}
+
+/// The checks for the `kept` ones among a body's `lines`. `indent` characters are cut from each.
+fn instruction_checks(
+    lines: &[Line],
+    kept: &[Kept],
+    indent: usize,
+    context: &Context,
+) -> Vec<Check> {
+    let mut names = vregs::Names::new(context.release);
+    let mut unread = lines.iter();
     let mut checks = Vec::with_capacity(kept.len());
     // Whether the check before matches the line before, so that `-NEXT` holds.
     let mut is_chained = false;
     for &Kept { line, after_gap } in kept {
+        for dropped in unread.by_ref().take_while(|other| other.at < line.at) {
+            names.pass_over(dropped.text);
+        }
         is_chained &= !after_gap;
         if line::is_blank(line.text) {
             if is_chained {
@@ -72,7 +101,7 @@ fn fixed_stack_checks(objects: &[Line]) -> Vec<Check> {
     for object in objects {
         checks.push(Check {
             directive: Directive::Next,
-            text: format!(" {}", object.text),
+            text: escape::any_heap_address(format!(" {}", object.text)),
         });
     }
     checks
@@ -102,36 +131,39 @@ fn function(document: &[Line], context: &Context) -> Result<Option<(String, Emit
         .get(name.as_str())
         .map(|function| &function.form);
     let omits_label = form == Some(&Form::Yaml { single_block: true }) && !all_lines.is_empty();
-    let (omitted, lines) = all_lines.split_at(usize::from(omits_label));
-    let first = lines.iter().find(|line| !line::is_blank(line.text));
-    let indent = first.map_or(INSTRUCTION_INDENT, |first| yaml::indentation(first.text));
+    let all_kept = filtered(all_lines, context)?;
+    let (omitted, kept) = all_kept.split_at(usize::from(omits_label).min(all_kept.len()));
+    let first = kept.iter().find(|kept| !line::is_blank(kept.line.text));
+    let indent = first.map_or(INSTRUCTION_INDENT, |first| {
+        yaml::indentation(first.line.text)
+    });
+    let is_filtered = !context.is_guest && !context.filters.is_empty();
 
     let fixed_stack = section(document, "fixedStack:");
     let mut checks = match fixed_stack {
         Some(objects) if context.options.print_fixed_stack => fixed_stack_checks(objects),
         _ => Vec::new(),
     };
-    // LLVM's assembly script does not filter the MIR that it hosts.
-    let no_filters = Filters::default();
-    let filters = if context.is_guest {
-        &no_filters
-    } else {
-        context.filters
-    };
-    let kept = filters.apply(lines, yaml::is_block_label)?;
-    checks.extend(instruction_checks(&kept, indent, context));
+    checks.extend(instruction_checks(all_lines, kept, indent, context));
+
+    let mut unchecked: String = omitted.iter().map(|label| label.line.text).collect();
+    // LLVM's script compares the gaps too, and no check shows one before the first line.
+    if kept.first().is_some_and(|first| first.after_gap) {
+        unchecked.push_str(" (then lines that the filters drop)");
+    }
+    unchecked.extend(fixed_stack.unwrap_or_default().iter().map(|line| line.text));
 
     let spelled = header.text["name:".len()..].trim_ascii();
-    let unchecked = omitted.iter().chain(fixed_stack.unwrap_or_default());
     let emitted = Emitted {
         body: Body {
             label: escape::literal(format!("name: {spelled}"), context.prefixes),
             indent: block_indent(indent, context),
             checks,
-            unchecked: unchecked.map(|line| line.text).collect(),
+            unchecked: escape::any_heap_address(unchecked),
         },
         place: OutputSpan::below(header, all_lines),
         raw_label: spelled.to_owned(),
+        is_filtered_away: is_filtered && first.is_none(),
         ..Emitted::default()
     };
     Ok(Some((name, emitted)))

@@ -72,6 +72,8 @@ pub struct Emitted {
     pub label_lead: Option<String>,
     /// Whether only its last line is checked.
     pub is_cut_short: bool,
+    /// Whether the filters left nothing, so that it gets no block.
+    pub is_filtered_away: bool,
 }
 
 /// The functions of one output, by name and in order.

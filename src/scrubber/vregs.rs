@@ -33,6 +33,8 @@ pub struct Names {
     by_register: HashMap<u64, String>,
     uses_of_stem: HashMap<String, usize>,
     taken: HashSet<String>,
+    /// The registers that have a name, but no check that defines it.
+    undefined: HashSet<u64>,
 }
 
 impl Names {
@@ -42,6 +44,7 @@ impl Names {
             by_register: HashMap::new(),
             uses_of_stem: HashMap::new(),
             taken: HashSet::new(),
+            undefined: HashSet::new(),
         }
     }
 
@@ -61,12 +64,33 @@ impl Names {
                 self.by_register.insert(register, name);
             }
             if let Some(name) = self.by_register.get(&register) {
-                let ending = if is_result { ":%[0-9]+]]" } else { "]]" };
+                let is_first = !self.undefined.is_empty() && self.undefined.remove(&register);
+                let ending = if is_result || is_first {
+                    ":%[0-9]+]]"
+                } else {
+                    "]]"
+                };
                 named.extend([&line[done..span.start], "[[", name, ending]);
                 done = span.end;
             }
         }
         named + &line[done..]
+    }
+
+    /// Names the results of a line that gets no check. The next line to use one defines it.
+    pub fn pass_over(&mut self, line: &str) {
+        let Some((results_end, opcode)) = definition(line, self.release) else {
+            return;
+        };
+        for percent in memchr::memchr_iter(b'%', &line.as_bytes()[..results_end]) {
+            if let Some((register, _)) = register_at(line, percent)
+                && !self.by_register.contains_key(&register)
+            {
+                let name = self.fresh_name(opcode);
+                self.by_register.insert(register, name);
+                self.undefined.insert(register);
+            }
+        }
     }
 
     /// The first of `COPY`, `COPY1`, `COPY2`, ... that the function has not used.

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod as_lit;
+mod bodies;
 mod cache;
 mod choosing;
 mod config;
