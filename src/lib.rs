@@ -17,6 +17,7 @@ mod lit;
 mod target;
 
 mod config;
+mod filecheck;
 mod scrubber;
 
 mod style;

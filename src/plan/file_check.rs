@@ -67,17 +67,18 @@ impl FileCheck {
         self.check_lines().contains(line)
     }
 
-    /// Whether a flag is on, by the arguments or by `FILECHECK_OPTS`.
-    pub fn has_flag(&self, name: &str) -> bool {
+    /// Its arguments, after those in `FILECHECK_OPTS`.
+    pub fn arguments(&self) -> impl Iterator<Item = &str> {
         let mut variables = self.command.env.variables.iter();
         let variable = variables.rfind(|(variable, _)| variable == "FILECHECK_OPTS");
         let options = variable
             .and_then(|(_, value)| value.as_deref())
             .unwrap_or_default();
-        shell::is_flag_on(
-            options.split_whitespace().chain(self.command.arg_texts()),
-            name,
-        )
+        options.split_whitespace().chain(self.command.arg_texts())
+    }
+
+    pub fn has_flag(&self, name: &str) -> bool {
+        shell::is_flag_on(self.arguments(), name)
     }
 
     pub fn lists(&self, prefix: &str) -> bool {

@@ -1,4 +1,7 @@
-//! Finds the labels that FileCheck would match too early, such as `add:` inside `wide_add:`.
+//! Finds the labels that FileCheck may match too early, such as `add:` inside `wide_add:`.
+//!
+//! This test is cheap and errs on the safe side. Whether such a label does harm is for
+//! [`departures`](super::departures) to say.
 
 use std::collections::HashSet;
 
@@ -8,8 +11,8 @@ use super::Selection;
 use super::table::Output;
 use crate::support::ids::{PrefixId, RowId, RunId};
 
-/// The blocks whose label needs an anchor.
-pub type Anchored = HashSet<(RowId, PrefixId)>;
+/// The blocks whose label may need an anchor, each with the run in which it matches early.
+pub type EarlyLabels = HashSet<(RunId, RowId, PrefixId)>;
 
 /// Whether FileCheck, searching from `cursor`, would find a function's label in an earlier one.
 /// `keyword` is the word that has to stand before a label, if the style has one.
@@ -29,11 +32,11 @@ fn matches_early(output: &Output, position: usize, cursor: usize, keyword: Optio
     memchr::memmem::find_iter(earlier, &output.functions[position].raw_label).any(follows_keyword)
 }
 
-pub fn find(selection: &Selection) -> Anchored {
+pub fn find(selection: &Selection) -> EarlyLabels {
     let Selection {
         test, table, lists, ..
     } = selection;
-    let mut anchored = Anchored::new();
+    let mut early = EarlyLabels::new();
     // For each run, where FileCheck goes on looking for the next label.
     let mut cursors: IndexVec<RunId, usize> = vec![0; table.outputs.len()].into();
     for (id, row, choice) in selection.rows() {
@@ -45,12 +48,12 @@ pub fn find(selection: &Selection) -> Anchored {
                 };
                 let keyword = test.plan.runs[run].style.habits().label_keyword;
                 if matches_early(output, position, cursors[run], keyword) {
-                    anchored.insert((id, block.prefix));
+                    early.insert((run, id, block.prefix));
                 }
                 let label = output.functions[position].place.label;
                 cursors[run] = label + output.text[label..].find('\n').unwrap_or(0);
             }
         }
     }
-    anchored
+    early
 }

@@ -2,10 +2,13 @@
 
 use std::borrow::Cow;
 
+use index_vec::IndexVec;
 use regex::regex;
 
 use crate::plan::file_check::FileCheck;
+use crate::plan::test::Test;
 use crate::scrubber::escape;
+use crate::support::ids::RunId;
 
 const ANY_BLANKS: &str = "{{[[:blank:]]*}}";
 
@@ -16,6 +19,8 @@ pub struct Matching {
     /// `--strict-whitespace`: a space no longer matches a tab, or two spaces.
     pub strict_whitespace: bool,
 }
+
+pub type Matchings = IndexVec<RunId, Matching>;
 
 /// Replaces each run of blanks with a regex for any such run.
 fn loosen_blanks(literal: &str) -> String {
@@ -28,7 +33,17 @@ fn loosen_blanks(literal: &str) -> String {
 }
 
 impl Matching {
-    pub fn of(file_check: &FileCheck) -> Self {
+    pub fn of_runs(test: &Test) -> Matchings {
+        let runs = test.plan.runs.iter();
+        runs.map(|run| Matching::of(&run.file_check)).collect()
+    }
+
+    /// Whether a plain block may fail because of these flags.
+    pub fn is_demanding(self) -> bool {
+        self.full_lines || self.strict_whitespace
+    }
+
+    fn of(file_check: &FileCheck) -> Self {
         Matching {
             full_lines: file_check.has_flag("match-full-lines"),
             strict_whitespace: file_check.has_flag("strict-whitespace"),

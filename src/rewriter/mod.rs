@@ -2,6 +2,7 @@
 
 mod anchors;
 mod appended;
+mod departures;
 mod generated;
 mod header;
 mod instruction_numbers;
@@ -11,8 +12,10 @@ pub mod losses;
 mod matching;
 pub mod merge;
 mod placement;
+mod sections;
 pub mod table;
 mod unused;
+mod wording;
 
 use index_vec::IndexVec;
 
@@ -106,7 +109,7 @@ pub fn rewrite(
     let selection = selection.without_empty_blocks(&checked);
 
     let mut edit = decided.clone();
-    let layout = Layout::new(&selection, anchors::find(&selection));
+    let layout = Layout::new(&selection, departures::find(&selection, decided));
     if test.appends_blocks() {
         appended::place(&selection, layout, &mut edit);
     } else {

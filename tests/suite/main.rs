@@ -8,6 +8,7 @@ mod cache;
 mod choosing;
 mod config;
 mod convert;
+mod departures;
 mod errors;
 mod fork_server;
 mod generated;

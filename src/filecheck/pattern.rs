@@ -1,0 +1,217 @@
+//! Parses the text of a check into its parts.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::Problem::{Invalid, Unsupported};
+use super::input::canonical;
+use super::numeric::Numeric;
+use super::program::Program;
+use super::variables::split_name;
+use super::{Options, Result, posix};
+use crate::testfile::check_line::Directive;
+
+const BLANKS: [char; 2] = [' ', '\t'];
+
+/// Regexes are held as [`posix::translate`] gives them.
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// With canonical blanks.
+    Literal(Vec<u8>),
+    /// `{{regex}}`
+    Regex(String),
+    /// `[[NAME:regex]]`
+    Define { name: String, regex: String },
+    /// `[[NAME]]`, of a variable from an earlier check.
+    Use(String),
+    /// `[[NAME]]`, of the variable that the part with this index defines.
+    Repeat(usize),
+    /// `[[#...]]` or `[[@LINE+1]]`
+    Numeric(Numeric),
+}
+
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// Where it stands in the text that was parsed.
+    #[cfg_attr(not(test), expect(dead_code, reason = "matching needs only the kind"))]
+    pub span: Range<usize>,
+    pub kind: Kind,
+}
+
+/// What a pattern's meaning depends on, apart from FileCheck's options.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    pub directive: Directive,
+    /// Whether the directive has `{LITERAL}`.
+    pub is_literal: bool,
+    /// The value of `@LINE`.
+    pub line: Option<usize>,
+}
+
+/// How much of a line a match has to cover.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Anywhere,
+    /// All but the spaces at its ends.
+    TrimmedLine,
+    WholeLine,
+}
+
+#[derive(Clone)]
+pub struct Pattern {
+    pub parts: Vec<Part>,
+    pub(super) extent: Extent,
+    pub(super) ignores_case: bool,
+    /// Compiled on first use, and kept only if no variable can change it.
+    pub(super) program: OnceCell<Result<Program>>,
+}
+
+/// Where the `]]` of a variable stands in the text after its `[[`. Its regex may hold brackets.
+fn variable_end(text: &[u8]) -> Result<usize> {
+    let mut depth = 0_usize;
+    let mut at = 0;
+    while at < text.len() {
+        match text[at..] {
+            [b']', b']', ..] if depth == 0 => return Ok(at),
+            [b'\\', ..] => at += 1,
+            [b'[', ..] => depth += 1,
+            [b']', ..] => depth = depth.checked_sub(1).ok_or(Invalid("a stray `]`"))?,
+            _ => {}
+        }
+        at += 1;
+    }
+    Err(Invalid("a `[[` without its `]]`"))
+}
+
+/// The length of the literal text that `text` starts with. It is at least one byte.
+fn literal_length(text: &[u8]) -> usize {
+    let opens_syntax = |&at: &usize| at > 0 && text.get(at + 1) == Some(&text[at]);
+    let mut brackets = memchr::memchr2_iter(b'{', b'[', text);
+    brackets.find(opens_syntax).unwrap_or(text.len())
+}
+
+/// Reads the parts of one pattern from left to right.
+struct Parser {
+    strict_whitespace: bool,
+    line: Option<usize>,
+    parts: Vec<Part>,
+    /// For each text variable that the pattern has defined so far, the index of that part.
+    texts: HashMap<String, usize>,
+    numbers: HashSet<String>,
+}
+
+impl Parser {
+    fn canonical(&self, text: &str) -> Vec<u8> {
+        canonical(text.as_bytes(), self.strict_whitespace)
+    }
+
+    fn numeric(&mut self, text: &str) -> Result<Kind> {
+        let numeric = Numeric::parse(text, self.line)?;
+        if numeric.uses().any(|name| self.numbers.contains(name)) {
+            return Err(Invalid(
+                "a number that is used in the check that defines it",
+            ));
+        }
+        self.numbers.extend(numeric.defines.clone());
+        Ok(Kind::Numeric(numeric))
+    }
+
+    /// Reads what stands between `[[` and `]]`.
+    fn variable(&mut self, text: &str) -> Result<Kind> {
+        if let Some(numeric) = text.strip_prefix('#') {
+            return self.numeric(numeric);
+        }
+        if text.starts_with('@') {
+            if !regex::regex!(r"^@LINE(?:[-+][0-9]+)?$").is_match(text) {
+                return Err(Unsupported("an unusual use of @LINE"));
+            }
+            return self.numeric(text);
+        }
+        let (name, rest) = split_name(text).ok_or(Invalid("a variable without a valid name"))?;
+        if rest.is_empty() {
+            return Ok(match self.texts.get(name) {
+                Some(&definition) => Kind::Repeat(definition),
+                None => Kind::Use(name.to_owned()),
+            });
+        }
+        let regex = match rest.strip_prefix(':') {
+            None => return Err(Invalid("a variable without a valid name")),
+            Some("") => String::new(),
+            Some(regex) => posix::translate(&self.canonical(regex))?,
+        };
+        self.texts.insert(name.to_owned(), self.parts.len());
+        let name = name.to_owned();
+        Ok(Kind::Define { name, regex })
+    }
+
+    /// The part that `text` starts with, and its length.
+    fn part(&mut self, text: &str) -> Result<(Kind, usize)> {
+        if let Some(inner) = text.strip_prefix("{{") {
+            let end = inner.find("}}").ok_or(Invalid("a `{{` without its `}}`"))?;
+            let regex = posix::translate(&self.canonical(&inner[..end]))?;
+            return Ok((Kind::Regex(regex), end + 4));
+        }
+        // Of three brackets, the first is plain text.
+        if let Some(inner) = text.strip_prefix("[[")
+            && !inner.starts_with('[')
+        {
+            let end = variable_end(inner.as_bytes())?;
+            return Ok((self.variable(&inner[..end])?, end + 4));
+        }
+        let length = literal_length(text.as_bytes());
+        Ok((Kind::Literal(self.canonical(&text[..length])), length))
+    }
+}
+
+impl Pattern {
+    /// `text` is all that follows a directive's colon. Nothing is compiled yet.
+    pub fn parse(text: &str, origin: Origin, options: &Options) -> Result<Self> {
+        let (mut start, mut end) = (0, text.len());
+        if !(options.strict_whitespace && options.match_full_lines) {
+            end = text.trim_end_matches(BLANKS).len();
+            start = end - text[..end].trim_start_matches(BLANKS).len();
+        }
+        let mut parser = Parser {
+            strict_whitespace: options.strict_whitespace,
+            line: origin.line,
+            parts: Vec::new(),
+            texts: HashMap::new(),
+            numbers: HashSet::new(),
+        };
+        while start < end {
+            let rest = &text[start..end];
+            let (kind, length) = if origin.is_literal {
+                (Kind::Literal(parser.canonical(rest)), rest.len())
+            } else {
+                parser.part(rest)?
+            };
+            let span = start..start + length;
+            start = span.end;
+            parser.parts.push(Part { span, kind });
+        }
+        let is_exempt = origin.is_literal || origin.directive == Directive::Not;
+        let extent = if is_exempt || !options.match_full_lines {
+            Extent::Anywhere
+        } else if options.strict_whitespace {
+            Extent::WholeLine
+        } else {
+            Extent::TrimmedLine
+        };
+        Ok(Pattern {
+            parts: parser.parts,
+            extent,
+            ignores_case: options.ignore_case,
+            program: OnceCell::new(),
+        })
+    }
+
+    /// Whether what it matches depends on earlier checks.
+    pub fn uses_variables(&self) -> bool {
+        self.parts.iter().any(|part| match &part.kind {
+            Kind::Use(_) => true,
+            Kind::Numeric(numeric) => numeric.has_expression(),
+            _ => false,
+        })
+    }
+}

@@ -1,0 +1,238 @@
+//! Runs a list of checks over an input.
+
+use std::ops::Range;
+
+use super::input::count_line_ends;
+use super::variables::Variables;
+use super::{Check, Options, Problem, Result};
+use crate::testfile::check_line::Directive;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    NoMatch,
+    /// `-NEXT`, `-EMPTY` or `-SAME` first matches on another line.
+    WrongLine,
+    /// `-NOT` matches.
+    Excluded,
+    /// See [`Problem::NoValue`].
+    NoValue,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// The index of the check; `None` for a pattern of `--implicit-check-not`.
+    pub check: Option<usize>,
+    pub cause: Cause,
+}
+
+/// What ends the work on one region.
+enum Stop {
+    Failed(Failure),
+    Problem(Problem),
+}
+
+type Progress<T> = std::result::Result<T, Stop>;
+
+#[derive(Clone, Copy)]
+struct Numbered<'a> {
+    index: Option<usize>,
+    check: &'a Check,
+}
+
+impl Numbered<'_> {
+    fn fails(self, cause: Cause) -> Stop {
+        let check = self.index;
+        Stop::Failed(Failure { check, cause })
+    }
+
+    fn is(self, directive: Directive) -> bool {
+        self.check.directive == directive
+    }
+}
+
+/// A check that matches in order, with the `-DAG` and `-NOT` checks before it.
+struct Step<'a> {
+    unordered: Vec<Numbered<'a>>,
+    /// `None` stands for the end of the input.
+    ordered: Option<Numbered<'a>>,
+}
+
+fn steps<'a>(checks: &'a [Check], implicit: &'a [Check]) -> Result<Vec<Step<'a>>> {
+    let unnumbered = |check| Numbered { index: None, check };
+    let implicit: Vec<Numbered> = implicit.iter().map(unnumbered).collect();
+    let mut steps = Vec::new();
+    let mut unordered = implicit.clone();
+    for (index, check) in checks.iter().enumerate() {
+        let index = Some(index);
+        match check.directive {
+            Directive::Dag | Directive::Not => unordered.push(Numbered { index, check }),
+            Directive::Next | Directive::Same | Directive::Empty if steps.is_empty() => {
+                return Err(Problem::Invalid("a first check that continues another"));
+            }
+            _ => steps.push(Step {
+                unordered: std::mem::replace(&mut unordered, implicit.clone()),
+                ordered: Some(Numbered { index, check }),
+            }),
+        }
+    }
+    let ordered = None;
+    steps.push(Step { unordered, ordered });
+    Ok(steps)
+}
+
+struct Runner<'a> {
+    input: &'a [u8],
+    options: &'a Options,
+    variables: Variables,
+}
+
+impl Runner<'_> {
+    /// Every match defines its variables, even one that then turns out to be in the wrong place.
+    fn search(&mut self, wanted: Numbered, within: Range<usize>) -> Progress<Option<Range<usize>>> {
+        let found = match wanted.check.find(self.input, within, &self.variables) {
+            Ok(Some(found)) => found,
+            Ok(None) => return Ok(None),
+            Err(Problem::NoValue) => return Err(wanted.fails(Cause::NoValue)),
+            Err(problem) => return Err(Stop::Problem(problem)),
+        };
+        for (name, value) in found.defined {
+            self.variables.set(name, value).map_err(Stop::Problem)?;
+        }
+        Ok(Some(found.span))
+    }
+
+    fn require(&mut self, wanted: Numbered, within: Range<usize>) -> Progress<Range<usize>> {
+        let found = self.search(wanted, within)?;
+        found.ok_or(wanted.fails(Cause::NoMatch))
+    }
+
+    fn exclude(&mut self, nots: &[Numbered], within: Range<usize>) -> Progress<()> {
+        for &not in nots {
+            if self.search(not, within.clone())?.is_some() {
+                return Err(not.fails(Cause::Excluded));
+            }
+        }
+        Ok(())
+    }
+
+    /// Matches adjacent `-DAG` checks, and returns the stretch that they cover.
+    fn match_group(&mut self, dags: &[Numbered], within: Range<usize>) -> Progress<Range<usize>> {
+        // In order, and without overlaps unless those are allowed.
+        let mut taken: Vec<Range<usize>> = Vec::new();
+        let mut covered = within.end..within.start;
+        for &dag in dags {
+            let mut found = self.require(dag, within.clone())?;
+            let mut place = 0;
+            while !self.options.allow_dag_overlap {
+                place += taken[place..].partition_point(|other| other.end <= found.start);
+                let Some(other) = taken.get(place).filter(|other| other.start < found.end) else {
+                    taken.insert(place, found.clone());
+                    break;
+                };
+                found = self.require(dag, other.end..within.end)?;
+                place += 1;
+            }
+            covered = covered.start.min(found.start)..covered.end.max(found.end);
+        }
+        Ok(covered)
+    }
+
+    /// Matches a check as often as it asks, and returns the stretch that this covers.
+    fn match_repeatedly(
+        &mut self,
+        wanted: Numbered,
+        within: Range<usize>,
+    ) -> Progress<Range<usize>> {
+        let mut covered = self.require(wanted, within.clone())?;
+        for _ in 1..wanted.check.count {
+            let end = self.require(wanted, covered.end..within.end)?.end;
+            if end == covered.end {
+                // An empty match would only be found again.
+                break;
+            }
+            covered.end = end;
+        }
+        Ok(covered)
+    }
+
+    /// Returns where the next step starts.
+    fn take(&mut self, step: &Step, within: Range<usize>) -> Progress<usize> {
+        let mut at = within.start;
+        let mut nots: &[Numbered] = &[];
+        let are_alike = |a: &Numbered, b: &Numbered| a.is(b.check.directive);
+        for group in step.unordered.chunk_by(are_alike) {
+            if group[0].is(Directive::Not) {
+                nots = group;
+                continue;
+            }
+            let covered = self.match_group(group, at..within.end)?;
+            self.exclude(std::mem::take(&mut nots), at..covered.start)?;
+            at = covered.end;
+        }
+        let Some(ordered) = step.ordered else {
+            self.exclude(nots, at..within.end)?;
+            return Ok(within.end);
+        };
+        let found = self.match_repeatedly(ordered, at..within.end)?;
+        let skipped = &self.input[at..found.start];
+        let is_in_place = match ordered.check.directive {
+            Directive::Next | Directive::Empty => count_line_ends(skipped) == 1,
+            Directive::Same => count_line_ends(skipped) == 0,
+            _ => true,
+        };
+        if !is_in_place {
+            return Err(ordered.fails(Cause::WrongLine));
+        }
+        self.exclude(nots, at..found.start)?;
+        Ok(found.end)
+    }
+
+    fn take_all(&mut self, steps: &[Step], within: Range<usize>) -> Progress<()> {
+        let mut at = within.start;
+        for step in steps {
+            at = self.take(step, at..within.end)?;
+        }
+        Ok(())
+    }
+}
+
+/// The checks that fail on the bytes of an [`Input`](super::Input); none if FileCheck passes.
+///
+/// Labels cut the input into regions, each of which ends with its label. As in FileCheck, a region
+/// has at most one failure, and a label that is not found ends the run.
+pub fn run(checks: &[Check], input: &[u8], options: &Options) -> Result<Vec<Failure>> {
+    let as_check = |text: &String| Check::new(Directive::Not, text, options);
+    let implicit = options.implicit_check_not.iter().map(as_check);
+    let implicit: Vec<Check> = implicit.collect::<Result<_>>()?;
+    let mut runner = Runner {
+        input,
+        options,
+        variables: options.defined.clone(),
+    };
+    let label_of = |step: &Step<'_>| step.ordered.is_some_and(|last| last.is(Directive::Label));
+    let steps = steps(checks, &implicit)?;
+    let mut failures = Vec::new();
+    let mut start = 0;
+    for (number, region) in steps.split_inclusive(label_of).enumerate() {
+        let label = region.last().and_then(|step| step.ordered);
+        let end = match label.map(|label| runner.require(label, start..input.len())) {
+            None => input.len(),
+            Some(Ok(found)) => found.end,
+            Some(Err(Stop::Problem(problem))) => return Err(problem),
+            Some(Err(Stop::Failed(failure))) => {
+                failures.push(failure);
+                break;
+            }
+        };
+        if number > 0 && options.enable_var_scope {
+            runner.variables.clear_locals();
+        }
+        match runner.take_all(region, start..end) {
+            Ok(()) => {}
+            Err(Stop::Failed(failure)) => failures.push(failure),
+            Err(Stop::Problem(problem)) => return Err(problem),
+        }
+        start = end;
+    }
+    Ok(failures)
+}
