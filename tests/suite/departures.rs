@@ -112,3 +112,14 @@ fn updating_one_function_writes_what_updating_all_does() {
     project.edit("a.ll", "v0, 2, v0", "stale");
     assert_eq!(project.update("--function g"), updated);
 }
+
+#[test]
+fn an_internal_ptx_function_has_the_plain_label() {
+    let internal = |name| adder(name, 1).replace("define", "define internal");
+    let caller = adder("caller", 1).replace("add i32 %x, 1", "call i32 @callee(i32 %x)");
+    let run = RUN.replace("riscv64", "nvptx64");
+    let text = [run, internal("first"), caller, internal("callee")].concat();
+    let updated = Project::with(text).update("");
+    assert_has(&updated, "-LABEL: first(\n");
+    assert_has(&updated, "-LABEL: callee(\n");
+}

@@ -23,6 +23,7 @@ pub fn find(finder: &Finder) -> Vec<Found> {
     let mut begins = lines_with(finder, BEGIN).peekable();
     let mut ends = lines_with(finder, END).peekable();
     let mut functions = Vec::new();
+    let mut previous_end = 0;
     while let Some(begin) = begins.next() {
         while ends.next_if(|&end| end <= begin).is_some() {}
         // With no `End function` left, it runs up to the next function or the end of the output.
@@ -30,7 +31,8 @@ pub fn find(finder: &Finder) -> Vec<Found> {
         let end = next_mark.unwrap_or(finder.lines.len()).max(begin + 1);
         // A `Begin function` inside a function starts no other.
         while begins.next_if(|&inner| inner < end).is_some() {}
-        functions.push(read_function(finder, begin..end));
+        functions.push(read_function(finder, previous_end, begin..end));
+        previous_end = end;
     }
     functions
 }
@@ -42,7 +44,7 @@ fn lines_with(finder: &Finder, text: &'static str) -> impl Iterator<Item = usize
 }
 
 /// Reads the function that has these lines, the first of which says `Begin function`.
-fn read_function(finder: &Finder, lines: Range<usize>) -> Found {
+fn read_function(finder: &Finder, previous_end: usize, lines: Range<usize>) -> Found {
     let begin = finder.text(lines.start).split_once(BEGIN);
     let announced = begin.map_or("", |(_, name)| name.trim_ascii_end());
 
@@ -54,10 +56,13 @@ fn read_function(finder: &Finder, lines: Range<usize>) -> Found {
     let (commented_line, name) = commented.unzip();
     let name = name_in_test(finder, name.unwrap_or_else(|| announced.to_owned()));
 
-    match header(finder, &lines, &name, commented_line) {
+    let symbol = header(finder, &lines, &name, commented_line)
+        .or_else(|| header_above(finder, previous_end..lines.start, &name));
+    match symbol {
         Some(symbol) => {
+            let start = lines.start.min(symbol.line);
             let body = bounds::body(finder, symbol.line..lines.end, Comments::Present);
-            symbol.into_function(name, lines.start, body)
+            symbol.into_function(name, start, body)
         }
         // No symbol can be the label, so the comment is.
         None => Found {
@@ -120,4 +125,16 @@ fn header<'a>(
         return symbols().next();
     }
     None
+}
+
+/// The last header in these lines, if it is that of `name`. PTX has no `.globl` line for an
+/// internal function, so `Begin function` lands at the end of its parameter list.
+fn header_above<'a>(finder: &Finder<'a>, lines: Range<usize>, name: &str) -> Option<Symbol<'a>> {
+    finder.target.header.as_ref()?;
+    let last = lines.rev().find_map(|line| Symbol::on_line(finder, line))?;
+    let is_own = |own: &str| name_in_test(finder, own.to_owned()) == name;
+    last.possible_names()
+        .iter()
+        .any(|own| is_own(own))
+        .then_some(last)
 }
