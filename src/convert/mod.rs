@@ -173,6 +173,7 @@ impl<'a> Conversion<'a> {
                 let help = "give it a prefix and checks of its own, then convert again";
                 return Err(Diagnostic::error(cause).at(other.line).help(help));
             }
+            moving::ensure_removable(test, line, &check)?;
             let finding = Finding {
                 check,
                 fate: None,

@@ -1,13 +1,16 @@
 //! Takes hand-written checks out of their lines, and puts the kept ones between the functions.
 
+use std::char::REPLACEMENT_CHARACTER;
 use std::ops::RangeInclusive;
 
-use bstr::ByteSlice;
+use bstr::{ByteSlice, ByteVec};
 
 use crate::plan::test::Test;
+use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::LineId;
 use crate::testfile::check_line::{CheckLine, is_separator};
 use crate::testfile::edit::Edit;
+use crate::testfile::lexing::Within;
 
 /// The line before which a check goes: its own, if that lies in `room` and outside all functions.
 pub fn place_in(test: &Test, line: LineId, room: &RangeInclusive<LineId>) -> LineId {
@@ -27,13 +30,30 @@ pub fn place_in(test: &Test, line: LineId, room: &RangeInclusive<LineId>) -> Lin
     }
 }
 
+/// Refuses a check that cannot be cut off its line, since the IR would change with it.
+pub fn ensure_removable(test: &Test, line: LineId, check: &CheckLine) -> Result<()> {
+    let function = test.outline.function_at(line);
+    let is_in_ir = match test.source.within(line, check.column) {
+        Within::String | Within::BlockComment => true,
+        Within::Code => function.is_some_and(|function| !function.is_yaml()),
+        Within::LineComment => test.source.is_data(line),
+    };
+    if !is_in_ir {
+        return Ok(());
+    }
+    let cause = "--convert cannot take this check out of its line without changing the IR";
+    let help = "move it to a `;` comment on a line of its own, then convert again";
+    Err(Diagnostic::error(cause).at(line).help(help))
+}
+
 /// Takes the check out of its line, and keeps any code or prose before it.
 pub fn cut(test: &Test, line: LineId, check: &CheckLine, edit: &mut Edit) {
     let raw = test.source.raw(line);
-    let check_start = raw
-        .find(&test.source.text(line)[check.column..])
-        .unwrap_or(0);
-    let before = raw[..check_start].trim_end_with(|c| " \t;#/".contains(c));
+    let check_start = test.source.raw_offset(line, check.column);
+    let mut before = raw[..check_start].trim_end_with(|c| " \t;#/".contains(c));
+    if raw[before.len().saturating_sub(1)..].starts_with(b"*/") {
+        before = &raw[..before.len() + 1];
+    }
     edit.drop(line);
     if !before.is_empty() {
         edit.insert(line, [before, b"\n"].concat());
@@ -48,6 +68,24 @@ fn is_in_embedded_ir(test: &Test, place: LineId) -> bool {
         && next
             .or(functions.last())
             .is_some_and(|function| !function.is_yaml())
+}
+
+/// Puts the bytes of `raw` that are not UTF-8 back, in order, where `text` has U+FFFD for them.
+fn with_own_bytes(text: &str, raw: &[u8]) -> Vec<u8> {
+    let mut replaced = raw
+        .char_indices()
+        .filter(|&(_, _, c)| c == REPLACEMENT_CHARACTER);
+    let mut bytes = Vec::new();
+    for c in text.chars() {
+        if c == REPLACEMENT_CHARACTER
+            && let Some((start, end, _)) = replaced.next()
+        {
+            bytes.extend_from_slice(&raw[start..end]);
+        } else {
+            bytes.push_char(c);
+        }
+    }
+    bytes
 }
 
 /// Has the check of this line stand before `place`, and read `text` from its prefix on.
@@ -70,7 +108,9 @@ pub fn keep(
         test.source.comment
     };
     cut(test, line, check, edit);
-    edit.relocate(line, place, format!("{lead} {text}").as_bytes());
+    let check_start = test.source.raw_offset(line, check.column);
+    let bytes = with_own_bytes(text, &test.source.raw(line)[check_start..]);
+    edit.relocate(line, place, &[lead.as_bytes(), b" ", &bytes].concat());
 }
 
 /// Drops the lone `;` and the doubled blank lines that the dropped checks leave outside functions.

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::proposal::Stop;
 use crate::driver::tools::Toolchain;
-use crate::lit::directives::keyword_ending;
 use crate::plan::conflicts::{self, Disputed};
 use crate::plan::file_check::FileCheck;
 use crate::plan::test::Test;
+use crate::plan::{prefix_rules, skipped};
 use crate::support::diagnostic::{Diagnostic, Result, quoted_list};
 use crate::support::ids::LineId;
 use crate::testfile::check_line::CheckLine;
@@ -27,18 +27,23 @@ fn ensure_conflicts_vanish(test: &Test, disputed: &[Disputed]) -> Result<()> {
     Ok(())
 }
 
-/// lit finds `RUN:` inside `DRY-RUN:`, and would execute llc's output.
-fn ensure_safe_prefixes(test: &Test) -> Result<()> {
+/// No later update could replace blocks that were appended to a disabled region.
+fn ensure_end_is_enabled(test: &Test) -> Result<()> {
+    if !test.appends_blocks() {
+        return Ok(());
+    }
+    let enabled = &test.scope.enabled;
     for run in &test.plan.runs {
-        for prefix in run.prefixes() {
-            if let Some(keyword) = keyword_ending(prefix) {
-                let cause =
-                    format!("lit would read checks of the prefix {prefix} as `{keyword}:` lines");
-                return Err(Diagnostic::error(cause)
-                    .at(run.line())
-                    .help("rename the prefix"));
-            }
+        let end = run.check_lines().end;
+        if enabled[end.previous()] {
+            continue;
         }
+        let last_enabled = LineId::FIRST.until(end).iter().rfind(|&line| enabled[line]);
+        let cause = "--include-generated-funcs puts the blocks at the end, \
+                     which this `--disable` still covers";
+        return Err(Diagnostic::error(cause)
+            .at(last_enabled.map_or(LineId::FIRST, |line| line + 1))
+            .help("end the region with a `UTC_ARGS: --enable` line"));
     }
     Ok(())
 }
@@ -130,6 +135,11 @@ fn line_without_triple(test: &Test, toolchain: &Toolchain) -> Option<Diagnostic>
 
 /// Why no RUN line is ours.
 fn nothing_to_manage(test: &Test) -> Diagnostic {
+    let mut slips = skipped::find(test).into_iter();
+    if let Some(first) = slips.next() {
+        let quote = |slip: Diagnostic| format!("line {}: {}", slip.line.unwrap_or(1), slip.message);
+        return first.into_error().details(slips.map(quote));
+    }
     let Some(first) = test.script.run_lines.first() else {
         return Diagnostic::error("the test has no RUN line")
             .at(LineId::FIRST)
@@ -182,8 +192,12 @@ pub fn inspect(
         return Err(stop_without_runs(test, toolchain, is_alone));
     }
     ensure_function_exists(test)?;
-    ensure_safe_prefixes(test)?;
+    ensure_end_is_enabled(test)?;
+    for run in &test.plan.runs {
+        prefix_rules::ensure_usable(&run.file_check)?;
+    }
     let mut warnings = [test.script.warnings.clone(), test.plan.warnings.clone()].concat();
+    warnings.extend(skipped::find(test));
     warnings.extend(functions_without_ir(test)?);
     warnings.extend(line_of_another_style(test));
     warnings.extend(line_without_triple(test, toolchain));

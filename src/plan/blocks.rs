@@ -100,7 +100,9 @@ pub fn find(
         });
     }
     if options.filters.is_empty() {
-        let has_note = source.texts(source.all()).next().is_some_and(note::is_note);
+        let has_note = source
+            .texts(note::leading_comments(source))
+            .any(note::is_note);
         doubt_short_blocks(&mut blocks, has_note);
     }
     blocks

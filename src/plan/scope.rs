@@ -7,6 +7,8 @@ use index_vec::IndexVec;
 use super::planner::Plan;
 use crate::support::diagnostic::Result;
 use crate::support::ids::{LineId, Lines};
+use crate::testfile::check_line::Directive;
+use crate::testfile::lexing::Within;
 use crate::testfile::note;
 use crate::testfile::options::Options;
 use crate::testfile::outline::{Function, Outline};
@@ -20,6 +22,18 @@ pub struct Scope {
     pub enabled: IndexVec<LineId, bool>,
     /// The header lines of the functions that are not to be updated.
     passed_over: HashSet<LineId>,
+}
+
+/// The options that a line adds. A note has none to add, and neither has what only quotes them:
+/// an IR string, or a check of llc's output.
+fn switch_at<'a>(source: &'a Source, line: LineId) -> Option<&'a str> {
+    let text = source.text(line);
+    let args = note::utc_args(text)?;
+    let is_in_string = source.within(line, text.len() - args.len()) == Within::String;
+    let is_output = source
+        .check(line)
+        .is_some_and(|check| check.directive == Directive::Next);
+    (!note::is_note_at(line, text) && !is_in_string && !is_output).then_some(args)
 }
 
 impl Scope {
@@ -42,8 +56,9 @@ impl Scope {
         let mut switches = switches.into_iter().peekable();
         let mut functions = outline.functions.iter().peekable();
         for line in source.all() {
-            if switches.next_if_eq(&line).is_some() && !note::is_note(source.text(line)) {
-                let args = note::utc_args(source.text(line)).unwrap_or_default();
+            if switches.next_if_eq(&line).is_some()
+                && let Some(args) = switch_at(source, line)
+            {
                 options.apply_text(args).map_err(|error| error.at(line))?;
             }
             enabled[line] = !options.disabled;

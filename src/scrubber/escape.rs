@@ -1,9 +1,10 @@
-//! Keeps output from being read as FileCheck or lit syntax.
+//! Keeps output from being read as the syntax of FileCheck, lit or an updater.
 
 use std::collections::HashSet;
 
 use crate::lit::directives::keyword_ending;
 use crate::testfile::check_line::{Directive, is_prefix_byte};
+use crate::testfile::note;
 use regex::{Captures, regex};
 
 /// A FileCheck pattern that matches this text, and in which neither lit nor FileCheck, with these
@@ -62,14 +63,16 @@ fn hide_directives(mut text: String, prefixes: &HashSet<&str>) -> String {
     text
 }
 
-/// Whether the last word is one of lit's keywords, or a check with one of these prefixes.
+/// Whether the last word is a keyword of lit or an updater, or a check with one of these prefixes.
 fn ends_in_directive(text: &str, prefixes: &HashSet<&str>) -> bool {
     let word_bytes = text.bytes().rev().take_while(|&byte| is_prefix_byte(byte));
     let word = &text[text.len() - word_bytes.count()..];
     if word.is_empty() {
         return false;
     }
-    keyword_ending(word).is_some() || prefixes.contains(Directive::split(word).0)
+    keyword_ending(word).is_some()
+        || note::is_misread_before_colon(text)
+        || prefixes.contains(Directive::split(word).0)
 }
 
 /// Applies `change` to the parts of a pattern that are outside `{{...}}` and `[[...]]`.

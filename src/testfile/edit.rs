@@ -1,6 +1,8 @@
 //! Changes to a test, in terms of its original lines.
+//!
+//! No line of an IR string or a block comment is dropped, and none is inserted among them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use bstr::ByteSlice;
 use index_vec::IndexVec;
@@ -15,6 +17,8 @@ pub struct Edit {
     inserted: BTreeMap<LineId, Vec<Vec<u8>>>,
     replaced: HashMap<LineId, Vec<u8>>,
     moved: HashSet<LineId>,
+    /// The lines that a string or a block comment spans.
+    protected: BTreeSet<LineId>,
 }
 
 impl Edit {
@@ -25,11 +29,15 @@ impl Edit {
             inserted: BTreeMap::new(),
             replaced: HashMap::new(),
             moved: HashSet::new(),
+            protected: source
+                .data_lines()
+                .flat_map(|line| [line.previous(), line])
+                .collect(),
         }
     }
 
     pub fn drop(&mut self, line: LineId) {
-        self.dropped[line] = true;
+        self.dropped[line] = !self.protected.contains(&line);
     }
 
     pub fn drop_all(&mut self, lines: impl IntoIterator<Item = LineId>) {
@@ -82,31 +90,27 @@ impl Edit {
             .map_or(source.raw(line), Vec::as_slice)
     }
 
-    fn write_insertions(&self, before: LineId, bytes: &mut Vec<u8>) {
-        for lines in self.inserted.get(&before).into_iter().flatten() {
-            bytes.extend_from_slice(lines);
-        }
-    }
-
     /// The edited test, with the line ends that most of its lines had.
     pub fn apply(&self, source: &Source) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(source.bytes.len());
-        let mut places = self.inserted.keys().peekable();
-        for line in source.all() {
-            if places.next_if_eq(&&line).is_some() {
-                self.write_insertions(line, &mut bytes);
+        let mut insertions = self.inserted.iter().peekable();
+        for line in LineId::FIRST.until(source.end() + 1) {
+            let is_due = |&(&place, _): &(&LineId, _)| place <= line && !source.is_data(line);
+            while let Some((_, texts)) = insertions.next_if(is_due) {
+                for text in texts {
+                    if source.newline == "\n" {
+                        bytes.extend_from_slice(text);
+                    } else {
+                        text.replace_into("\n", source.newline, &mut bytes);
+                    }
+                }
             }
-            if !self.is_dropped(line) {
+            if line < source.end() && !self.is_dropped(line) {
                 bytes.extend_from_slice(self.line(source, line));
-                bytes.push(b'\n');
+                bytes.extend_from_slice(source.line_end(line).as_bytes());
             }
         }
-        self.write_insertions(source.end(), &mut bytes);
-        if source.newline == "\n" {
-            bytes
-        } else {
-            bytes.replace("\n", source.newline)
-        }
+        bytes
     }
 }
 

@@ -34,7 +34,7 @@ pub fn decode_name(spelled: &str) -> String {
 
 /// The value of the first `target triple = "..."` among these lines.
 pub fn target_triple<'a>(source: &'a Source, lines: Lines) -> Option<&'a str> {
-    for line in source.texts(lines) {
+    for line in lines.iter().map(|line| source.code(line)) {
         if line.trim_ascii_start().starts_with("target")
             && let Some(found) = regex!(r#"triple\s*=\s*"([^"]+)""#).captures(line)
         {
@@ -83,13 +83,13 @@ struct Heading<'a> {
 fn code_lines(source: &Source, lines: Lines) -> impl Iterator<Item = LineId> {
     lines
         .iter()
-        .filter(|&line| comment_text(source.text(line)).is_none())
+        .filter(|&line| source.is_data(line) || comment_text(source.text(line)).is_none())
 }
 
 fn heading<'a>(source: &'a Source, lines: Lines) -> Option<Heading<'a>> {
     let mut signature = String::new();
     for line in code_lines(source, lines) {
-        let text = source.text(line);
+        let text = source.code(line);
         let Some(name) = regex!(r#"@(?:"[^"]*"|[-a-zA-Z0-9$._]+)"#).find(text) else {
             signature.extend([text, " "]);
             continue;
@@ -108,20 +108,25 @@ fn heading<'a>(source: &'a Source, lines: Lines) -> Option<Heading<'a>> {
 /// Reads the definition that starts on the first of these lines and ends among them.
 fn function_in(source: &Source, lines: Lines) -> Option<Function> {
     let heading = heading(source, lines)?;
-    let below = (heading.line + 1).until(lines.end);
+    // A string or a block comment may carry the heading's line on.
+    let after = |line: LineId| source.outside_data(line + 1).min(lines.end);
+    let below = after(heading.line).until(lines.end);
     let mut brackets = Brackets::default();
-    let (form, end) = if brackets.closes(heading.after_name) {
+    let mut carried_on = (heading.line + 1).until(below.start).iter();
+    let is_one_line = brackets.closes(heading.after_name)
+        || carried_on.any(|line| brackets.closes(source.code(line)));
+    let (form, end) = if is_one_line {
         let is_check = |line| source.check(line).is_some() || is_separator(source.text(line));
         (Form::OneLineIr, below.iter().find(|&line| !is_check(line)))
     } else {
-        let last = code_lines(source, below).find(|&line| brackets.closes(source.text(line)));
-        (Form::Ir, last.map(|last| last + 1))
+        let last = code_lines(source, below).find(|&line| brackets.closes(source.code(line)));
+        (Form::Ir, last.map(after))
     };
     Some(Function {
         name: heading.name,
         form,
         lines: lines.start.until(end.unwrap_or(lines.end)),
-        header: heading.line,
+        header: below.start.previous(),
         signature: heading.signature,
     })
 }
@@ -130,7 +135,7 @@ fn function_in(source: &Source, lines: Lines) -> Option<Function> {
 pub fn functions(source: &Source, lines: Lines) -> Vec<Function> {
     let mut bounds: Vec<_> = lines
         .iter()
-        .filter(|&line| is_define(source.text(line)))
+        .filter(|&line| is_define(source.code(line)))
         .collect();
     bounds.push(lines.end);
     bounds

@@ -3,6 +3,7 @@
 pub mod check_line;
 pub mod edit;
 pub mod ir;
+pub mod lexing;
 pub mod names;
 pub mod note;
 pub mod options;

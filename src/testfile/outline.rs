@@ -18,7 +18,8 @@ pub struct Function {
     pub name: String,
     pub form: Form,
     pub lines: Lines,
-    /// The line with the name, or `body: |`. Blocks go somewhere after it.
+    /// The line with the name (its last, if a string carries it on), or `body: |`.
+    /// Blocks go somewhere after it.
     pub header: LineId,
     /// What stands between `define` and the name, which ends in the return type.
     pub signature: String,

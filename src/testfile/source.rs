@@ -1,6 +1,7 @@
 //! A test as lines, with the bytes kept so that any encoding passes through.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -8,7 +9,8 @@ use bstr::ByteSlice;
 use index_vec::IndexVec;
 use regex::regex;
 
-use super::check_line::{CheckLine, Shape};
+use super::check_line::{CheckLine, Shape, comment_text};
+use super::lexing::{self, Interrupted, Within};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::{LineId, Lines};
 use crate::support::limits;
@@ -17,12 +19,15 @@ const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"]
 
 pub struct Source<'a> {
     pub bytes: &'a [u8],
-    /// Each line without its trailing blanks and line end.
+    /// Each line without its line end, and without trailing blanks unless those are data.
     raw: IndexVec<LineId, &'a [u8]>,
     /// The same lines as text.
     texts: IndexVec<LineId, Cow<'a, str>>,
     /// Every stage asks which lines are checks, so each is read once.
     shapes: IndexVec<LineId, Option<Shape>>,
+    interrupted: BTreeMap<LineId, Interrupted>,
+    /// The line ends that stand inside a string or a block comment.
+    inner_line_ends: BTreeMap<LineId, &'static str>,
     pub newline: &'static str,
     /// Whether the file's name ends in `.mir`.
     pub is_mir: bool,
@@ -95,8 +100,11 @@ impl<'a> Source<'a> {
         }
         let texts: IndexVec<_, Cow<str>> = raw.iter().map(|line| line.to_str_lossy()).collect();
         let extension = path.extension().and_then(|extension| extension.to_str());
-        Ok(Source {
+        let is_mir = extension == Some("mir");
+        let source = Source {
             bytes,
+            interrupted: lexing::interrupted_lines(texts.iter().map(|text| &**text), is_mir),
+            inner_line_ends: BTreeMap::new(),
             shapes: texts.iter().map(|line| Shape::of(line)).collect(),
             texts,
             newline: if crlf_lines * 2 > raw.len() {
@@ -105,13 +113,76 @@ impl<'a> Source<'a> {
                 "\n"
             },
             raw,
-            is_mir: extension == Some("mir"),
+            is_mir,
             comment: match extension {
                 Some("mir" | "txt") => "#",
                 Some("s") => "//",
                 _ => ";",
             },
-        })
+        };
+        Ok(source.with_data_intact())
+    }
+
+    /// Gives the lines of strings and block comments their ends back, and sees no check in them.
+    fn with_data_intact(mut self) -> Self {
+        if self.data_lines().next().is_none() {
+            return self;
+        }
+        let whole_lines: Vec<&[u8]> = self.bytes.lines().collect();
+        let line_ends: Vec<&[u8]> = self.bytes.lines_with_terminator().collect();
+        for line in self.data_lines().collect::<Vec<_>>() {
+            self.shapes[line] = None;
+            let above = line.previous();
+            self.raw[above] = whole_lines[above.index()];
+            let is_crlf = line_ends[above.index()].ends_with(b"\r\n");
+            let line_end = if is_crlf { "\r\n" } else { "\n" };
+            self.inner_line_ends.insert(above, line_end);
+        }
+        self
+    }
+
+    /// The lines that start inside an IR string or a block comment, in order.
+    pub fn data_lines(&self) -> impl Iterator<Item = LineId> {
+        let lines = self.interrupted.keys().copied();
+        lines.filter(|&line| self.is_data(line))
+    }
+
+    /// Whether a line starts inside an IR string or a block comment.
+    pub fn is_data(&self, line: LineId) -> bool {
+        self.start_of(line) != Within::Code
+    }
+
+    fn start_of(&self, line: LineId) -> Within {
+        let interrupted = self.interrupted.get(&line);
+        interrupted.map_or(Within::Code, |interrupted| interrupted.starts)
+    }
+
+    /// What this column of a line's text belongs to.
+    pub fn within(&self, line: LineId, column: usize) -> Within {
+        let text = self.text(line);
+        if !self.is_data(line) && comment_text(text).is_some() {
+            return Within::LineComment;
+        }
+        lexing::read(self.start_of(line), &text[..column]).0
+    }
+
+    /// A line's text, less any block comment and any string that spans lines.
+    pub fn code(&self, line: LineId) -> &str {
+        let interrupted = self.interrupted.get(&line);
+        interrupted.map_or(self.text(line), |interrupted| &interrupted.code)
+    }
+
+    /// The first place from this one on where a line can be inserted without becoming data.
+    pub fn outside_data(&self, mut place: LineId) -> LineId {
+        while self.is_data(place) {
+            place += 1;
+        }
+        place
+    }
+
+    /// What is written at the end of a line.
+    pub fn line_end(&self, line: LineId) -> &'static str {
+        self.inner_line_ends.get(&line).unwrap_or(&self.newline)
     }
 
     /// The place behind the last line.
@@ -137,9 +208,17 @@ impl<'a> Source<'a> {
         lines.iter().map(|line| self.text(line))
     }
 
-    /// A line's own bytes, without its trailing blanks.
+    /// A line's own bytes, without its trailing blanks unless those are data.
     pub fn raw(&self, line: LineId) -> &'a [u8] {
         self.raw[line]
+    }
+
+    /// The offset in [`Source::raw`] of a column of [`Source::text`].
+    pub fn raw_offset(&self, line: LineId, column: usize) -> usize {
+        let characters = self.text(line)[..column].chars().count();
+        let raw = self.raw(line);
+        let found = raw.char_indices().nth(characters);
+        found.map_or(raw.len(), |(offset, _, _)| offset)
     }
 
     /// The check that a line holds, if it is a comment that starts with one.

@@ -96,7 +96,7 @@ fn document_at(source: &Source, start: LineId) -> Lines {
 pub fn outline(source: &Source) -> Outline {
     let mut outline = Outline::default();
     let mut rest = source.all();
-    while let Some(start) = source.find(rest, starts_document) {
+    while let Some(start) = rest.iter().find(|&line| starts_document(source.code(line))) {
         outline
             .functions
             .extend(ir::functions(source, rest.start.until(start)));

@@ -7,7 +7,7 @@ pub mod shard;
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -17,11 +17,8 @@ use crate::pipeline::Site;
 use crate::pipeline::proposal::Stop;
 use crate::plan::ownership::Ownership;
 use crate::support::diagnostic::{Diagnostic, Result};
-use crate::support::git;
+use crate::support::{git, limits};
 use crate::testfile::names::may_be_test;
-
-/// Enough for the leading notes.
-const HEADER_BYTES: u64 = 2048;
 
 /// One test to process.
 #[derive(Clone)]
@@ -101,32 +98,29 @@ impl Selection<'_> {
         }
         // A file that cannot be read is kept, to be reported.
         if self
-            .header(&job.path)
-            .is_some_and(|header| !has_note(&header))
+            .ownership(&job.path)
+            .is_some_and(|ownership| !has_note(&ownership))
         {
             return false;
         }
         !Site::of(&job.path, configs).is_ok_and(|site| site.config.excludes(&site.path))
     }
 
-    /// At least the start of a file, or `None` if it cannot be read.
-    fn header(&self, path: &Path) -> Option<Vec<u8>> {
+    /// Whose test it is, or `None` if it cannot be read.
+    fn ownership(&self, path: &Path) -> Option<Ownership> {
         if self.reads_index {
-            return git::staged_bytes(path).ok();
+            return Some(Ownership::of_bytes(&git::staged_bytes(path).ok()?));
         }
-        let mut header = Vec::with_capacity(HEADER_BYTES as usize);
         let file = File::open(path).ok()?;
-        file.take(HEADER_BYTES).read_to_end(&mut header).ok()?;
-        Some(header)
+        let mut reader = BufReader::new(file.take(limits::TEST_BYTES as u64));
+        reader.fill_buf().ok()?;
+        Some(Ownership::of_reader(reader))
     }
 }
 
 /// Whether the file says that a script has generated its checks.
-fn has_note(header: &[u8]) -> bool {
-    matches!(
-        Ownership::of_bytes(header),
-        Ownership::Ours { .. } | Ownership::Foreign(_)
-    )
+fn has_note(ownership: &Ownership) -> bool {
+    matches!(ownership, Ownership::Ours { .. } | Ownership::Foreign(_))
 }
 
 /// Refuses a mistyped path, which would narrow the selection down to nothing, and pass.
