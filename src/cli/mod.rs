@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches};
 
 use crate::cli::git::{hook, merge_driver};
-use crate::config::Configs;
+
 use crate::driver::cache::Cache;
 use crate::driver::cleanup;
 use crate::report::text;
@@ -102,7 +102,7 @@ fn dispatch(flags: &Flags, matches: &ArgMatches) -> Result<Conclusion> {
     }
     let mend_command = [vec![NAME.to_owned()], shaping_words].concat().join(" ");
     if let Some([base, ours, theirs, path]) = flags.set_up.merge_driver.as_deref() {
-        let session = flags.session(matches, Configs::default(), true);
+        let session = flags.session(matches, true);
         let merge = || merge_driver::run(&session, [base, ours, theirs], path, &mend_command);
         let is_clean = thread_pool(flags)?.install(merge)?;
         return Ok(if is_clean {

@@ -11,6 +11,7 @@ use super::select::Selection;
 use crate::config::Configs;
 use crate::driver::Driver;
 use crate::driver::cache::Cache;
+use crate::driver::lit_config::LitConfigs;
 use crate::driver::tools::Toolchains;
 use crate::pipeline::Session;
 use crate::pipeline::settings::Settings;
@@ -112,7 +113,7 @@ impl Flags {
         }
     }
 
-    pub fn session(&self, matches: &ArgMatches, configs: Configs, is_alone: bool) -> Session {
+    pub fn session(&self, matches: &ArgMatches, is_alone: bool) -> Session {
         let running = &self.running;
         let cache_folder = self.cache_folder().filter(|_| !running.no_cache);
         let cache = cache_folder.map(|folder| Cache::new(&folder));
@@ -121,8 +122,9 @@ impl Flags {
         Session {
             settings: self.settings(matches, is_alone),
             driver: Driver::new(running.timeout, cache, !running.no_fork_server),
+            lit_configs: LitConfigs::default(),
             toolchains: Toolchains::new(llc.map(PathBuf::from)),
-            configs,
+            configs: Configs::default(),
         }
     }
 

@@ -10,7 +10,7 @@ use super::flags::Flags;
 use super::processor::Mode;
 use super::select::Selection;
 use super::{Conclusion, batch, finish_output, thread_pool};
-use crate::config::Configs;
+
 use crate::pipeline::outcome::Outcome;
 use crate::report::html::Page;
 use crate::report::patch::Patch;
@@ -142,17 +142,17 @@ pub fn run(
     mend_command: &str,
 ) -> Result<Conclusion> {
     let pool = thread_pool(flags)?;
-    let configs = Configs::default();
+    let mut session = flags.session(matches, false);
     if let Some(revision) = &flags.output.since {
         git::ensure_revision(revision)?;
     }
-    let mut jobs = pool.install(|| selection.jobs(&configs))?;
-    let is_alone = matches!(&jobs[..], [job] if !job.needs_note);
+    let mut jobs = pool.install(|| selection.jobs(&session))?;
+    session.settings.is_alone = matches!(&jobs[..], [job] if !job.needs_note);
     if let Some(shard) = flags.choosing.shard {
         jobs = pool.install(|| shard.take(jobs));
     }
     let mut views = Views::new(flags, mend_command)?;
-    let processor = flags.processor(flags.session(matches, configs, is_alone));
+    let processor = flags.processor(session);
     let progress = progress_bar(flags.output.quiet);
     batch::run(&processor, &pool, &jobs, &progress, |outcome| {
         views.add(&outcome)

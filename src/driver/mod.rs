@@ -7,6 +7,7 @@ pub mod execute;
 pub mod failure;
 #[cfg(fork_server)]
 mod fork_server;
+pub mod lit_config;
 mod paths;
 mod pipes;
 pub mod process;

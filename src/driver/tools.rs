@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use regex::{Regex, regex};
@@ -72,6 +72,8 @@ pub struct Toolchain {
     /// Whether `--llc-binary` chose it, so that it also stands in for `--tool`.
     is_forced: bool,
     tools: Memo<String, Option<PathBuf>>,
+    checkout: Option<Checkout>,
+    lit: OnceLock<Option<PathBuf>>,
 }
 
 impl Toolchain {
@@ -94,6 +96,8 @@ impl Toolchain {
             targets: targets.lines().filter_map(target_name).collect(),
             is_forced: flag.is_some(),
             tools: Memo::default(),
+            checkout: origin.checkout.clone(),
+            lit: OnceLock::new(),
         }
     }
 
@@ -142,6 +146,25 @@ impl Toolchain {
             "build or install it"
         };
         Err(Diagnostic::error(format!("cannot find `{name}` beside llc or on PATH")).help(help))
+    }
+
+    /// The lit to run. A build's own comes first, since it knows where the site configs are.
+    pub fn lit(&self) -> Option<PathBuf> {
+        let find = || {
+            let of_checkout = || {
+                locate(
+                    self.checkout
+                        .as_ref()?
+                        .built_llc()?
+                        .with_file_name("llvm-lit"),
+                )
+            };
+            self.beside_llc("llvm-lit")
+                .or_else(of_checkout)
+                .or_else(|| locate("lit"))
+                .or_else(|| locate("llvm-lit"))
+        };
+        self.lit.get_or_init(find).clone()
     }
 
     /// A tool beside llc, or else on PATH: by its plain name, then as in `opt-21`.

@@ -16,7 +16,28 @@ struct Parser<'a> {
     features: &'a Features,
 }
 
+/// Whether `llc --version` shows if this feature holds.
+pub fn is_told_by_llc(name: &str) -> bool {
+    name == "asserts" || name.ends_with("-registered-target")
+}
+
 impl Features {
+    /// Whether one of them is a `target=TRIPLE`.
+    pub fn names_target(&self) -> bool {
+        self.0.iter().any(|name| name.starts_with("target="))
+    }
+
+    /// Whether llc and our config file speak of every feature in the condition.
+    pub fn settles(&self, condition: &str) -> bool {
+        let is_known = |name: &str| {
+            // The `target=` here may be only llc's default, which lit's config overrules.
+            let is_listed = self.0.contains(name) && !name.starts_with("target=");
+            is_listed || is_told_by_llc(name) || matches!(name, "true" | "false")
+        };
+        let mut names = regex!(r"(?:[-+=._a-zA-Z0-9]|\{\{.+?\}\})+").find_iter(condition);
+        names.all(|name| is_known(name.as_str()))
+    }
+
     pub fn evaluate(&self, condition: &str) -> Result<bool> {
         let token = regex!(r"&&|\|\||(?:[-+=._a-zA-Z0-9]|\{\{.+?\}\})+|\S");
         let tokens: Vec<_> = token

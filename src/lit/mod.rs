@@ -1,21 +1,30 @@
 //! lit's RUN language: directives, substitutions, conditions and its small shell.
 
+mod built_in;
 pub mod condition;
+pub mod constraints;
 pub mod directives;
 pub mod shell;
 pub mod substitute;
+pub mod suite;
 pub mod tokens;
+pub mod unreadable;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use index_vec::IndexVec;
+use indexmap::IndexSet;
 
-use crate::support::diagnostic::{Diagnostic, Result};
-use crate::support::ids::{Lines, RunLineId};
+use crate::support::diagnostic::{Diagnostic, Result, quoted_list};
+use crate::support::ids::{LineId, Lines, RunLineId};
 use crate::testfile::source::Source;
 use condition::Features;
+use constraints::Constraints;
 use directives::{Entry, Keyword};
-use substitute::Substitutions;
+use substitute::{Substitutions, TEST_STEM};
+use suite::Answer;
+use tokens::{Token, TokenKind};
+use unreadable::Unreadable;
 
 pub struct RunLine {
     /// Continuations included.
@@ -25,6 +34,8 @@ pub struct RunLine {
     /// Whether `RUN:` opens its comment, which is all that LLVM's scripts look for.
     pub opens_comment: bool,
     pub pipelines: Vec<shell::Pipeline>,
+    /// Set if lit's internal shell rejects the line, which then has no pipelines.
+    pub unreadable: Option<Unreadable>,
     /// The `%if` condition that keeps lit from running this form of the line here.
     pub gate: Option<String>,
 }
@@ -33,89 +44,145 @@ pub struct RunLine {
 #[derive(Default)]
 pub struct Script {
     pub run_lines: IndexVec<RunLineId, RunLine>,
-    pub expects_failure: bool,
-    /// The `REQUIRES:` or `UNSUPPORTED:` condition that rules this llc out.
-    pub ruled_out_by: Option<String>,
+    pub constraints: Constraints,
+    pub unknown_substitutions: Vec<UnknownSubstitution>,
+    /// Whether lit's config could make something else of the RUN lines.
+    pub needs_suite: bool,
+    /// The config that they were read with.
+    pub answer: Answer,
     /// The text of all RUN lines and definitions, with the branches that `%if` hides.
     pub all_text: String,
     /// The words of the FileChecks that `%if` hides, which include their prefixes.
     pub hidden_words: HashSet<String>,
     pub warnings: Vec<Diagnostic>,
-    /// Whether the FileChecks that `%if` hides are among the RUN lines, each with its gate.
-    opens_gates: bool,
 }
 
-/// The comma-separated conditions of `REQUIRES:` and its like, each with whether it holds.
-fn conditions<'a>(text: &'a str, features: &Features) -> impl Iterator<Item = (&'a str, bool)> {
-    let conditions = text
-        .split(',')
-        .map(str::trim)
-        .filter(|condition| !condition.is_empty());
-    // These never stop an update, so one that lit would reject is simply not met.
-    conditions.map(|condition| {
-        (
-            condition,
-            condition == "*" || features.evaluate(condition).unwrap_or(false),
-        )
-    })
+/// A `%name` that neither lit, the test nor a config defines.
+pub struct UnknownSubstitution {
+    pub name: String,
+    /// Where its RUN line starts.
+    pub line: LineId,
+}
+
+/// What a test's RUN lines are read against.
+pub struct Context<'a> {
+    pub features: &'a Features,
+    /// The `substitutions` of our config file.
+    pub configured: &'a BTreeMap<String, String>,
+    pub answer: Answer,
+    /// The test's file name without its last extension.
+    pub stem: &'a str,
+    /// Whether the FileChecks that `%if` hides are among the RUN lines, each with its gate.
+    pub opens_gates: bool,
+}
+
+impl Context<'_> {
+    /// The tokens of an expanded line. The stem comes in last, so that it is never shell syntax.
+    fn split(&self, line: &str) -> Vec<Token> {
+        let mut tokens = tokens::split(line);
+        for token in &mut tokens {
+            if let TokenKind::Word(word) = &mut token.kind
+                && word.text.contains(TEST_STEM)
+            {
+                word.text = word.text.replace(TEST_STEM, self.stem);
+            }
+        }
+        match self.answer.suite() {
+            Some(suite) => suite.name_tools(tokens),
+            None => tokens,
+        }
+    }
 }
 
 impl Script {
-    pub fn parse(
-        source: &Source,
-        features: &Features,
-        mut substitutions: Substitutions,
-        opens_gates: bool,
-    ) -> Result<Self> {
+    pub fn parse(source: &Source, context: &Context) -> Result<Self> {
+        let entries = directives::scan(source)?;
+        let texts: Vec<&str> = entries.iter().map(|entry| entry.text.as_str()).collect();
+        let mut substitutions = Substitutions::new(
+            context.configured,
+            context.answer.suite(),
+            &texts.join("\n"),
+        );
         let mut script = Script {
-            opens_gates,
+            answer: context.answer.clone(),
             ..Script::default()
         };
-        for entry in directives::scan(source)? {
+        for entry in entries {
             let line = entry.lines.start;
             script
-                .add(entry, features, &mut substitutions)
+                .add(entry, context, &mut substitutions)
                 .map_err(|error| error.at(line))?;
         }
         Ok(script)
     }
 
-    fn add(&mut self, entry: Entry, features: &Features, table: &mut Substitutions) -> Result<()> {
+    fn add(&mut self, entry: Entry, context: &Context, table: &mut Substitutions) -> Result<()> {
         match entry.keyword {
             Keyword::AllowRetries => {}
-            Keyword::ExpectedFailure => self.expects_failure = true,
-            Keyword::Requires | Keyword::Unsupported => self.add_constraint(&entry, features),
+            Keyword::ExpectedFailure | Keyword::Requires | Keyword::Unsupported => {
+                self.constraints.add(entry.keyword, &entry.text);
+            }
             Keyword::Define | Keyword::Redefine => {
                 self.all_text.extend([&entry.text, "\n"]);
                 table.define(&entry.text, entry.keyword == Keyword::Define)?;
             }
             Keyword::Run => {
                 self.all_text.extend([&entry.text, "\n"]);
-                self.add_run_line(entry, features, table)?;
+                self.add_run_line(entry, context, table)?;
             }
         }
         Ok(())
     }
 
-    /// Remembers the first `REQUIRES:` that fails, or `UNSUPPORTED:` that holds.
-    fn add_constraint(&mut self, entry: &Entry, features: &Features) {
-        let must_hold = entry.keyword == Keyword::Requires;
-        let broken = conditions(&entry.text, features).find(|&(_, holds)| holds != must_hold);
-        if let Some((condition, _)) = broken {
-            let keyword = if must_hold { "REQUIRES" } else { "UNSUPPORTED" };
-            self.ruled_out_by
-                .get_or_insert(format!("{keyword}: {condition}"));
+    /// Adds to a command's failure that its RUN line has a name that nothing defines.
+    pub fn with_unknown_substitutions(&self, failure: Diagnostic) -> Diagnostic {
+        let unknown = self.unknown_substitutions.iter();
+        let on_line = unknown.filter(|unknown| Some(unknown.line.number()) == failure.line);
+        let names: IndexSet<&str> = on_line.map(|unknown| unknown.name.as_str()).collect();
+        if names.is_empty() {
+            return failure;
+        }
+        let names = quoted_list(names);
+        let message = format!("{}, and nothing defines {names}", failure.message);
+        let mut help = self.help_for_unknown_substitution();
+        if let Some(own) = failure
+            .help
+            .as_deref()
+            .filter(|own| !own.contains("[substitutions]"))
+        {
+            help = format!("{help}; otherwise, {own}");
+        }
+        Diagnostic { message, ..failure }.help(help)
+    }
+
+    /// Where a missing name can be defined, and why lit's config was of no use.
+    pub fn help_for_unknown_substitution(&self) -> String {
+        let help = "define it under `[substitutions]` in .update-llc-checks.toml";
+        match &self.answer {
+            Answer::NotAsked | Answer::NoSuite => help.to_owned(),
+            Answer::Suite(_) => format!("{help}, or in lit's config"),
+            Answer::Unusable(cause) => format!("{help} (lit's config was not read: {cause})"),
+        }
+    }
+
+    /// The pipelines of an expanded line; or none, and what is wrong with it.
+    fn read_commands(text: &str, context: &Context) -> (Vec<shell::Pipeline>, Option<Unreadable>) {
+        let tokens = context.split(text);
+        match shell::parse(&tokens) {
+            Ok(pipelines) => (pipelines, None),
+            Err(error) => (Vec::new(), Some(Unreadable { error, tokens })),
         }
     }
 
     fn add_run_line(
         &mut self,
         entry: Entry,
-        features: &Features,
+        context: &Context,
         table: &Substitutions,
     ) -> Result<()> {
+        let features = context.features;
         let expanded = table.expand(&entry.text, features)?;
-        let gate = expanded.gate.filter(|_| self.opens_gates);
+        let gate = expanded.gate.filter(|_| context.opens_gates);
         for condition in expanded.hidden_by.iter().filter(|_| gate.is_none()) {
             let message =
                 format!("`%if {condition}` hides a FileCheck, so its checks are not updated");
@@ -132,8 +199,26 @@ impl Script {
                 self.hidden_words.insert("CHECK".to_owned());
             }
         }
+        let line = entry.lines.start;
+        let unknown = expanded.unknown.into_iter();
+        self.unknown_substitutions
+            .extend(unknown.map(|name| UnknownSubstitution { name, line }));
+        let (pipelines, unreadable) = Self::read_commands(&expanded.text, context);
+        // Only the config says whether the line goes to a shell that can run it.
+        self.needs_suite |= expanded.needs_suite || unreadable.is_some();
+        if let Some(unreadable) = &unreadable
+            && context
+                .answer
+                .suite()
+                .is_some_and(|suite| !suite.external_shell)
+        {
+            let warning = Diagnostic::warning(&unreadable.error.message).at(line);
+            self.warnings
+                .push(warning.help("correct the line; it fails the test under lit"));
+        }
         self.run_lines.push(RunLine {
-            pipelines: shell::parse(&expanded.text)?,
+            pipelines,
+            unreadable,
             lines: entry.lines,
             written: entry.text.clone(),
             opens_comment: entry.opens_comment,
@@ -144,8 +229,9 @@ impl Script {
             let opened = table.expand_first_branches(&entry.text, features);
             self.run_lines.push(RunLine {
                 pipelines: opened
-                    .and_then(|opened| shell::parse(&opened.text))
+                    .and_then(|opened| shell::parse(&context.split(&opened.text)))
                     .unwrap_or_default(),
+                unreadable: None,
                 lines: entry.lines,
                 written: entry.text,
                 opens_comment: entry.opens_comment,

@@ -2,7 +2,7 @@
 
 use std::iter::Peekable;
 
-use super::tokens::{self, Token, TokenKind, Word};
+use super::tokens::{Token, TokenKind, Word};
 use crate::support::diagnostic::{Diagnostic, Result};
 
 /// Where an output stream goes.
@@ -248,8 +248,8 @@ fn read_command(tokens: &mut impl Iterator<Item = Token>) -> Result<(Command, Op
 }
 
 /// The pipelines of a line. A line that `%if` has emptied has none.
-pub fn parse(line: &str) -> Result<Vec<Pipeline>> {
-    let mut tokens = tokens::split(line).into_iter().peekable();
+pub fn parse(line: &[Token]) -> Result<Vec<Pipeline>> {
+    let mut tokens = line.iter().cloned().peekable();
     let mut pipelines = Vec::new();
     let mut commands = Vec::new();
     let mut when = When::Always;
@@ -276,6 +276,10 @@ pub fn parse(line: &str) -> Result<Vec<Pipeline>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn parse(line: &str) -> Result<Vec<Pipeline>> {
+        super::parse(&crate::lit::tokens::split(line))
+    }
 
     fn only_command(line: &str) -> Command {
         parse(line).unwrap().remove(0).commands.remove(0)

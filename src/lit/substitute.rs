@@ -1,11 +1,13 @@
-//! Expands `%if`, `DEFINE`d names, configured substitutions and lit's own.
+//! Expands `%if`, `DEFINE`d names and our config file's, then the suite's, then lit's own.
 //!
 //! Paths become private-use characters, which the driver fills in after the line has been split
 //! into words. That way no path is ever read as shell syntax.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
+use super::built_in;
 use super::condition::Features;
+use super::suite::Suite;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::limits;
 use regex::regex;
@@ -20,6 +22,11 @@ pub const TEST_NAME: &str = "\u{f0002}";
 pub const SCRATCH: &str = "\u{f0003}";
 /// `%t`
 pub const TEMP: &str = "\u{f0003}/\u{f0002}.tmp";
+
+/// `%{s:stem}`, until the line has been split into words.
+pub const TEST_STEM: &str = "\u{f0010}";
+/// `%%`, while the suite's patterns must not see it.
+const PERCENT: &str = "\u{f0011}";
 
 /// Puts lit's spelling back, for messages.
 pub fn display(word: &str) -> String {
@@ -45,11 +52,17 @@ pub struct Expanded {
     pub hidden_branches: Vec<String>,
     /// The first condition that does not hold, and whose own branch has a FileCheck.
     pub gate: Option<String>,
+    /// The `%name`s that nothing defines. They are still in the text.
+    pub unknown: Vec<String>,
+    /// Whether lit's config could make something else of the line.
+    pub needs_suite: bool,
 }
 
 pub struct Substitutions<'a> {
     configured: &'a BTreeMap<String, String>,
     defined: BTreeMap<String, String>,
+    suite: Option<&'a Suite>,
+    temporary_names: HashSet<String>,
 }
 
 /// The state of expanding one RUN line.
@@ -61,6 +74,7 @@ struct Expansion<'a> {
     result: Expanded,
     /// Bytes read so far. Counting output would miss definitions that expand to nothing.
     work: usize,
+    is_first_pass: bool,
 }
 
 fn malformed(cause: impl Into<String>) -> Diagnostic {
@@ -68,10 +82,17 @@ fn malformed(cause: impl Into<String>) -> Diagnostic {
 }
 
 impl<'a> Substitutions<'a> {
-    pub fn new(configured: &'a BTreeMap<String, String>) -> Self {
+    /// `script` is the text of all the test's directives.
+    pub fn new(
+        configured: &'a BTreeMap<String, String>,
+        suite: Option<&'a Suite>,
+        script: &str,
+    ) -> Self {
         Substitutions {
             configured,
             defined: BTreeMap::new(),
+            suite,
+            temporary_names: built_in::temporary_names(script),
         }
     }
 
@@ -110,9 +131,28 @@ impl<'a> Substitutions<'a> {
             opens_gates,
             result,
             work: 0,
+            is_first_pass: true,
         };
-        expansion.expand(text, 0)?;
-        Ok(expansion.result)
+        let mut text = expansion.pass(text)?;
+        let passes = self.suite.map_or(0, |suite| suite.recursion_limit);
+        for _ in 0..passes.min(limits::NESTING) {
+            // Only a `%` can start something new. Our wrapper of a command must not apply twice.
+            if built_in::fill(&text, &self.temporary_names)
+                .unknown
+                .is_empty()
+            {
+                break;
+            }
+            expansion.is_first_pass = false;
+            text = expansion.pass(&text)?;
+        }
+        let filled = built_in::fill(&text, &self.temporary_names);
+        Ok(Expanded {
+            text: filled.text.replace(PERCENT, "%"),
+            unknown: filled.unknown,
+            needs_suite: expansion.result.needs_suite || filled.needs_suite,
+            ..expansion.result
+        })
     }
 
     /// The name that `text` starts with, and its value.
@@ -134,36 +174,6 @@ impl<'a> Substitutions<'a> {
             Some((&text[..name.len()], value.as_str()))
         })
     }
-}
-
-/// The length and value of the substitution of lit's own that `text` starts with.
-fn built_in(text: &str) -> Option<(usize, &'static str)> {
-    if !text.starts_with('%') {
-        return None;
-    }
-    let fixed = [
-        ("%%", "%"),
-        ("%{pathsep}", if cfg!(windows) { "';'" } else { ":" }),
-        ("%{fs-sep}", "/"),
-        ("%{fs-src-root}", "/"),
-        ("%{fs-tmp-root}", "/"),
-        ("%basename_t", TEST_NAME),
-        ("%{s:basename}", TEST_NAME),
-        ("%{t:stem}", TEST_NAME),
-        ("%T", SCRATCH),
-    ];
-    if let Some((name, value)) = fixed.into_iter().find(|(name, _)| text.starts_with(name)) {
-        return Some((name.len(), value));
-    }
-    let name = regex!(r"^%(?:/?[sSpt]|\{/?[sSpt]:(?:real|regex_replacement)\})")
-        .find(text)?
-        .as_str();
-    let value = match name.trim_start_matches(['%', '{', '/']).as_bytes()[0] {
-        b's' => TEST,
-        b't' => TEMP,
-        _ => TEST_DIR,
-    };
-    Some((name.len(), value))
 }
 
 /// Splits `A %} B` at the `%}` that closes an open `%{`.
@@ -192,7 +202,43 @@ fn deeper(depth: usize, name: &str) -> Result<usize> {
     Err(Diagnostic::error(cause).help("correct the DEFINE: line"))
 }
 
+/// Whether a branch of `%if` could reach a FileCheck: itself, through a file, or by a name.
+fn may_matter(line: &str) -> bool {
+    let plain = regex!(r"%if |%else|%[{}](?:\s|$)|%[sS]\b").replace_all(line, "");
+    regex!(r"FileCheck|[%>]|\b(?:cd|export)\s|\s-o[ =][^-/]").is_match(&plain)
+}
+
 impl Expansion<'_> {
+    /// Goes once through everything but lit's own substitutions.
+    fn pass(&mut self, text: &str) -> Result<String> {
+        let mut expanded = self.expand_alone(text)?;
+        self.result.needs_suite = self.result.needs_suite && may_matter(text);
+        let table = self.table;
+        let Some(suite) = table.suite else {
+            return Ok(expanded);
+        };
+        for rule in &suite.substitutions {
+            // What the test or our config file says about a name wins over the suite's value.
+            let redefined = table.defined.get(&rule.pattern);
+            let configured = table.configured.iter().find(|(name, _)| rule.defines(name));
+            let template = match (redefined, configured) {
+                (None, Some((name, _))) if !name.starts_with('%') => continue,
+                (Some(value), _) | (None, Some((_, value))) => {
+                    self.expand_alone(value)?.replace('$', "$$")
+                }
+                (None, None) => rule.template.clone(),
+            };
+            expanded = rule.apply(&expanded, &template)?.replace("%%", PERCENT);
+        }
+        Ok(expanded)
+    }
+
+    /// The text with `%if`, and the names of the test and of our config file, expanded.
+    fn expand_alone(&mut self, text: &str) -> Result<String> {
+        self.expand(text, 0)?;
+        Ok(std::mem::take(&mut self.result.text))
+    }
+
     fn expand(&mut self, mut text: &str, depth: usize) -> Result<()> {
         self.work += text.len() + 1;
         if self.work > limits::RUN_LINE_BYTES {
@@ -203,12 +249,14 @@ impl Expansion<'_> {
         while let Some(first) = text.chars().next() {
             if let Some(rest) = text.strip_prefix("%if ") {
                 text = self.conditional(rest, deeper(depth, "%if")?)?;
-            } else if let Some((name, value)) = self.table.lookup(text) {
+            } else if let Some(rest) = text.strip_prefix("%%") {
+                self.result.text.push_str(PERCENT);
+                text = rest;
+            } else if (self.is_first_pass || first == '%')
+                && let Some((name, value)) = self.table.lookup(text)
+            {
                 self.named(name, value, deeper(depth, name)?)?;
                 text = &text[name.len()..];
-            } else if let Some((length, value)) = built_in(text) {
-                self.result.text.push_str(value);
-                text = &text[length..];
             } else {
                 self.result.text.push(first);
                 text = &text[first.len_utf8()..];
@@ -251,25 +299,16 @@ impl Expansion<'_> {
         } else {
             (if_false, if_true)
         };
+        let is_guess = self.table.suite.is_none() && !self.features.settles(condition);
+        self.result.needs_suite |= is_guess;
         if hidden.contains("FileCheck") {
-            if self.is_guess(condition) {
+            if is_guess {
                 self.result.hidden_by.push(condition.trim().to_owned());
             }
             self.result.hidden_branches.push(hidden.to_owned());
         }
         self.expand(taken, depth)?;
         Ok(rest)
-    }
-
-    /// Whether the condition names a feature that neither llc nor the config file speaks of.
-    fn is_guess(&self, condition: &str) -> bool {
-        let is_known = |name: &str| {
-            matches!(name, "asserts" | "true" | "false")
-                || name.ends_with("-registered-target")
-                || self.features.0.contains(name)
-        };
-        let mut names = regex!(r"[-+=._a-zA-Z0-9]+").find_iter(condition);
-        names.any(|name| !is_known(name.as_str()))
     }
 }
 
@@ -279,7 +318,7 @@ mod tests {
 
     fn expand(definitions: &[&str], text: &str) -> Result<String> {
         let configured = BTreeMap::new();
-        let mut table = Substitutions::new(&configured);
+        let mut table = Substitutions::new(&configured, None, text);
         for definition in definitions {
             table.define(definition, true)?;
         }

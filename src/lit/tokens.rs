@@ -25,7 +25,7 @@ impl Word {
     }
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum TokenKind {
     Word(Word),
     /// What ends a command: `|`, `;`, `&&`, `||` or `&`.
@@ -34,7 +34,7 @@ pub enum TokenKind {
     Redirection(String),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Token {
     pub kind: TokenKind,
     /// Its bytes in the text, quotes included.

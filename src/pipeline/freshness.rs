@@ -6,13 +6,14 @@
 use super::outputs::Printed;
 use super::{Session, Site};
 use crate::driver::cache::Record;
+use crate::plan::test::Test;
 use crate::support::diagnostic::Diagnostic;
 
 pub struct Freshness<'a>(Record<'a>);
 
 impl<'a> Freshness<'a> {
     /// `None` without a cache, and for the flags that edit RUN lines, which can run FileCheck.
-    pub fn of(session: &'a Session, site: &Site, bytes: &[u8], printed: &Printed) -> Option<Self> {
+    pub fn of(session: &'a Session, site: &Site, test: &Test, printed: &Printed) -> Option<Self> {
         let settings = &session.settings;
         if settings.prefixes.edits_run_lines() {
             return None;
@@ -26,7 +27,13 @@ impl<'a> Freshness<'a> {
             toolchain.features(&site.config),
         );
         let context = format!("{asked:?} {llc:?} {:?}", site.path.file_name());
-        let fields = [context.as_bytes(), site.config.text.as_bytes(), bytes];
+        let suite = test.script.answer.suite().map_or("", |suite| &suite.digest);
+        let fields = [
+            context.as_bytes(),
+            site.config.text.as_bytes(),
+            suite.as_bytes(),
+            test.source.bytes,
+        ];
         cache
             .record(fields.into_iter().chain(printed.texts()))
             .map(Freshness)

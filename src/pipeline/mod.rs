@@ -4,6 +4,7 @@ mod delegate;
 mod freshness;
 mod gated;
 mod inspect;
+mod lit_config;
 pub mod outcome;
 mod outputs;
 pub mod proposal;
@@ -18,9 +19,10 @@ use std::sync::Arc;
 
 use crate::config::{self, Config, Configs};
 use crate::driver::Driver;
+use crate::driver::lit_config::LitConfigs;
 use crate::driver::tools::{Toolchain, Toolchains};
 use crate::plan::ownership::Ownership;
-use crate::plan::test::{Requested, Test};
+use crate::plan::test::Requested;
 use crate::review::{self, Change};
 use crate::support::diagnostic::{Diagnostic, Result};
 use proposal::{Attempt, Stop};
@@ -32,6 +34,7 @@ pub struct Session {
     pub driver: Driver,
     pub toolchains: Toolchains,
     pub configs: Configs,
+    pub lit_configs: LitConfigs,
 }
 
 /// Where a test stands, and what applies there.
@@ -83,17 +86,6 @@ impl Session {
     pub fn toolchain(&self, site: &Site) -> Arc<Toolchain> {
         self.toolchains
             .for_folder(&self.driver, site.folder(), &site.config)
-    }
-
-    /// Parses a text as the test at this site.
-    pub fn parse<'a>(
-        &self,
-        site: &Site,
-        bytes: &'a [u8],
-        requested: &Requested,
-    ) -> Result<Test<'a>> {
-        let features = self.toolchain(site).features(&site.config);
-        Test::parse(&site.path, bytes, requested, &site.config, &features)
     }
 
     /// Who updates this test, or why nobody does. `needs_note` is for a test that a search found.

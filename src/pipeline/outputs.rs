@@ -72,7 +72,8 @@ fn distinct_runs<'a>(test: &'a Test) -> (Vec<&'a ManagedRun>, IndexVec<RunId, us
 
 /// A command's failure is a skip if this llc was never meant to run the test.
 fn stop_for(error: Diagnostic, update: &Update, run: &ManagedRun) -> Stop {
-    if let Some(condition) = &update.test.script.ruled_out_by {
+    let error = update.test.script.with_unknown_substitutions(error);
+    if let Some(condition) = update.session.ruled_out_by(update.site, update.test) {
         let reason = format!("`{condition}` rules this llc out, and {}", error.message);
         let line = error.line.map_or(run.line(), LineId::from_number);
         return Stop::Skipped(Diagnostic::note(reason).at(line));

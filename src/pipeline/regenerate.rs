@@ -158,7 +158,7 @@ impl Update<'_> {
         if is_merging {
             return self.propose(printed);
         }
-        let Some(freshness) = Freshness::of(self.session, self.site, old_bytes, &printed) else {
+        let Some(freshness) = Freshness::of(self.session, self.site, self.test, &printed) else {
             return self.propose(printed);
         };
         if let Some(warnings) = freshness.recall() {

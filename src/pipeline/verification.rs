@@ -98,8 +98,9 @@ impl Trial<'_> {
     /// FileCheck's complaint about a run whose blocks we wrote.
     fn judge_managed(&self, file_check: &FileCheck, old: &Output) -> Result<Option<Diagnostic>> {
         // Such a line checks messages, as of an llc with assertions, and gets no block.
-        let may_be_silent = self.new.script.ruled_out_by.is_some() || file_check.gate.is_some();
-        if old.functions.is_empty() && may_be_silent {
+        let Update { session, site, .. } = self.update;
+        let is_ruled_out = || session.ruled_out_by(site, self.new).is_some();
+        if old.functions.is_empty() && (file_check.gate.is_some() || is_ruled_out()) {
             return Ok(None);
         }
         let old_input = old.text.as_bytes();
@@ -252,7 +253,7 @@ fn weigh(trial: &Trial, complaint: Diagnostic) -> Result<Verification> {
 /// An error if the new text fails and is better not written.
 pub fn run(update: &Update, new: &Test, outputs: &Outputs) -> Result<Verification> {
     let old = update.test;
-    if !update.settings().verifies || old.script.expects_failure {
+    if !update.settings().verifies || update.session.expects_failure(update.site, old) {
         return Ok(Verification::NotNeeded);
     }
     let input = Input::new(new.source.bytes);

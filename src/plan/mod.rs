@@ -12,3 +12,4 @@ pub mod skipped;
 mod slips;
 pub mod strays;
 pub mod test;
+pub mod unreadable;

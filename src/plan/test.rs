@@ -8,9 +8,9 @@ use super::ownership::Ownership;
 use super::planner::{self, Plan, Planner};
 use super::scope::{ManagedPrefixes, Scope};
 use crate::config::Config;
-use crate::lit::Script;
 use crate::lit::condition::Features;
-use crate::lit::substitute::Substitutions;
+use crate::lit::suite::Answer;
+use crate::lit::{Context, Script};
 use crate::style::StyleRef;
 use crate::style::placing::OldText;
 use crate::support::diagnostic::{Result, quoted_list};
@@ -77,14 +77,21 @@ impl<'a> Test<'a> {
         requested: &Requested,
         config: &Config,
         features: &Features,
+        answer: Answer,
     ) -> Result<Self> {
         let source = Source::parse(path, bytes)?;
         let ownership = Ownership::of(source.texts(source.all()));
         let options = options_for(&source, &ownership, requested)?;
         let known_style = requested.style.or(ownership.style());
         let opens_gates = known_style.is_none_or(|style| style.habits().opens_gates);
-        let substitutions = Substitutions::new(&config.substitutions);
-        let script = Script::parse(&source, features, substitutions, opens_gates)?;
+        let context = Context {
+            features,
+            configured: &config.substitutions,
+            answer,
+            stem: &path.file_stem().unwrap_or_default().to_string_lossy(),
+            opens_gates,
+        };
+        let script = Script::parse(&source, &context)?;
 
         let llc_names = LlcNames(options.tool.iter().chain(&config.tools).cloned().collect());
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -98,7 +105,7 @@ impl<'a> Test<'a> {
                 style: Some(style),
                 ..requested.clone()
             };
-            return Test::parse(path, bytes, &requested, config, features);
+            return Test::parse(path, bytes, &requested, config, features, script.answer);
         }
 
         let options = style.restrict(options);
@@ -278,6 +285,7 @@ mod tests {
             &Requested::default(),
             &config,
             &features,
+            Answer::NotAsked,
         )
     }
 

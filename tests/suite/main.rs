@@ -15,6 +15,7 @@ mod generated;
 mod git;
 mod intact_text;
 mod interrupts;
+mod lit_config;
 mod losses;
 mod options;
 mod page;

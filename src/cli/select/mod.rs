@@ -12,9 +12,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::config::Configs;
-use crate::pipeline::Site;
 use crate::pipeline::proposal::Stop;
+use crate::pipeline::{Session, Site};
 use crate::plan::ownership::Ownership;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::{git, limits};
@@ -67,7 +66,7 @@ impl Job {
 
 impl Selection<'_> {
     /// The tests, each once. With git or lit as the source, paths only narrow it down.
-    pub fn jobs(&self, configs: &Configs) -> Result<Vec<Job>> {
+    pub fn jobs(&self, session: &Session) -> Result<Vec<Job>> {
         let paths = lists::expand(self.paths)?;
         // A staged file need not be in the work tree.
         if (self.git.is_some() && !self.reads_index) || self.lit_failed.is_some() {
@@ -80,7 +79,7 @@ impl Selection<'_> {
         } else {
             Vec::new()
         };
-        let is_wanted = |job: &Job| self.is_wanted(job, configs);
+        let is_wanted = |job: &Job| self.is_wanted(job, session);
         let mut jobs: Vec<Job> = candidates.into_par_iter().filter(is_wanted).collect();
 
         // These are not sifted: a failed test that is not ours is reported as skipped.
@@ -92,9 +91,12 @@ impl Selection<'_> {
     }
 
     /// Keeps a found file only if it is a generated test that its config file does not exclude.
-    fn is_wanted(&self, job: &Job, configs: &Configs) -> bool {
+    fn is_wanted(&self, job: &Job, session: &Session) -> bool {
         if !job.needs_note || job.problem.is_some() {
             return true;
+        }
+        if !may_be_test(&job.path) {
+            return self.has_suffix_from_lit(&job.path, session);
         }
         // A file that cannot be read is kept, to be reported.
         if self
@@ -103,7 +105,25 @@ impl Selection<'_> {
         {
             return false;
         }
-        !Site::of(&job.path, configs).is_ok_and(|site| site.config.excludes(&site.path))
+        !Site::of(&job.path, &session.configs).is_ok_and(|site| site.config.excludes(&site.path))
+    }
+
+    /// Whether a file with an unusual name is a generated test. A backup has a note too, so lit's
+    /// config decides.
+    fn has_suffix_from_lit(&self, path: &Path, session: &Session) -> bool {
+        if !path.is_file() || !self.ownership(path).as_ref().is_some_and(has_note) {
+            return false;
+        }
+        let Ok(site) = Site::of(path, &session.configs) else {
+            return false;
+        };
+        if site.config.excludes(&site.path) {
+            return false;
+        }
+        let answer = session.lit_config(&site);
+        answer
+            .suite()
+            .is_some_and(|suite| suite.takes_for_test(&site.path))
     }
 
     /// Whose test it is, or `None` if it cannot be read.
@@ -137,12 +157,12 @@ fn ensure_bounds_exist(paths: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-/// The changed files that are named like tests, and lie in no `Inputs` folder.
+/// The changed files that lie in no `Inputs` folder.
 fn changed_tests(changes: &git::Changes, pathspecs: &[PathBuf]) -> Result<Vec<Job>> {
     let mut jobs = Vec::new();
     for path in git::changed_files(changes, pathspecs)? {
         let is_input = path.iter().any(|part| part == search::INPUTS_FOLDER);
-        if may_be_test(&path) && !is_input {
+        if !is_input {
             jobs.push(Job::found(path));
         }
     }

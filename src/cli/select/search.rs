@@ -6,7 +6,6 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::Job;
 use crate::support::diagnostic::Diagnostic;
-use crate::testfile::names::may_be_test;
 
 pub const GLOB_CHARACTERS: [char; 3] = ['*', '?', '['];
 /// lit takes no tests from a folder of this name.
@@ -43,13 +42,13 @@ fn jobs_at(path: PathBuf) -> Vec<Job> {
     }
 }
 
-/// The files below a folder that are named like tests, in order of their names.
+/// The files below a folder, in order of their names.
 fn walk(folder: &Path) -> Vec<Job> {
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
     let mut jobs = Vec::new();
     for entry in entries.filter_entry(is_searched) {
         match entry {
-            Ok(entry) if is_file(&entry) && may_be_test(entry.path()) => {
+            Ok(entry) if is_file(&entry) => {
                 jobs.push(Job::found(entry.into_path()));
             }
             Ok(_) => {}

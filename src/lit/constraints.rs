@@ -1,0 +1,46 @@
+//! `REQUIRES:`, `UNSUPPORTED:` and `XFAIL:`, kept as text until their answer is needed.
+
+use super::condition::Features;
+use super::directives::Keyword;
+
+/// The conditions of a test, each with its keyword, in order.
+#[derive(Default)]
+pub struct Constraints(Vec<(Keyword, String)>);
+
+/// These never stop an update, so one that lit would reject is simply not met.
+fn holds(condition: &str, features: &Features) -> bool {
+    condition == "*" || features.evaluate(condition).unwrap_or(false)
+}
+
+impl Constraints {
+    /// Adds the comma-separated conditions of one directive.
+    pub fn add(&mut self, keyword: Keyword, text: &str) {
+        for condition in text.split(',').map(str::trim) {
+            if !condition.is_empty() {
+                self.0.push((keyword, condition.to_owned()));
+            }
+        }
+    }
+
+    /// Whether only lit's config can tell if a condition under one of these keywords holds.
+    pub fn needs_suite(&self, keywords: &[Keyword], features: &Features) -> bool {
+        let mut conditions = self.0.iter();
+        conditions.any(|(keyword, text)| keywords.contains(keyword) && !features.settles(text))
+    }
+
+    /// The first `REQUIRES:` that fails or `UNSUPPORTED:` that holds, with its keyword.
+    pub fn ruling_out(&self, features: &Features) -> Option<String> {
+        self.0.iter().find_map(|(keyword, text)| match keyword {
+            Keyword::Requires if !holds(text, features) => Some(format!("REQUIRES: {text}")),
+            Keyword::Unsupported if holds(text, features) => Some(format!("UNSUPPORTED: {text}")),
+            _ => None,
+        })
+    }
+
+    /// Whether the condition of an `XFAIL:` holds.
+    pub fn expects_failure(&self, features: &Features) -> bool {
+        let mut conditions = self.0.iter();
+        conditions
+            .any(|(keyword, text)| *keyword == Keyword::ExpectedFailure && holds(text, features))
+    }
+}
