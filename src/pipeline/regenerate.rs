@@ -29,14 +29,15 @@ pub struct Update<'a> {
     pub test: &'a Test<'a>,
     pub executor: Executor<'a>,
     text: Text<'a>,
-    disputed: &'a [Disputed],
+    /// The checks inside merge conflicts; `None` if the test has no conflict at all.
+    disputed: Option<&'a [Disputed]>,
 }
 
 /// Regenerates a test, which may hold conflict markers. Messages have the given text's lines.
 pub fn run(session: &Session, site: &Site, text: Text) -> Attempt {
     let resolved = match conflicts::resolve(text.bytes) {
         Ok(Some(resolved)) => resolved,
-        Ok(None) => return run_resolved(session, site, text, &[]),
+        Ok(None) => return run_resolved(session, site, text, None),
         Err(error) => return Attempt::stopped(error),
     };
     let text = Text {
@@ -44,7 +45,7 @@ pub fn run(session: &Session, site: &Site, text: Text) -> Attempt {
         is_on_disk: false,
         ..text
     };
-    let attempt = run_resolved(session, site, text, &resolved.disputed);
+    let attempt = run_resolved(session, site, text, Some(&resolved.disputed));
     let relocate = |message| resolved.relocate(message);
     let result = match attempt.result {
         Ok(proposal) => {
@@ -59,30 +60,36 @@ pub fn run(session: &Session, site: &Site, text: Text) -> Attempt {
     Attempt { result, ..attempt }
 }
 
-fn run_resolved(session: &Session, site: &Site, text: Text, disputed: &[Disputed]) -> Attempt {
+fn run_resolved(
+    session: &Session,
+    site: &Site,
+    text: Text,
+    disputed: Option<&[Disputed]>,
+) -> Attempt {
     let toolchain = session.toolchain(site);
-    let (commands, result) = match parse_and_inspect(session, site, text, disputed) {
-        Ok((test, warnings)) => {
-            let executor = Executor {
-                driver: &session.driver,
-                toolchain: &toolchain,
-                path: &site.path,
-                bytes: &Input::new(text.bytes),
-                is_on_disk: text.is_on_disk,
-                llc_names: &test.plan.llc_names,
-            };
-            Update {
-                session,
-                site,
-                test: &test,
-                executor,
-                text,
-                disputed,
+    let (commands, result) =
+        match parse_and_inspect(session, site, text, disputed.unwrap_or_default()) {
+            Ok((test, warnings)) => {
+                let executor = Executor {
+                    driver: &session.driver,
+                    toolchain: &toolchain,
+                    path: &site.path,
+                    bytes: &Input::new(text.bytes),
+                    is_on_disk: text.is_on_disk,
+                    llc_names: &test.plan.llc_names,
+                };
+                Update {
+                    session,
+                    site,
+                    test: &test,
+                    executor,
+                    text,
+                    disputed,
+                }
+                .run(warnings)
             }
-            .run(warnings)
-        }
-        Err(stop) => (Vec::new(), Err(stop)),
-    };
+            Err(stop) => (Vec::new(), Err(stop)),
+        };
     let mut machine_warnings = Vec::from_iter(toolchain.mismatch.clone());
     if let Ok(Proposal {
         verification: Verification::NoFileCheck,
@@ -154,7 +161,7 @@ impl Update<'_> {
 
     fn recall_or_propose(&self, printed: Printed) -> Result<Proposal> {
         let old_bytes = self.text.bytes;
-        let is_merging = !self.disputed.is_empty() || !self.text.retired.is_empty();
+        let is_merging = self.disputed.is_some() || !self.text.retired.is_empty();
         if is_merging {
             return self.propose(printed);
         }
@@ -180,7 +187,7 @@ impl Update<'_> {
         let table = Table::new(self.test, outputs.by_run());
         outputs::ensure_functions(self, &table)?;
         let proposal = self.rewrite(&table)?;
-        if proposal.bytes == self.text.bytes && self.disputed.is_empty() {
+        if proposal.bytes == self.text.bytes && self.disputed.is_none() {
             return Ok(proposal);
         }
         // Reading the new text back puts the edits of its RUN lines to the test too.
@@ -215,7 +222,7 @@ impl Update<'_> {
                 allows_loss: settings.allows_loss,
                 has_tried_repair: settings.prefixes.edits_run_lines(),
             },
-            disputed: self.disputed,
+            disputed: self.disputed.unwrap_or_default(),
         };
         let rewritten = rewriter::rewrite(self.test, table, &revised.lists, &revised.edit, &terms)?;
         Ok(Proposal {

@@ -1,11 +1,14 @@
 //! Takes git's conflict markers out of a test, where only generated checks conflict.
 
+use std::collections::HashSet;
+
 use bstr::ByteSlice;
 use index_vec::IndexVec;
 
 use crate::lit::directives::keyword_ending;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::LineId;
+use crate::support::limits;
 use crate::testfile::check_line::{CheckLine, Directive, is_separator};
 use crate::testfile::note;
 
@@ -17,7 +20,18 @@ pub struct Disputed {
     pub prefix: String,
     /// Its place in the resolved text.
     pub line: LineId,
-    pub is_stub: bool,
+    /// The whole line.
+    pub text: String,
+    /// Whether it is on their side only, and so missing from the resolved text.
+    pub is_left_out: bool,
+    /// Whether the line above it, on its side, is a `-LABEL` check.
+    pub follows_label: bool,
+}
+
+impl Disputed {
+    pub fn check(&self) -> Option<CheckLine<'_>> {
+        CheckLine::parse(&self.text)
+    }
 }
 
 #[derive(Default)]
@@ -40,7 +54,7 @@ impl Resolved {
     }
 
     /// Notes a line of either side, unless it is something that no update writes.
-    fn dispute(&mut self, text: &str, origin: LineId) -> Result<()> {
+    fn dispute(&mut self, text: &str, origin: LineId, conflict: &Conflict) -> Result<()> {
         if is_separator(text) || note::is_unused_list_header(text) {
             return Ok(());
         }
@@ -49,7 +63,9 @@ impl Resolved {
         self.disputed.push(Disputed {
             prefix: check.prefix.to_owned(),
             line: self.origins.len_idx(),
-            is_stub: check.is_stub(),
+            text: text.to_owned(),
+            is_left_out: conflict.side == Side::Theirs && !conflict.our_lines.contains(text),
+            follows_label: conflict.follows_label,
         });
         Ok(())
     }
@@ -57,27 +73,87 @@ impl Resolved {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
-    Outside,
     Ours,
     Base,
     Theirs,
 }
 
-fn is_marker(line: &[u8], symbol: u8) -> bool {
-    let length = line.iter().take_while(|&&byte| byte == symbol).count();
-    length >= MARKER_LENGTH && line.get(length).is_none_or(u8::is_ascii_whitespace)
+/// The conflict that is being read.
+struct Conflict {
+    opened_at: LineId,
+    /// A criss-cross merge nests conflicts in the base, and tells them apart by this.
+    marker_length: usize,
+    side: Side,
+    our_lines: HashSet<String>,
+    /// Whether a label stands directly above the conflict, and above the line that comes next.
+    opens_below_label: bool,
+    follows_label: bool,
 }
 
-impl Side {
-    /// The side that this line opens, if it is the marker that can come next.
-    fn opened_by(self, line: &[u8]) -> Option<Side> {
-        match self {
-            Side::Outside if is_marker(line, b'<') => Some(Side::Ours),
-            Side::Ours if is_marker(line, b'|') => Some(Side::Base),
-            Side::Ours | Side::Base if is_marker(line, b'=') => Some(Side::Theirs),
-            Side::Theirs if is_marker(line, b'>') => Some(Side::Outside),
-            _ => None,
+/// The symbol of a conflict marker, and how often it stands there.
+fn marker(line: &[u8]) -> Option<(u8, usize)> {
+    let symbol = *line.first().filter(|first| b"<|=>".contains(first))?;
+    let length = line.iter().take_while(|&&byte| byte == symbol).count();
+    let stands_alone = line.get(length).is_none_or(u8::is_ascii_whitespace);
+    (length >= MARKER_LENGTH && stands_alone).then_some((symbol, length))
+}
+
+fn is_label(line: &[u8]) -> bool {
+    CheckLine::parse(&line.to_str_lossy()).is_some_and(|check| check.directive == Directive::Label)
+}
+
+impl Resolved {
+    fn keep(&mut self, text: &[u8], origin: LineId) {
+        self.bytes.extend_from_slice(text);
+        self.origins.push(origin);
+    }
+
+    fn open(&self, opened_at: LineId, marker_length: usize) -> Conflict {
+        let opens_below_label = self.bytes.lines().next_back().is_some_and(is_label);
+        Conflict {
+            opened_at,
+            marker_length,
+            side: Side::Ours,
+            our_lines: HashSet::new(),
+            opens_below_label,
+            follows_label: opens_below_label,
         }
+    }
+
+    /// Reads a line inside a conflict, and gives the conflict back unless that line closes it.
+    fn read(
+        &mut self,
+        mut conflict: Conflict,
+        text: &[u8],
+        line: LineId,
+    ) -> Result<Option<Conflict>> {
+        let own_marker = marker(text).filter(|&(_, length)| length == conflict.marker_length);
+        match (own_marker.map(|(symbol, _)| symbol), conflict.side) {
+            (Some(b'|'), Side::Ours) => conflict.side = Side::Base,
+            (Some(b'='), Side::Ours | Side::Base) => {
+                conflict.side = Side::Theirs;
+                conflict.follows_label = conflict.opens_below_label;
+            }
+            (Some(b'>'), Side::Theirs) => return Ok(None),
+            (Some(_), _) => {
+                return Err(Diagnostic::error(
+                    "this conflict marker is nested in another conflict",
+                )
+                .at(line)
+                .help("resolve this conflict by hand and run again"));
+            }
+            (None, Side::Base) => {}
+            (None, side) => {
+                let trimmed = text.trim_ascii_end().to_str_lossy();
+                self.dispute(&trimmed, line, &conflict)?;
+                conflict.follows_label = is_label(text);
+                if side == Side::Ours {
+                    self.keep(text, line);
+                    conflict.our_lines.insert(trimmed.into_owned());
+                }
+            }
+        }
+        Ok(Some(conflict))
     }
 }
 
@@ -97,30 +173,22 @@ pub fn true_conflict(line: LineId) -> Diagnostic {
 
 /// `None` if the test has no conflict.
 pub fn resolve(bytes: &[u8]) -> Result<Option<Resolved>> {
-    if !bytes.starts_with(b"<<<<<<<") && bytes.find("\n<<<<<<<").is_none() {
+    let has_marker = bytes.starts_with(b"<<<<<<<") || bytes.find("\n<<<<<<<").is_some();
+    // A file that is too large is refused when it is parsed.
+    if !has_marker || bytes.len() > limits::TEST_BYTES {
         return Ok(None);
     }
     let mut resolved = Resolved::default();
-    let mut side = Side::Outside;
-    let mut opened_at = LineId::FIRST;
+    let mut open: Option<Conflict> = None;
     for (index, text) in bytes.lines_with_terminator().enumerate() {
         let line = LineId::new(index);
-        if let Some(next) = side.opened_by(text) {
-            if next == Side::Ours {
-                opened_at = line;
-            }
-            side = next;
-            continue;
-        }
-        if matches!(side, Side::Ours | Side::Theirs) {
-            resolved.dispute(&text.trim_ascii_end().to_str_lossy(), line)?;
-        }
-        if matches!(side, Side::Outside | Side::Ours) {
-            resolved.bytes.extend_from_slice(text);
-            resolved.origins.push(line);
+        match (open.take(), marker(text)) {
+            (Some(conflict), _) => open = resolved.read(conflict, text, line)?,
+            (None, Some((b'<', length))) => open = Some(resolved.open(line, length)),
+            (None, _) => resolved.keep(text, line),
         }
     }
-    if side != Side::Outside {
+    if let Some(Conflict { opened_at, .. }) = open {
         return Err(Diagnostic::error("this merge conflict is never closed")
             .at(opened_at)
             .help("remove the leftover conflict markers"));

@@ -21,7 +21,7 @@ fn words(pattern: &str) -> String {
 }
 
 /// Whether no updater would have written this line.
-fn looks_hand_written(test: &Test, check: &CheckLine) -> bool {
+pub fn looks_hand_written(test: &Test, check: &CheckLine) -> bool {
     let is_padded = check.pattern.starts_with("  ") || check.pattern.starts_with("{{");
     match check.directive {
         Directive::Not | Directive::Dag | Directive::Count => true,

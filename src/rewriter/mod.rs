@@ -7,7 +7,7 @@ mod generated;
 mod header;
 mod instruction_numbers;
 mod layout;
-mod leftovers;
+pub mod leftovers;
 pub mod losses;
 mod matching;
 pub mod merge;

@@ -17,6 +17,7 @@ mod intact_text;
 mod interrupts;
 mod lit_config;
 mod losses;
+mod markers;
 mod options;
 mod page;
 mod prefixes;
