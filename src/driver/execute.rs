@@ -1,10 +1,12 @@
 //! Runs a producer as lit's shell would, in a scratch folder of its own.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::Driver;
+use super::built_ins;
 use super::cache::Input;
 use super::cleanup::Scratch;
 use super::failure::Failure;
@@ -64,6 +66,15 @@ struct Shell<'a> {
     remarks: Vec<Remark>,
     /// The slowest route that any command took.
     route: Route,
+}
+
+/// Like lit, gives a program on Windows something that it can open in the place of `/dev/null`.
+fn with_null_device(word: &str) -> Cow<'_, str> {
+    if cfg!(windows) {
+        word.replace(NULL_DEVICE, "NUL").into()
+    } else {
+        word.into()
+    }
 }
 
 fn file_error(action: &str, word: &str, error: io::Error) -> Diagnostic {
@@ -144,7 +155,8 @@ impl Shell<'_> {
                 matches = self.paths.glob(&word.text, self.current_folder());
             }
             if matches.is_empty() {
-                args.push(self.paths.fill_late(&word.text, self.current_folder())?);
+                let text = with_null_device(&word.text);
+                args.push(self.paths.fill_late(&text, self.current_folder())?);
             }
             args.append(&mut matches);
         }
@@ -152,6 +164,16 @@ impl Shell<'_> {
     }
 
     fn start(&self, command: &Command, stdin: &Input) -> Result<Finished> {
+        let args = self.arguments(command)?;
+        // Without a folder of its own, a relative path would be one of ours.
+        let is_placed =
+            self.folder.is_some() || args.iter().all(|arg| Path::new(arg).is_absolute());
+        if is_placed
+            && !command.merges_stderr()
+            && let Some(finished) = built_ins::run(&command.program, &args, self.current_folder())
+        {
+            return Ok(finished);
+        }
         let is_path = command.program.contains(['/', '\\']) || command.program.contains(SCRATCH);
         let program = if is_path {
             self.resolve(&command.program)
@@ -165,7 +187,7 @@ impl Shell<'_> {
         let opens_test = mentions == [TEST] && stdin.bytes().is_empty();
         let invocation = Invocation {
             program: &program,
-            args: self.arguments(command)?,
+            args,
             input_file: opens_test.then_some((self.paths.copy, self.executor.bytes)),
             env: self.paths.environment(self.exported.clone(), &command.env),
             folder: self.folder.as_deref(),

@@ -181,3 +181,18 @@ fn a_block_that_a_hidden_line_shares_is_not_changed_without_it() {
         .refuses("")
         .says("would change a block that the RUN line at line 3 reads");
 }
+
+#[test]
+fn mkdir_rm_and_cat_need_no_program() {
+    let project = with_run_line(
+        "rm -rf %t && mkdir -p %t/a && cat %s > %t/a/in.ll\n\
+         ; RUN: llc -mtriple=x86_64 < %t/a/in.ll | FileCheck %s",
+    );
+    for name in ["rm", "mkdir", "cat"] {
+        project.script(&format!("../tools/{name}"), "exit 1");
+    }
+    project
+        .shell("PATH=$PWD/../tools:$PATH update-llc-checks a.ll")
+        .exits(0);
+    project.lit("a.ll").exits(0);
+}
