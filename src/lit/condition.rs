@@ -7,6 +7,9 @@ use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::limits;
 use regex::regex;
 
+/// How much of a condition a message repeats.
+const MOST_SHOWN: usize = 200;
+
 /// The lit features that hold. All others are false.
 #[derive(Clone, Debug, Default)]
 pub struct Features(pub BTreeSet<String>);
@@ -52,12 +55,11 @@ impl Features {
             .any(0)
             .filter(|_| parser.tokens.next().is_none())
             .ok_or_else(|| {
-                Diagnostic::error(format!("cannot read the condition `{}`", condition.trim())).help(
-                    format!(
-                        "join feature names with `&&`, `||`, `!` and at most {} levels of brackets",
-                        limits::NESTING
-                    ),
-                )
+                let shown: String = condition.trim().chars().take(MOST_SHOWN).collect();
+                Diagnostic::error(format!("cannot read the condition `{shown}`")).help(format!(
+                    "join feature names with `&&`, `||`, `!` and at most {} levels of brackets",
+                    limits::NESTING
+                ))
             })
     }
 

@@ -2,24 +2,33 @@
 
 use super::condition::Features;
 use super::directives::Keyword;
+use crate::support::diagnostic::Result;
 
 /// The conditions of a test, each with its keyword, in order.
 #[derive(Default)]
 pub struct Constraints(Vec<(Keyword, String)>);
 
-/// These never stop an update, so one that lit would reject is simply not met.
+/// Each condition was read once when it was added, so none fails here.
 fn holds(condition: &str, features: &Features) -> bool {
     condition == "*" || features.evaluate(condition).unwrap_or(false)
 }
 
 impl Constraints {
     /// Adds the comma-separated conditions of one directive.
-    pub fn add(&mut self, keyword: Keyword, text: &str) {
-        for condition in text.split(',').map(str::trim) {
-            if !condition.is_empty() {
-                self.0.push((keyword, condition.to_owned()));
+    ///
+    /// One that cannot be read is an error, as under lit. Taken for false, it would excuse llc.
+    pub fn add(&mut self, keyword: Keyword, text: &str) -> Result<()> {
+        for condition in text
+            .split(',')
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
+        {
+            if condition != "*" {
+                Features::default().evaluate(condition)?;
             }
+            self.0.push((keyword, condition.to_owned()));
         }
+        Ok(())
     }
 
     /// Whether only lit's config can tell if a condition under one of these keywords holds.

@@ -120,7 +120,7 @@ impl Script {
         match entry.keyword {
             Keyword::AllowRetries => {}
             Keyword::ExpectedFailure | Keyword::Requires | Keyword::Unsupported => {
-                self.constraints.add(entry.keyword, &entry.text);
+                self.constraints.add(entry.keyword, &entry.text)?;
             }
             Keyword::Define | Keyword::Redefine => {
                 self.all_text.extend([&entry.text, "\n"]);

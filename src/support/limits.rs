@@ -3,6 +3,8 @@
 pub const MIB: usize = 1 << 20;
 
 pub const TEST_BYTES: usize = 64 * MIB;
+/// A line costs memory even if it is empty, so its count needs a limit of its own.
+pub const TEST_LINES: usize = 2_000_000;
 /// For each of a command's stdout and stderr.
 pub const OUTPUT_BYTES: usize = 128 * MIB;
 /// A RUN line after substitution.

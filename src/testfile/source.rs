@@ -65,6 +65,16 @@ fn ensure_text(bytes: &[u8]) -> Result<()> {
             .at(LineId::FIRST)
             .help("split the test"));
     }
+    let may_have_too_many = bytes.len() > limits::TEST_LINES;
+    if may_have_too_many && memchr::memchr_iter(b'\n', bytes).count() > limits::TEST_LINES {
+        let cause = format!(
+            "the file has more lines than the limit of {}",
+            limits::TEST_LINES
+        );
+        return Err(Diagnostic::error(cause)
+            .at(LineId::FIRST)
+            .help("split the test"));
+    }
     if BYTE_ORDER_MARKS.iter().any(|mark| bytes.starts_with(mark)) {
         return Err(
             Diagnostic::error("the file starts with a byte-order mark, which llc rejects")

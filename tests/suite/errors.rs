@@ -167,3 +167,22 @@ fn a_revision_in_the_place_of_a_path_is_no_empty_selection() {
         .says("no file or folder main")
         .says("--changed=main");
 }
+
+#[test]
+fn a_test_with_too_many_lines_is_refused() {
+    let project = Project::with(stale_test() + &"\n".repeat(2_000_000));
+    project
+        .refuses("")
+        .says("more lines than the limit of 2000000");
+}
+
+#[test]
+fn a_condition_that_cannot_be_read_excuses_nothing() {
+    let deep = format!("{}true{}", "(".repeat(100), ")".repeat(100));
+    for condition in [deep.as_str(), "asserts &&"] {
+        let project = Project::with(format!("; REQUIRES: {condition}\n{RUN}{}", adder("f", 1)));
+        project
+            .refuses("")
+            .says("a.ll:1: error: cannot read the condition");
+    }
+}
