@@ -17,15 +17,8 @@ pub enum Changes<'a> {
     Staged,
 }
 
-/// The result of a three-way merge.
-pub struct Merged {
-    /// With conflict markers, unless the merge is clean.
-    pub bytes: Vec<u8>,
-    pub is_clean: bool,
-}
-
 /// Runs git in a folder. It is an error only if git cannot be started.
-fn run<S: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = S>) -> Result<Output> {
+pub fn run<S: AsRef<OsStr>>(folder: &Path, args: impl IntoIterator<Item = S>) -> Result<Output> {
     Command::new("git")
         .args(args)
         .current_dir(folder)
@@ -149,29 +142,4 @@ pub fn staged_bytes(path: &Path) -> Result<Vec<u8>> {
 /// A file at a revision, or `None` if the revision has no such file.
 pub fn bytes_at(revision: &str, path: &Path) -> Option<Vec<u8>> {
     content(revision, path).ok()
-}
-
-/// git's line merge of three files, which stay as they are.
-///
-/// Conflict markers are labelled `ours` and `theirs`, with `base` between them if `shows_base`.
-pub fn merge_file([base, ours, theirs]: [&Path; 3], shows_base: bool) -> Result<Merged> {
-    let mut args = vec!["merge-file", "-p"];
-    args.extend(["-L", "ours", "-L", "base", "-L", "theirs"]);
-    if shows_base {
-        args.push("--diff3");
-    }
-    let files = [ours, base, theirs].map(Path::as_os_str);
-    let args = args.into_iter().map(OsStr::new).chain(files);
-    let output = run(Path::new("."), args)?;
-
-    // The exit code counts the conflicts, up to 127.
-    let Some(conflicts @ 0..=127) = output.status.code() else {
-        let cause = output.stderr.trim().to_str_lossy();
-        let error = Diagnostic::error(format!("git merge-file failed: {cause}"));
-        return Err(error.help("merge this file by hand"));
-    };
-    Ok(Merged {
-        bytes: output.stdout,
-        is_clean: conflicts == 0,
-    })
 }

@@ -6,3 +6,4 @@ pub mod git;
 pub mod ids;
 pub mod limits;
 pub mod memo;
+pub mod merge_file;

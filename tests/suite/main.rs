@@ -18,6 +18,7 @@ mod interrupts;
 mod lit_config;
 mod losses;
 mod markers;
+mod merge_driver;
 mod options;
 mod page;
 mod prefixes;

@@ -11,7 +11,7 @@ use crate::plan::ownership::Ownership;
 use crate::plan::test::{Requested, Test};
 use crate::report::text::{self, Messages};
 use crate::support::diagnostic::{Diagnostic, Result};
-use crate::support::git::Merged;
+use crate::support::merge_file::Merged;
 use crate::testfile::source;
 
 /// `versions` are the base, ours and theirs; `plain` is git's own merge of them.

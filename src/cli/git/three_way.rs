@@ -8,8 +8,8 @@ use crate::driver::cleanup::Scratch;
 use crate::lit::directives;
 use crate::plan::test::Test;
 use crate::support::diagnostic::Result;
-use crate::support::git::{self, Merged};
 use crate::support::ids::Lines;
+use crate::support::merge_file::{self, Merged};
 use crate::testfile::check_line::is_separator;
 use crate::testfile::note;
 use regex::regex;
@@ -24,7 +24,7 @@ pub fn merge_file([base, ours, theirs]: [&[u8]; 3], shows_base: bool) -> Result<
     let base = scratch.write("base", base)?;
     let ours = scratch.write("ours", ours)?;
     let theirs = scratch.write("theirs", theirs)?;
-    git::merge_file([&base, &ours, &theirs], shows_base)
+    merge_file::merge_file([&base, &ours, &theirs], shows_base)
 }
 
 #[derive(Default)]
