@@ -17,7 +17,9 @@ use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches};
 use crate::cli::git::{hook, merge_driver};
 
 use crate::driver::cache::Cache;
-use crate::driver::cleanup;
+#[cfg(unix)]
+use crate::driver::signals;
+use crate::driver::{cleanup, open_files};
 use crate::report::text;
 use crate::support::diagnostic::{Diagnostic, Result};
 use flags::{Flags, NAME};
@@ -52,7 +54,7 @@ fn thread_pool(flags: &Flags) -> Result<rayon::ThreadPool> {
         .jobs
         .or_else(|| std::thread::available_parallelism().ok());
     rayon::ThreadPoolBuilder::new()
-        .num_threads(jobs.map_or(1, usize::from))
+        .num_threads(open_files::make_room_for(jobs.map_or(1, usize::from)))
         .build()
         .map_err(|error| {
             Diagnostic::error(format!("cannot start the worker threads: {error}"))
@@ -130,11 +132,15 @@ pub fn run() -> ExitCode {
         ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
         ColorChoice::Auto => {}
     }
-    cleanup::handle_interrupts();
+    // On Windows, children share our console and get Ctrl-C themselves.
+    #[cfg(unix)]
+    signals::handle();
     let exit = dispatch(&flags, &matches).unwrap_or_else(|error| {
         text::print_message(None, &error);
         Conclusion::Error
     });
-    cleanup::remove_scratch_root();
+    drop(cleanup::remove_scratch_root());
+    #[cfg(unix)]
+    signals::die_if_received();
     ExitCode::from(exit as u8)
 }

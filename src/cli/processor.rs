@@ -100,6 +100,9 @@ impl Processor {
         let status = match self.mode {
             _ if proposal.bytes == *old => Status::Unchanged,
             Mode::Write => {
+                proposal
+                    .warnings
+                    .extend(save::hard_link_warning(&site.shown_path));
                 save::replace(&site.shown_path, old, &proposal.bytes)?;
                 Status::Updated
             }

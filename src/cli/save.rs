@@ -1,32 +1,39 @@
 //! Writes a test: by rename, through symlinks, and never over an edit made in the meantime.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
-use crate::driver::cleanup;
+use crate::driver::{cleanup, replacement};
 use crate::support::diagnostic::{Diagnostic, Result};
 
-/// Readers see the file wholly old or wholly new.
-/// Returns false, and leaves it, if it no longer is `old`.
+/// Returns whether the file now holds `new`. One that no longer is `old` is left as it is.
 fn swap(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
     let target = path.canonicalize()?;
-    let metadata = target.metadata()?;
-    let folder = target.parent().unwrap_or(Path::new("."));
-    let mut file = tempfile::NamedTempFile::with_prefix_in(".update-llc-checks-", folder)?;
-    file.as_file_mut().write_all(new)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        // Only root may give a file away; for anyone else the new file is their own.
-        let _ =
-            std::os::unix::fs::fchown(file.as_file(), Some(metadata.uid()), Some(metadata.gid()));
-    }
-    file.as_file().set_permissions(metadata.permissions())?;
-    if std::fs::read(&target)? != old {
-        return Ok(false);
+    let file = replacement::stage(&target, new)?;
+    let present = std::fs::read(&target)?;
+    if present != old {
+        // Another instance may have done the same work.
+        return Ok(present == new);
     }
     file.persist(&target)?;
     Ok(true)
+}
+
+/// The warning for a file with further names, which [`replace`] will leave with the old text.
+#[cfg(unix)]
+pub fn hard_link_warning(path: &Path) -> Option<Diagnostic> {
+    let names = std::os::unix::fs::MetadataExt::nlink(&path.metadata().ok()?);
+    if names < 2 {
+        return None;
+    }
+    let message = "the update split a hard link: the file's other names did not get the new text";
+    Some(Diagnostic::warning(message).help("update them too, or link them again with `ln -f`"))
+}
+
+/// Stable Rust cannot count a file's names on Windows.
+#[cfg(not(unix))]
+pub fn hard_link_warning(_path: &Path) -> Option<Diagnostic> {
+    None
 }
 
 /// Replaces the file's content, provided that it still is `old`.

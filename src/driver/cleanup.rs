@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 
 use tempfile::TempDir;
 
@@ -11,13 +11,19 @@ use crate::support::memo::lock;
 
 /// The folder that holds all scratch folders. Dropping it removes them.
 static ROOT: Mutex<Option<TempDir>> = Mutex::new(None);
-/// Held for reading by steps that must not be cut in half, and for writing on the way out.
+/// Held for reading by steps that must not be cut in half, and for writing by a signal.
 static BUSY: RwLock<()> = RwLock::new(());
 
 /// Runs a short step that Ctrl-C waits for. Steps must not nest.
 pub fn uninterrupted<T>(step: impl FnOnce() -> T) -> T {
     let _busy = BUSY.read().unwrap_or_else(PoisonError::into_inner);
     step()
+}
+
+/// Waits for the running steps, and lets no other start until the result is dropped.
+#[cfg(unix)]
+pub fn hold_steps() -> impl Sized {
+    BUSY.write().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The folder that holds all scratch folders, made on first use.
@@ -31,8 +37,12 @@ pub fn scratch_root() -> io::Result<PathBuf> {
 }
 
 /// Removes every temporary file. Nothing drops a static, so the program calls this at its end.
-pub fn remove_scratch_root() {
-    lock(&ROOT).take();
+///
+/// No new folder can be made until the result is dropped.
+pub fn remove_scratch_root() -> MutexGuard<'static, Option<TempDir>> {
+    let mut root = lock(&ROOT);
+    root.take();
+    root
 }
 
 /// The message for a temporary file that cannot be written.
@@ -62,38 +72,3 @@ impl Scratch {
         Ok(path)
     }
 }
-
-/// Makes Ctrl-C, TERM and HUP end our children and remove our temporary files.
-///
-/// Children lead their own process groups, so the terminal's Ctrl-C does not reach them.
-#[cfg(unix)]
-pub fn handle_interrupts() {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
-    use signal_hook::iterator::Signals;
-
-    let Ok(mut signals) = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGXFSZ]) else {
-        return;
-    };
-    std::thread::spawn(move || {
-        for signal in signals.forever() {
-            // Merely catching SIGXFSZ turns a file-size limit into an ordinary failed write.
-            if signal != SIGXFSZ {
-                clean_up_and_exit(signal);
-            }
-        }
-    });
-}
-
-/// Both locks are held to the end, so that no worker starts a child or makes a folder meanwhile.
-#[cfg(unix)]
-fn clean_up_and_exit(signal: i32) -> ! {
-    let _no_more_steps = BUSY.write();
-    super::watchdog::kill_all();
-    let mut root = lock(&ROOT);
-    drop(root.take());
-    std::process::exit(128 + signal);
-}
-
-/// On Windows, children share our console and get Ctrl-C themselves.
-#[cfg(not(unix))]
-pub fn handle_interrupts() {}

@@ -9,9 +9,13 @@ pub mod failure;
 #[cfg(fork_server)]
 mod fork_server;
 pub mod lit_config;
+pub mod open_files;
 mod paths;
 mod pipes;
 pub mod process;
+pub mod replacement;
+#[cfg(unix)]
+pub mod signals;
 mod spell;
 pub mod tools;
 pub mod verify;

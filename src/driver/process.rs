@@ -101,6 +101,8 @@ impl Finished {
 pub trait Child {
     fn id(&self) -> u32;
     fn route(&self) -> Route;
+    /// Does not block. Once this is true, the program has been reaped.
+    fn has_exited(&mut self) -> bool;
     fn wait(self: Box<Self>) -> io::Result<ExitStatus>;
 }
 
@@ -111,6 +113,10 @@ impl Child for std::process::Child {
 
     fn route(&self) -> Route {
         Route::Started
+    }
+
+    fn has_exited(&mut self) -> bool {
+        !matches!(self.try_wait(), Ok(None))
     }
 
     fn wait(mut self: Box<Self>) -> io::Result<ExitStatus> {
@@ -149,16 +155,25 @@ pub fn run<'a>(
 ) -> io::Result<Finished> {
     let (streams, ends) = pipes::open(invocation.merges_stderr)?;
     // Ctrl-C must not come between these two steps, or the child would outlive us.
-    let (child, watch) = cleanup::uninterrupted(|| {
+    let (mut child, watch) = cleanup::uninterrupted(|| {
         let child = start(streams)?;
         let watch = Watch::start(child.id(), timeout);
         io::Result::Ok((child, watch))
     })?;
     let input = invocation.stdin.bytes();
-    let collected = pipes::exchange(ends, input, limits::OUTPUT_BYTES, &|| watch.kill());
+    // Others in the group, such as a wrapper's filter, may still have output to pass on.
+    // A process that has left the group is not waited for.
+    let mut is_over = || child.has_exited() && (watch.has_timed_out() || !watch.has_members());
+    let collected = pipes::exchange(ends, input, limits::OUTPUT_BYTES, &mut is_over);
+    if !matches!(collected, Ok(Some(_))) {
+        watch.kill();
+    }
     let route = child.route();
     // The child is reaped even if the exchange has failed.
-    let status = child.wait()?;
+    let status = child.wait();
+    // If Ctrl-C has ended the child, we stay here, and do not report it as a crash.
+    cleanup::uninterrupted(|| ());
+    let status = status?;
     let collected = collected?;
 
     let exit = if watch.has_timed_out() {

@@ -1,17 +1,25 @@
-//! Ends process groups: when their time is up, and when we are interrupted.
+//! Watches over process groups: ends them when their time is up, and stops or ends them with us.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, Once};
 use std::time::{Duration, Instant};
+
+#[cfg(unix)]
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
 use crate::support::memo::lock;
 
 /// How long a group has between TERM and KILL.
 const GRACE: Duration = Duration::from_secs(1);
 const TICK: Duration = Duration::from_millis(100);
+/// A longer gap between two ticks means that we were suspended, and the rest of it does not count.
+/// Nothing else tells us of SIGSTOP.
+const LONGEST_TICK: Duration = Duration::from_millis(200);
 
 struct Group {
-    started: Instant,
+    /// Its time so far, as of `last_tick`.
+    spent: Duration,
+    last_tick: Instant,
     timeout: Duration,
     has_timed_out: bool,
 }
@@ -32,7 +40,8 @@ impl Watch {
             std::thread::spawn(patrol);
         });
         let group = Group {
-            started: Instant::now(),
+            spent: Duration::ZERO,
+            last_tick: Instant::now(),
             timeout,
             has_timed_out: false,
         };
@@ -43,6 +52,11 @@ impl Watch {
     /// Ends the group at once.
     pub fn kill(&self) {
         end_group(self.leader, Manner::Force);
+    }
+
+    /// Whether any process is left in the group. The leader counts until it is reaped.
+    pub fn has_members(&self) -> bool {
+        has_members(self.leader)
     }
 
     pub fn has_timed_out(&self) -> bool {
@@ -56,18 +70,37 @@ impl Watch {
 impl Drop for Watch {
     fn drop(&mut self) {
         let group = lock(&GROUPS).remove(&self.leader);
-        // The leader may have obeyed TERM while its children did not.
-        if group.is_some_and(|group| group.has_timed_out) {
+        // The leader may have left children behind. Windows finds them only through a live leader.
+        if cfg!(unix) || group.is_some_and(|group| group.has_timed_out) {
             self.kill();
         }
     }
 }
 
-/// Ends every group at once.
+/// Ends every group, and gives them a moment to go, so that none still writes a file.
 #[cfg(unix)]
 pub fn kill_all() {
-    for &leader in lock(&GROUPS).keys() {
+    let leaders: Vec<u32> = lock(&GROUPS).keys().copied().collect();
+    for &leader in &leaders {
         end_group(leader, Manner::Force);
+    }
+    let started = Instant::now();
+    while leaders.iter().any(|&leader| has_members(leader)) && started.elapsed() < TICK * 3 {
+        std::thread::sleep(TICK / 50);
+    }
+}
+
+/// Stops every group and its clock while `pause` runs.
+#[cfg(unix)]
+pub fn with_all_suspended(pause: impl FnOnce()) {
+    let mut groups = lock(&GROUPS);
+    for &leader in groups.keys() {
+        signal_group(leader, Signal::STOP);
+    }
+    pause();
+    for (&leader, group) in groups.iter_mut() {
+        group.last_tick = Instant::now();
+        signal_group(leader, Signal::CONT);
     }
 }
 
@@ -76,7 +109,9 @@ fn patrol() {
     loop {
         std::thread::sleep(TICK);
         for (&leader, group) in lock(&GROUPS).iter_mut() {
-            let Some(overdue) = group.started.elapsed().checked_sub(group.timeout) else {
+            group.spent += group.last_tick.elapsed().min(LONGEST_TICK);
+            group.last_tick = Instant::now();
+            let Some(overdue) = group.spent.checked_sub(group.timeout) else {
                 continue;
             };
             if !group.has_timed_out {
@@ -97,15 +132,34 @@ enum Manner {
 
 #[cfg(unix)]
 fn end_group(leader: u32, manner: Manner) {
-    use rustix::process::{Pid, Signal, kill_process_group};
     let signal = match manner {
         Manner::Ask => Signal::TERM,
         Manner::Force => Signal::KILL,
     };
-    if let Some(leader) = i32::try_from(leader).ok().and_then(Pid::from_raw) {
+    signal_group(leader, signal);
+}
+
+#[cfg(unix)]
+fn signal_group(leader: u32, signal: Signal) {
+    if let Some(leader) = pid(leader) {
         // It may be gone already.
         let _ = kill_process_group(leader, signal);
     }
+}
+
+#[cfg(unix)]
+fn has_members(leader: u32) -> bool {
+    pid(leader).is_some_and(|leader| test_kill_process_group(leader).is_ok())
+}
+
+#[cfg(unix)]
+fn pid(id: u32) -> Option<Pid> {
+    Pid::from_raw(i32::try_from(id).ok()?)
+}
+
+#[cfg(not(unix))]
+fn has_members(_leader: u32) -> bool {
+    false
 }
 
 #[cfg(not(unix))]

@@ -1,11 +1,11 @@
 //! `--html`: one self-contained page. The changes go in as JSON, which its script shows as text.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use crate::driver::replacement::Pending;
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::testfile::names::may_be_test;
@@ -27,25 +27,25 @@ const CLOSING: &str = concat!(
 /// Tests are written as they arrive, so that memory does not grow with the batch.
 pub struct Page {
     path: PathBuf,
-    file: BufWriter<File>,
+    file: Pending,
     /// The first failure to write, which `save` reports.
     written: io::Result<()>,
     has_tests: bool,
 }
 
 impl Page {
-    /// Creates the file, so that a bad path shows before any test is run.
+    /// A bad path shows here, before any test is run. An earlier page stays until `save`.
     pub fn new(path: &Path) -> Result<Self> {
         // `--html a.ll b.ll` is a slip that would cost a test.
-        if may_be_test(path) {
+        if may_be_test(path) || path.canonicalize().is_ok_and(|real| may_be_test(&real)) {
             let path = path.display();
             let message = format!("--html would overwrite {path}, which is named like a test");
             return Err(Diagnostic::error(message).help("give the page a name such as review.html"));
         }
-        let file = File::create(path).map_err(|error| cannot_write(path, error))?;
+        let file = Pending::new(path).map_err(|error| cannot_write(path, error))?;
         let mut page = Page {
             path: path.to_owned(),
-            file: BufWriter::new(file),
+            file,
             written: Ok(()),
             has_tests: false,
         };
@@ -77,14 +77,14 @@ impl Page {
     /// Completes the page. It is an error if any part of it could not be written.
     pub fn save(mut self) -> Result<()> {
         self.write(CLOSING);
-        let saved = self.written.and_then(|()| self.file.flush());
+        let saved = self.written.and_then(|()| self.file.deliver());
         saved.map_err(|error| cannot_write(&self.path, error))
     }
 
     /// Appends text, unless an earlier write has failed.
     fn write(&mut self, text: &str) {
         if self.written.is_ok() {
-            self.written = self.file.write_all(text.as_bytes());
+            self.written = self.file.draft.write_all(text.as_bytes());
         }
     }
 }

@@ -41,6 +41,50 @@ fn an_edit_made_while_llc_runs_is_not_overwritten() {
 }
 
 #[test]
+fn splitting_a_hard_link_is_said() {
+    let project = Project::with(stale_test());
+    std::fs::hard_link(project.path("a.ll"), project.path("b.ll")).unwrap();
+    project.run("a.ll").exits(0).says("split a hard link");
+    assert_lacks(&project.run("b.ll").exits(0).stderr, "hard link");
+}
+
+#[test]
+fn the_page_follows_symlinks_and_gets_the_usual_mode_or_keeps_its_own() {
+    let project = Project::with(stale_test());
+    let mode = || project.path("real.html").metadata().unwrap().mode() & 0o777;
+    let review = "update-llc-checks --check --html link.html a.ll";
+    project
+        .shell(&format!("umask 027; ln -s real.html link.html; {review}"))
+        .exits(1);
+    assert_eq!(mode(), 0o640);
+    project
+        .shell(&format!("chmod 604 real.html; {review}"))
+        .exits(1);
+    assert_eq!(mode(), 0o604);
+    assert!(project.path("link.html").is_symlink());
+    assert_has(&project.read("real.html"), "addiw");
+
+    project
+        .shell(&format!("ln -sf a.ll link.html; {review}"))
+        .exits(2);
+    assert_eq!(project.read("a.ll"), stale_test());
+}
+
+#[test]
+fn the_page_can_go_to_standard_output() {
+    let project = Project::with(stale_test());
+    let review = "update-llc-checks --check --html /dev/stdout a.ll";
+    project
+        .shell(&format!("{review} | cat"))
+        .prints("</script>");
+    project
+        .shell(&format!("echo earlier > log; {review} >> log"))
+        .exits(1);
+    assert!(project.read("log").starts_with("earlier\n"));
+    assert!(project.read("log").ends_with("</script>\n"));
+}
+
+#[test]
 fn a_full_disk_leaves_the_file_whole() {
     let project = Project::with(stale_test());
     project

@@ -14,6 +14,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use regex::regex;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, SealFlags};
 use rustix::net::sockopt::{Timeout, set_socket_timeout};
 use rustix::net::{self, SendAncillaryBuffer, SendAncillaryMessage};
@@ -206,6 +207,12 @@ impl Child for Forked<'_> {
 
     fn route(&self) -> Route {
         Route::Forked
+    }
+
+    fn has_exited(&mut self) -> bool {
+        // The server's next message is the exit status.
+        let mut socket = [PollFd::new(&self.server.socket, PollFlags::IN)];
+        poll(&mut socket, Some(&Timespec::default())) == Ok(1)
     }
 
     fn wait(self: Box<Self>) -> io::Result<ExitStatus> {

@@ -9,6 +9,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -86,6 +88,22 @@ static int run(size_t length, const int streams[STREAMS]) {
   return real_main(count, arguments, environ);
 }
 
+// Waits for the child's end, and ends its group if the other end closes first, as after SIGKILL.
+// Without pidfd_open, which came with Linux 5.3, it returns at once.
+static void watch(pid_t child) {
+#ifdef SYS_pidfd_open
+  int ended = (int)syscall(SYS_pidfd_open, child, 0);
+  if (ended < 0)
+    return;
+  struct pollfd events[] = {{.fd = CONTROL}, {.fd = ended, .events = POLLIN}};
+  if (TEMP_FAILURE_RETRY(poll(events, 2, -1)) > 0 && events[0].revents)
+    kill(-child, SIGKILL);
+  close(ended);
+#else
+  (void)child;
+#endif
+}
+
 // Stands in for `main`, and answers one request after another. It returns only in a child.
 static int serve(int argc, char **argv, char **envp) {
   (void)argc, (void)argv, (void)envp;
@@ -106,6 +124,7 @@ static int serve(int argc, char **argv, char **envp) {
     for (int stream = 0; stream < STREAMS; stream++)
       close(streams[stream]);
     reply(child);
+    watch(child);
     if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
       _exit(0);
     reply(status);

@@ -6,11 +6,15 @@ mod polled;
 mod threaded;
 
 use std::io::{self, PipeReader, PipeWriter};
+use std::time::Duration;
 
 #[cfg(target_os = "linux")]
 pub use polled::exchange;
 #[cfg(not(target_os = "linux"))]
 pub use threaded::exchange;
+
+/// How often an exchange asks whether the program is over, although its pipes are still open.
+const CHECK_EVERY: Duration = Duration::from_millis(100);
 
 /// The child's ends of its three pipes.
 pub struct Streams {
@@ -66,10 +70,11 @@ mod tests {
                 .stdout(streams.stdout)
                 .stderr(streams.stderr)
                 .spawn();
-            let child = std::sync::Mutex::new(child.unwrap());
-            let kill = || child.lock().unwrap().kill().unwrap();
-            let collected = exchange(ends, input, LIMIT, &kill).unwrap();
-            child.lock().unwrap().wait().unwrap();
+            let mut child = child.unwrap();
+            let mut is_over = || child.try_wait().unwrap().is_some();
+            let collected = exchange(ends, input, LIMIT, &mut is_over).unwrap();
+            child.kill().unwrap();
+            child.wait().unwrap();
             collected
         });
         assert!(native == portable);
@@ -91,6 +96,12 @@ mod tests {
             collect("echo a", &vec![0; LIMIT]),
             Some([b"a\n".to_vec(), Vec::new()])
         );
+    }
+
+    #[test]
+    fn pipes_that_outlive_the_program_are_not_waited_for() {
+        let collected = collect("(sleep 20; echo late) & echo a", b"");
+        assert_eq!(collected, Some([b"a\n".to_vec(), Vec::new()]));
     }
 
     #[test]

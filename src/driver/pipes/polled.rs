@@ -3,46 +3,43 @@
 
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
+use std::time::Instant;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{ioctl_fionbio, ioctl_fionread, retry_on_intr};
 use rustix::pipe::{fcntl_getpipe_size, fcntl_setpipe_size};
 
-use super::{Collected, Ends};
+use super::{CHECK_EVERY, Collected, Ends};
 use crate::support::limits::MIB;
 
 const NAP: Timespec = Timespec {
     tv_sec: 0,
-    tv_nsec: 100_000_000,
+    tv_nsec: CHECK_EVERY.subsec_nanos() as _,
 };
 
-/// Sends `bytes` to the program, and collects its output until it closes its pipes.
-///
-/// `kill` ends the program, if it passes the limit or cannot be served.
+/// Sends `bytes` to the program, and collects its output until it closes its pipes or `is_over`.
 pub fn exchange(
     ends: Ends,
     bytes: &[u8],
     limit: usize,
-    kill: &(dyn Fn() + Sync),
+    is_over: &mut dyn FnMut() -> bool,
 ) -> io::Result<Collected> {
-    let collected = serve(ends, bytes, limit);
-    if !matches!(collected, Ok(Some(_))) {
-        kill();
-    }
-    collected
-}
-
-/// Writes, waits and reads in turn, until all three pipes are closed or the limit is reached.
-fn serve(ends: Ends, bytes: &[u8], limit: usize) -> io::Result<Collected> {
     let mut input = Sender::new(ends.stdin, bytes)?;
     let mut outputs = [
         Receiver::new(ends.stdout, limit)?,
         Receiver::new(ends.stderr, 0)?,
     ];
     let mut may_nap = true;
+    let mut last_check = Instant::now();
     while input.pipe.is_some() || outputs.iter().any(|output| output.pipe.is_some()) {
         input.send();
         wait(&input, &outputs, may_nap)?;
+        // Asking before we read means that the last read gets all that the program wrote.
+        let mut has_ended = false;
+        if last_check.elapsed() >= CHECK_EVERY {
+            has_ended = is_over();
+            last_check = Instant::now();
+        }
         for output in &mut outputs {
             let received = output.receive(limit)?;
             if output.bytes.len() == limit {
@@ -53,17 +50,21 @@ fn serve(ends: Ends, bytes: &[u8], limit: usize) -> io::Result<Collected> {
                 may_nap = false;
             }
         }
+        if has_ended {
+            break;
+        }
     }
     Ok(Some(outputs.map(|output| output.bytes)))
 }
 
-/// Sleeps until a pipe closes or the input has room; else for one nap, or until there is output.
+/// Sleeps for one nap, or until a pipe closes or the input has room. Unless `may_nap`, output
+/// wakes it too.
 fn wait(input: &Sender, outputs: &[Receiver], may_nap: bool) -> io::Result<()> {
     // `poll` reports a closed pipe whatever it is asked for.
-    let (output_events, timeout) = if may_nap {
-        (PollFlags::empty(), Some(&NAP))
+    let output_events = if may_nap {
+        PollFlags::empty()
     } else {
-        (PollFlags::IN, None)
+        PollFlags::IN
     };
     let mut watched = Vec::new();
     for pipe in outputs.iter().filter_map(|output| output.pipe.as_ref()) {
@@ -73,7 +74,7 @@ fn wait(input: &Sender, outputs: &[Receiver], may_nap: bool) -> io::Result<()> {
         watched.push(PollFd::new(pipe, PollFlags::OUT));
     }
     if !watched.is_empty() {
-        retry_on_intr(|| poll(&mut watched, timeout))?;
+        retry_on_intr(|| poll(&mut watched, Some(&NAP)))?;
     }
     Ok(())
 }
