@@ -116,7 +116,11 @@ impl<'a> Delegate<'a> {
 
         let nothing = Input::default();
         let args = vec![self.script.clone().into(), copy.clone().into()];
-        let variables = vec![("PATH".to_owned(), Some(self.search_path()))];
+        let variables = vec![
+            ("PATH".to_owned(), Some(self.search_path())),
+            // A script that we kill cannot remove its temporary files.
+            ("TMPDIR".to_owned(), Some(scratch.path().into())),
+        ];
         let invocation = Invocation {
             folder: Some(scratch.path()),
             merges_stderr: true,
