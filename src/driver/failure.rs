@@ -31,6 +31,16 @@ pub fn excerpt(line: &[u8]) -> String {
     }
 }
 
+/// Whether llc says here that it goes on without a processor, feature or ABI that was asked for.
+pub fn is_ignored_request(line: &str) -> bool {
+    let pattern = regex!(
+        r"(?x) is\ not\ a\ recognized\ (processor|feature|ABI)
+             | \(ignoring\ [a-z -]*(processor|feature|abi)[a-z]*\)
+             | \b(ABI|abi)\b.*\bignor(ing|ed)\b"
+    );
+    pattern.is_match(line)
+}
+
 /// The last lines, without the stack trace that would push a crash's cause out of them.
 pub fn tail(stderr: &[u8]) -> Vec<String> {
     let noise = regex!(
@@ -50,6 +60,12 @@ pub fn tail(stderr: &[u8]) -> Vec<String> {
     let is_cause = |line: &String| line.contains("error:") || line.contains("ERROR:");
     if !lines.iter().any(is_cause) {
         lines.extend(useful().take(10_000).find(is_cause));
+    }
+    // That llc went on without a feature comes first, and is often why it then fails.
+    for line in stderr.lines().take(TAIL_LINES).map(excerpt) {
+        if is_ignored_request(&line) && !lines.contains(&line) {
+            lines.push(line);
+        }
     }
     lines.reverse();
     lines
@@ -109,5 +125,32 @@ impl Failure {
         Diagnostic::error(message)
             .details(self.tail)
             .help(format!("to reproduce it: {}", executor.spell(file_check)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ignored_feature_is_not_pushed_out_of_a_failures_tail() {
+        let ignored = "'+x' is not a recognized feature for this target (ignoring feature)";
+        let stderr = format!("{ignored}\n{ignored}\n{}", "error: no x\n".repeat(50));
+        let tail = tail(stderr.as_bytes());
+        assert_eq!(tail[..2], [ignored, "error: no x"]);
+    }
+
+    #[test]
+    fn an_ignored_request_is_told_from_other_remarks() {
+        for line in [
+            "'x' is not a recognized processor for this target (ignoring processor)",
+            "Hard-float 'd' ABI can't be used for a target without D (ignoring target-abi)",
+            "warning: the 'x' is not a recognized ABI for this target, ignoring and using another",
+        ] {
+            assert!(is_ignored_request(line), "{line}");
+        }
+        assert!(!is_ignored_request(
+            "warning: ignoring debug info with an invalid version (0)"
+        ));
     }
 }

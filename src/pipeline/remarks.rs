@@ -3,24 +3,13 @@
 use std::collections::HashSet;
 
 use bstr::ByteSlice;
-use regex::regex;
 
 use crate::driver::execute::Remark;
-use crate::driver::failure::excerpt;
+use crate::driver::failure::{excerpt, is_ignored_request};
 use crate::support::diagnostic::{Diagnostic, count};
 
 /// A flag such as `-print-after-all` fills standard error with thousands of lines.
 const MOST_SHOWN_LINES: usize = 20;
-
-/// Whether llc says here that it goes on without a processor, feature or ABI that was asked for.
-pub fn is_ignored_request(line: &str) -> bool {
-    let pattern = regex!(
-        r"(?x) is\ not\ a\ recognized\ (processor|feature|ABI)
-             | \(ignoring\ [a-z -]*(processor|feature|abi)[a-z]*\)
-             | \b(ABI|abi)\b.*\bignor(ing|ed)\b"
-    );
-    pattern.is_match(line)
-}
 
 fn ignored_request(remark: &Remark, text: &str) -> Diagnostic {
     Diagnostic::warning(format!("{} says: {text}", remark.program))
@@ -63,23 +52,4 @@ pub fn messages<'a>(remarks: impl Iterator<Item = &'a Remark>) -> Vec<Diagnostic
         }
     }
     messages
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_ignored_request_is_told_from_other_remarks() {
-        for line in [
-            "'x' is not a recognized processor for this target (ignoring processor)",
-            "Hard-float 'd' ABI can't be used for a target without D (ignoring target-abi)",
-            "warning: the 'x' is not a recognized ABI for this target, ignoring and using another",
-        ] {
-            assert!(is_ignored_request(line), "{line}");
-        }
-        assert!(!is_ignored_request(
-            "warning: ignoring debug info with an invalid version (0)"
-        ));
-    }
 }
