@@ -1,8 +1,16 @@
 # Checks the generated llc tests in four shards, and gathers what is stale into one patch.
 name: llc checks
-on: pull_request
+on:
+  pull_request:
+  # A pull request can restore only its own caches and those of its base branch.
+  push:
+    branches: [main]
 permissions:
   contents: read
+env:
+  # Replace this with the URL that you clone update-llc-checks from. Keep it in this file:
+  # repository variables are empty for pull requests from forks.
+  SOURCE: https://example.com/update-llc-checks.git
 
 jobs:
   shard:
@@ -14,24 +22,30 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - name: Build llc
+        # With the commit's hash in it, every llc would differ, and the cache would never help.
         run: |
-          cmake -S llvm -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DLLVM_ENABLE_ASSERTIONS=ON
+          cmake -S llvm -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DLLVM_ENABLE_ASSERTIONS=ON \
+            -DLLVM_APPEND_VC_REV=OFF
           ninja -C build llc opt FileCheck split-file
       - name: Install update-llc-checks
-        env:
-          # A repository variable: the URL that you clone update-llc-checks from.
-          SOURCE: ${{ vars.UPDATE_LLC_CHECKS_GIT }}
         run: cargo install --locked --git "$SOURCE"
       # Entries are keyed by llc's content, so an older cache is never wrong, only less useful.
-      - uses: actions/cache@v4
+      - uses: actions/cache/restore@v4
+        id: cache
         with:
           path: ~/.cache/update-llc-checks
-          key: llc-checks-${{ matrix.shard }}-${{ github.sha }}
+          key: llc-checks-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: |
             llc-checks-${{ matrix.shard }}-
             llc-checks-
       - name: Check this shard
         run: update-llc-checks --diff --shard ${{ matrix.shard }}/4 llvm/test/CodeGen > shard-${{ matrix.shard }}.patch
+      # Stale tests fail the step above, and the run after their update needs the cache most.
+      - uses: actions/cache/save@v4
+        if: ${{ !cancelled() && steps.cache.outcome == 'success' }}
+        with:
+          path: ~/.cache/update-llc-checks
+          key: ${{ steps.cache.outputs.cache-primary-key }}
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -73,7 +73,8 @@ pub fn run(
             progress.inc(costs[index]);
             progress.set_message(format!("{done}/{}", jobs.len()));
             waiting.insert(index, outcome);
-            while let Some(outcome) = waiting.remove(&due) {
+            while let Some(mut outcome) = waiting.remove(&due) {
+                outcome.failed_in_lit = jobs[due].failed_in_lit;
                 if progress.suspend(|| report(outcome)).is_break() {
                     next.store(jobs.len(), Ordering::Relaxed);
                 }

@@ -73,9 +73,9 @@ pub struct Choosing {
     /// Generated tests that are staged in git; --check and --diff judge the staged bytes
     #[arg(long, conflicts_with = "changed")]
     pub staged: bool,
-    /// The failures in lit's JSON report, its log or .lit_test_times.txt (- is standard input)
+    /// The failures in a report or log of lit's (- is standard input); can be repeated
     #[arg(long, value_name = "PATH")]
-    pub lit_failed: Option<PathBuf>,
+    pub lit_failed: Option<Vec<PathBuf>>,
     /// The folder that lit's test names are relative to [default: the checkout's llvm/test]
     #[arg(long, value_name = "DIR", requires = "lit_failed")]
     pub test_root: Option<PathBuf>,

@@ -18,8 +18,8 @@ use crate::pipeline::settings::Settings;
 use crate::plan::test::Requested;
 use crate::prefixes;
 use crate::report::Format;
+use crate::report::text::pasteable;
 use crate::review::Detail;
-use crate::support::diagnostic::shell_word;
 use crate::support::git;
 use crate::target::release::Release;
 use crate::testfile::options::{OptionFlags, Options};
@@ -167,7 +167,7 @@ pub fn shaping_words(matches: &ArgMatches) -> Vec<String> {
         for (position, value) in positions.zip(matches.get_raw(id).into_iter().flatten()) {
             let mut word = format!("--{}", arg.get_long().unwrap_or_default());
             if arg.get_action().takes_values() {
-                word += &format!("={}", shell_word(&value.to_string_lossy()));
+                word += &format!("={}", pasteable(value));
             }
             words.push((position, word));
         }

@@ -27,6 +27,8 @@ pub struct Outcome {
     pub messages: Vec<Diagnostic>,
     /// Whether FileCheck rejects the new text.
     pub fails_verification: bool,
+    /// Whether `--lit-failed` chose it.
+    pub failed_in_lit: bool,
     pub stale_functions: Vec<StaleFunction>,
     pub changes: Vec<Change>,
     pub patch: Vec<u8>,
@@ -70,6 +72,7 @@ impl Outcome {
             path,
             status,
             fails_verification,
+            failed_in_lit: false,
             messages: proposal
                 .warnings
                 .into_iter()
@@ -84,6 +87,11 @@ impl Outcome {
             toolchain: circumstances.toolchain,
             shared_warnings: circumstances.machine_warnings,
         }
+    }
+
+    /// Whether lit failed it and there is no update for it, so that it will fail again.
+    pub fn still_fails_in_lit(&self) -> bool {
+        self.failed_in_lit && !matches!(self.status, Status::Updated | Status::Stale)
     }
 
     pub fn all_messages(&self) -> impl Iterator<Item = &Diagnostic> {

@@ -1,58 +1,146 @@
 //! `--format github`: workflow commands that annotate the files.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Reporter, Totals, stale_message};
+use super::text::printable;
+use super::{Reporter, STILL_FAILS, Totals, place, stale_message};
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::support::diagnostic::Severity;
 
+/// GitHub shows this many annotations of each level for a step, and drops the others.
+const SHOWN: usize = 10;
+
 pub struct Annotations {
-    pub mend_command: String,
+    mend_command: String,
+    kept: Vec<Annotation>,
+}
+
+struct Annotation {
+    severity: Severity,
+    path: PathBuf,
+    line: Option<usize>,
+    text: String,
+    /// How many annotations of this level the test has before this one.
+    repeat: usize,
+    /// Whether running the tool mends it. What needs a person is shown first.
+    is_routine: bool,
+}
+
+impl Annotations {
+    pub fn new(mend_command: &str) -> Self {
+        Annotations {
+            mend_command: mend_command.to_owned(),
+            kept: Vec::new(),
+        }
+    }
+
+    /// Annotates as many tests as GitHub shows, and leaves the rest as lines of the log.
+    fn write_level(&self, severity: Severity, out: &mut dyn Write) -> io::Result<()> {
+        let level = match severity {
+            Severity::Note => "notice",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        };
+        let mut all: Vec<&Annotation> = self
+            .kept
+            .iter()
+            .filter(|one| one.severity == severity)
+            .collect();
+        let mut rest = Vec::new();
+        if all.len() > SHOWN {
+            all.sort_by_key(|one| (one.repeat, one.is_routine));
+            // The last place goes to the count of the rest.
+            rest = all.split_off(SHOWN - 1);
+        }
+        for one in all {
+            let mut properties = format!("file={}", escape_property(&path_from_root(&one.path)));
+            if let Some(line) = one.line {
+                properties += &format!(",line={line}");
+            }
+            writeln!(out, "::{level} {properties}::{}", escape_data(&one.text))?;
+        }
+        if !rest.is_empty() {
+            writeln!(
+                out,
+                "::{level}::{} more {level}s are in this step's log",
+                rest.len()
+            )?;
+        }
+        for one in rest {
+            let line = format!(
+                "{level}: {}: {}",
+                place(&path_from_root(&one.path), one.line),
+                one.text
+            );
+            // The runner takes `##[` for a command anywhere in a plain line.
+            writeln!(out, "{}", printable(&line).replace("##[", r"##\["))?;
+        }
+        Ok(())
+    }
 }
 
 impl Reporter for Annotations {
-    fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-        let path = &outcome.path;
+    fn file(&mut self, outcome: &Outcome, _: &mut dyn Write) -> io::Result<()> {
+        let mut entries = Vec::new();
         if outcome.status == Status::Stale {
             let first_stale = outcome.stale_functions.first();
             let line = first_stale.map_or(1, |function| function.line);
-            let text = stale_message(outcome, &self.mend_command);
-            writeln!(
-                out,
-                "{}",
-                annotation(Severity::Error, path, Some(line), &text)
-            )?;
+            entries.push((
+                Severity::Error,
+                Some(line),
+                stale_message(outcome, &self.mend_command),
+            ));
+        }
+        if outcome.still_fails_in_lit() {
+            entries.push((Severity::Warning, None, STILL_FAILS.to_owned()));
         }
         for message in &outcome.messages {
-            let text = message.full_text();
-            writeln!(
-                out,
-                "{}",
-                annotation(message.severity, path, message.line, &text)
-            )?;
+            entries.push((message.severity, message.line, message.full_text()));
+        }
+        let mut counts_by_severity = [0; 3];
+        for (severity, line, text) in entries {
+            self.kept.push(Annotation {
+                severity,
+                path: outcome.path.clone(),
+                line,
+                text,
+                repeat: counts_by_severity[severity as usize],
+                is_routine: outcome.status == Status::Stale && !outcome.fails_verification,
+            });
+            counts_by_severity[severity as usize] += 1;
         }
         Ok(())
     }
 
     fn finish(&mut self, totals: &Totals, out: &mut dyn Write) -> io::Result<()> {
+        for severity in [Severity::Error, Severity::Warning, Severity::Note] {
+            self.write_level(severity, out)?;
+        }
         writeln!(out, "{totals}")
     }
 }
 
-/// One workflow command, as in `::error file=a.ll,line=3::text`.
-fn annotation(severity: Severity, path: &Path, line: Option<usize>, text: &str) -> String {
-    let level = match severity {
-        Severity::Note => "notice",
-        Severity::Warning => "warning",
-        Severity::Error => "error",
-    };
-    let path = path.strip_prefix(".").unwrap_or(path);
-    let mut properties = format!("file={}", escape_property(&path.to_string_lossy()));
-    if let Some(line) = line {
-        properties += &format!(",line={line}");
+/// A path as GitHub reads it: from the root of the repository, with `/` on every system.
+fn path_from_root(path: &Path) -> String {
+    let as_given = || path.strip_prefix(".").unwrap_or(path).to_owned();
+    let path = within_repository(path).unwrap_or_else(as_given);
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// A file's path in the repository of the current folder, or else in its own.
+fn within_repository(path: &Path) -> Option<PathBuf> {
+    let current = Path::new(".").canonicalize().ok()?;
+    let folder = Path::new(".").join(path.parent()?).canonicalize().ok()?;
+    for start in [&current, &folder] {
+        if let Some(root) = start.ancestors().find(|root| root.join(".git").exists())
+            && let Ok(inside) = folder.strip_prefix(root)
+        {
+            return Some(inside.join(path.file_name()?));
+        }
     }
-    format!("::{level} {properties}::{}", escape_data(text))
+    None
 }
 
 /// Keeps a text on one line, so that no part of it can be a command of its own.

@@ -16,7 +16,7 @@ pub struct Json {
 
 impl Reporter for Json {
     fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-        let file = json!({
+        let mut file = json!({
             "path": outcome.path.to_string_lossy(),
             "status": outcome.status,
             "fails_verification": outcome.fails_verification,
@@ -24,6 +24,9 @@ impl Reporter for Json {
             "messages": outcome.all_messages().collect::<Vec<_>>(),
             "changes": outcome.changes,
         });
+        if outcome.failed_in_lit {
+            file["still_fails_in_lit"] = json!(outcome.still_fails_in_lit());
+        }
         let before = if self.has_files { "," } else { OPENING };
         self.has_files = true;
         write!(out, "{before}\n{file}")

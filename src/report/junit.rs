@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use regex::{Captures, regex};
 
-use super::{Reporter, Totals, place, stale_message};
+use super::{Reporter, STILL_FAILS, Totals, place, stale_message};
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::support::diagnostic::Severity;
 
@@ -32,6 +33,9 @@ impl Junit {
             Status::Stale => (failure, stale_message(outcome, &self.mend_command)),
             _ if outcome.fails_verification => (failure, cause(outcome)),
             Status::Skipped => (TestCaseStatus::skipped(), cause(outcome)),
+            Status::Unchanged if outcome.failed_in_lit => {
+                (TestCaseStatus::skipped(), STILL_FAILS.to_owned())
+            }
             Status::Unchanged | Status::Updated => (TestCaseStatus::success(), String::new()),
         }
     }
@@ -39,10 +43,12 @@ impl Junit {
 
 impl Reporter for Junit {
     fn file(&mut self, outcome: &Outcome, _: &mut dyn Write) -> io::Result<()> {
-        let text = all_messages(outcome);
+        let text = xml_text(&all_messages(outcome));
         let (mut status, message) = self.result(outcome);
-        status.set_message(message).set_description(&text);
-        let mut case = TestCase::new(&*outcome.path.to_string_lossy(), status);
+        status
+            .set_message(xml_text(&message))
+            .set_description(&text);
+        let mut case = TestCase::new(xml_text(&outcome.path.to_string_lossy()), status);
         case.set_classname(NAME);
         if !text.is_empty() {
             case.set_system_err(text);
@@ -59,6 +65,14 @@ impl Reporter for Junit {
         let xml = report.to_string().map_err(io::Error::other)?;
         out.write_all(xml.as_bytes())
     }
+}
+
+/// Spells out control characters, and the two others that XML allows in no form.
+fn xml_text(text: &str) -> String {
+    let escape = |found: &Captures| found[0].escape_default().to_string();
+    regex!(r"[\p{Cc}\x{FFFE}\x{FFFF}&&[^\t\n]]")
+        .replace_all(text, escape)
+        .into_owned()
 }
 
 /// The first error, or else the last message.
@@ -78,6 +92,9 @@ fn all_messages(outcome: &Outcome) -> String {
         let place = place(&outcome.path.to_string_lossy(), message.line);
         let severity = message.severity.name();
         text += &format!("{place}: {severity}: {}\n", message.full_text());
+    }
+    if outcome.still_fails_in_lit() {
+        text += &format!("{}: warning: {STILL_FAILS}\n", outcome.path.display());
     }
     text
 }

@@ -14,6 +14,8 @@ use std::io::{self, Write};
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::support::diagnostic::{comma_list, count};
 
+const STILL_FAILS: &str = "it failed in lit, and was not changed";
+
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Text,
@@ -38,9 +40,7 @@ pub fn reporter(format: Format, is_quiet: bool, mend_command: &str) -> Box<dyn R
         Format::Text => Box::new(text::Results { is_quiet }),
         Format::Json => Box::new(json::Json::default()),
         Format::Junit => Box::new(junit::Junit::new(mend_command)),
-        Format::Github => Box::new(github::Annotations {
-            mend_command: mend_command.to_owned(),
-        }),
+        Format::Github => Box::new(github::Annotations::new(mend_command)),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,7 @@ use regex::{Captures, regex};
 use super::{Reporter, Totals, place, stale_names};
 use crate::driver::tools::Toolchain;
 use crate::pipeline::outcome::{Outcome, Status};
-use crate::support::diagnostic::{Diagnostic, Severity, comma_list, shell_word};
+use crate::support::diagnostic::{Diagnostic, Severity, comma_list, count, shell_word};
 
 const BOLD: Style = Style::new().bold();
 const CYAN: Style = AnsiColor::Cyan.on_default().bold();
@@ -31,11 +32,33 @@ fn printable_path(path: &Path) -> String {
 
 /// A path as an argument that neither the shell nor we will take for anything else.
 pub fn argument(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    if text.starts_with(['-', '@']) {
-        return shell_word(&format!("./{text}"));
+    if path.to_string_lossy().starts_with(['-', '@']) {
+        return pasteable(Path::new(".").join(path).as_os_str());
     }
-    shell_word(&text)
+    pasteable(path.as_os_str())
+}
+
+/// A word that any POSIX shell reads back byte for byte, even after a terminal has shown it.
+pub fn pasteable(word: &OsStr) -> String {
+    if let Some(text) = word.to_str()
+        && !text.contains(char::is_control)
+    {
+        return shell_word(text);
+    }
+    let bytes = word.as_encoded_bytes();
+    if bytes.ends_with(b"\n") {
+        // `$(...)` would drop that line end. bash has this form; an older sh does not.
+        return format!("$'{}'", bytes.escape_ascii());
+    }
+    let mut escaped = String::new();
+    for &byte in bytes {
+        if byte.is_ascii_graphic() && !br"\'!".contains(&byte) {
+            escaped.push(byte.into());
+        } else {
+            escaped += &format!(r"\0{byte:03o}");
+        }
+    }
+    format!("\"$(printf %b '{escaped}')\"")
 }
 
 /// Writes a message to stderr. If that fails, there is nowhere left to say so.
@@ -121,6 +144,8 @@ pub struct Messages {
     /// What is said only once in a batch.
     said: HashSet<String>,
     stale: Vec<PathBuf>,
+    /// A line for each of lit's failures that has no update.
+    still_failing: Vec<String>,
 }
 
 impl Messages {
@@ -150,6 +175,15 @@ impl Messages {
         }
         if outcome.status == Status::Stale {
             self.stale.push(outcome.path.clone());
+        }
+        if outcome.still_fails_in_lit() {
+            let reason = match outcome.status {
+                Status::Skipped => "skipped",
+                Status::Failed => "error",
+                _ => "up to date",
+            };
+            self.still_failing
+                .push(format!("  {reason}: {}", outcome.path.display()));
         }
     }
 
@@ -182,8 +216,13 @@ impl Messages {
         }
     }
 
-    /// Prints the command that mends the stale tests, once.
+    /// Names the failures of lit's that remain, then the command that mends the stale tests.
     pub fn finish(&self, mend_command: &str, reads_index: bool) {
+        if !self.still_failing.is_empty() {
+            let tests = count(self.still_failing.len(), "test");
+            print_line(&format!("{tests} failed in lit and did not change:"));
+            self.still_failing.iter().for_each(|line| print_line(line));
+        }
         if self.stale.is_empty() || !self.shows_files {
             return;
         }

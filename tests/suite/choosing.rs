@@ -30,6 +30,24 @@ fn folders_globs_and_lists_select_tests() {
 }
 
 #[test]
+fn globs_visit_a_folder_once_whatever_links_lead_to_it() {
+    let project = Project::new();
+    project.write("t/deep/a.ll", stale_test());
+    project.write("elsewhere/b.ll", stale_test());
+    project
+        .shell("ln -s . t/a; ln -s .. t/deep/up; ln -s ../elsewhere t/out")
+        .exits(0);
+    assert_eq!(
+        selected(&project, "t/**/*.ll"),
+        ["t/deep/a.ll", "t/out/b.ll"]
+    );
+    assert_eq!(
+        selected(&project, &format!("t/{}a.ll", "*/".repeat(30))).len(),
+        1
+    );
+}
+
+#[test]
 fn git_selects_changed_generated_tests() {
     let project = Project::with(stale_test());
     project.write("same.ll", stale_test());
@@ -79,6 +97,15 @@ fn lits_update_tests_calls_us() {
         .unwrap()
         .0;
     project.write("lit.cfg", project.read("lit.cfg") + snippet);
+    // Only lit's substitution leads to an llc that works.
+    project.fake_llc("exit 1");
+    project.script("../built/llc", "exec \"$REAL\" \"$@\"");
+    let llc = project.path("../built/llc");
+    let substitution = format!(
+        "config.substitutions.append((r'\\bllc ', '{} '))\n",
+        llc.display()
+    );
+    project.write("lit.cfg", project.read("lit.cfg") + &substitution);
     project
         .lit("--update-tests .")
         .exits(1)

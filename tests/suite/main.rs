@@ -16,6 +16,7 @@ mod git;
 mod intact_text;
 mod interrupts;
 mod lit_config;
+mod lit_failed;
 mod losses;
 mod markers;
 mod merge_driver;

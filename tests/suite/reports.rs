@@ -71,3 +71,45 @@ fn github_annotations_escape_their_properties_and_line_ends() {
     ran.prints("::error file=a.ll,line=4::stale checks in inc;")
         .prints("::error file=<b>&%2C%25%3A.ll,line=1::the test has no RUN line%0Ahelp:");
 }
+
+#[test]
+fn junit_spells_out_what_xml_forbids() {
+    let project = Project::new();
+    project.write("a\u{ffff}\u{1}.ll", stale_test());
+    let ran = project
+        .run("--check --format junit .")
+        .exits(1)
+        .prints(r"a\u{ffff}\u{1}.ll");
+    assert_lacks(&ran.stdout, "\u{ffff}");
+}
+
+#[test]
+fn the_printed_command_works_in_bash_with_any_name() {
+    let project = Project::with(stale_test());
+    let script = r#"for name in $'caf\xe9' $'it\'s\n"\\' $'-\t1' '@!x'; do cp a.ll "./$name.ll"; done
+        update-llc-checks --check . 2>&1 | tail -n 1 | bash"#;
+    Ran::of(project.command("bash").args(["-c", script]))
+        .exits(0)
+        .prints("5 tests: 5 updated");
+    project.run("--check .").exits(0);
+}
+
+#[test]
+fn github_gets_ten_errors_with_paths_from_the_root_and_the_worst_first() {
+    let project = Project::new();
+    for number in 0..11 {
+        project.write(&format!("sub/t/{number}.ll"), stale_test());
+    }
+    project.write("sub/z.ll", "nothing\n");
+    project.init_git();
+    let ran = project.shell("cd sub; update-llc-checks --check --format github t ../sub/z.ll");
+    assert!(
+        ran.stdout.starts_with("::error file=sub/z.ll,"),
+        "{}",
+        ran.stdout
+    );
+    assert_eq!(ran.stdout.matches("::error").count(), 10);
+    ran.exits(2)
+        .prints("::error::3 more errors")
+        .prints("\nerror: sub/t/9.ll:4: stale checks");
+}

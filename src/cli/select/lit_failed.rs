@@ -1,36 +1,26 @@
-//! Reads the failed tests from lit's JSON report, its log, or `.lit_test_times.txt`.
-//!
-//! Each reader returns the tests' paths below the test root, or `None` for text of another kind.
+//! Finds the files of the tests that lit's reports name as failed.
 
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet};
+use std::path::{Component, Path, PathBuf};
 
-use indexmap::{IndexMap, IndexSet};
 use regex::regex;
 
 use super::Job;
 use super::lists::read_text;
+use super::lit_report::{self, Name};
 use crate::driver::checkout::Checkout;
 use crate::pipeline::proposal::Stop;
+use crate::report::text::print_message;
 use crate::support::diagnostic::{Diagnostic, Result};
 
-const FAILING_CODES: [&str; 3] = ["FAIL", "UNRESOLVED", "TIMEOUT"];
-const FAILING_HEADINGS: [&str; 4] = ["Failed", "Failing", "Unresolved", "Timed Out"];
+const LLVM_TESTS: &str = "llvm/test";
 
 /// A job for each test that failed. It is an error if none of them is under the test root.
-pub fn jobs(report: &Path, test_root: Option<&Path>) -> Result<Vec<Job>> {
-    let names = failed_tests(report)?;
-    let root = match test_root {
-        Some(root) => root.to_owned(),
-        None => default_root(report),
-    };
+pub fn jobs(reports: &[PathBuf], test_root: Option<&Path>) -> Result<Vec<Job>> {
     let mut jobs = Vec::new();
-    for name in names {
-        let mut job = Job::found(root.join(name));
-        if !job.path.is_file() {
-            let note = "lit's report names it, but it is not under the test root";
-            job.problem = Some(Stop::skip(note));
-        }
-        jobs.push(job);
+    for report in reports {
+        let root = test_root.map_or_else(|| default_root(report), Path::to_owned);
+        jobs.extend(jobs_of(report, Suite::at(root))?);
     }
     if let Some(first) = jobs.first()
         && jobs.iter().all(|job| job.problem.is_some())
@@ -43,21 +33,185 @@ pub fn jobs(report: &Path, test_root: Option<&Path>) -> Result<Vec<Job>> {
     Ok(jobs)
 }
 
-/// The failed tests in a report of any kind, each once.
-fn failed_tests(report: &Path) -> Result<IndexSet<String>> {
-    let text = read_text(report, "lit report")?;
-    let names = if text.trim_start().starts_with('{') {
-        from_json(&text)
-    } else {
-        from_times(&text).or_else(|| from_log(&text))
+/// The jobs for one report. A log with `--relative-paths` names each test in two ways, and the
+/// way that leads to a file counts.
+fn jobs_of(report: &Path, mut suite: Suite) -> Result<Vec<Job>> {
+    let names = failed_tests(report)?;
+    let mut jobs = Vec::new();
+    let mut found_endings: HashSet<&Path> = HashSet::new();
+    let mut lost = Vec::new();
+    for name in &names {
+        if let Name::Relative(path) = name {
+            let path = Path::new(path);
+            if let Some(file) = locate_relative(path, report, &suite.root) {
+                found_endings.extend(endings(path));
+                jobs.push(job_at(file));
+            } else {
+                lost.push(path);
+            }
+        }
+    }
+    let mut paths_in_suite = HashSet::new();
+    for name in &names {
+        match name {
+            Name::InSuite { suite: owner, path } if !found_endings.contains(Path::new(path)) => {
+                paths_in_suite.insert(Path::new(path));
+                jobs.push(suite.job(owner.as_deref(), Path::new(path)));
+            }
+            Name::Xunit {
+                suite: owner,
+                folder,
+                file,
+            } => {
+                let path = suite.xunit_path(owner, folder, file);
+                jobs.push(suite.job(Some(owner), &path));
+            }
+            _ => {}
+        }
+    }
+    lost.retain(|path| !endings(path).any(|ending| paths_in_suite.contains(ending)));
+    jobs.extend(lost.into_iter().map(|path| job_at(path.to_owned())));
+    Ok(jobs)
+}
+
+/// `a/b`, then `b`.
+fn endings(path: &Path) -> impl Iterator<Item = &Path> {
+    // No suite is deeper, and a bound keeps the work linear.
+    const DEEPEST: usize = 64;
+    let starts = path.ancestors().skip(1).take(DEEPEST);
+    starts.filter_map(move |start| path.strip_prefix(start).ok())
+}
+
+/// The failures in a report of any kind. Only a complete report may have none.
+fn failed_tests(path: &Path) -> Result<Vec<Name>> {
+    let text = read_text(path, "lit report")?;
+    let refusal = |fault: &str| {
+        Diagnostic::error(format!("{} {fault}", path.display()))
+            .help("let lit run to its end, and write a report with `lit -o FILE`")
     };
-    let Some(names) = names else {
-        let report = report.display();
-        let message =
-            format!("{report} is not lit's JSON report, its log or a .lit_test_times.txt");
-        return Err(Diagnostic::error(message).help("write a report with `lit -o FILE`"));
+    if text.trim().is_empty() {
+        return Err(refusal("is empty"));
+    }
+    let Some(report) = lit_report::parse(&text) else {
+        return Err(refusal(
+            "is not lit's JSON report, its XML report, its log or a .lit_test_times.txt, \
+             or is cut off",
+        ));
     };
-    Ok(names.into_iter().collect())
+    if !report.is_complete {
+        if report.failures.is_empty() {
+            return Err(refusal(
+                "names no failed test, but does not hold a whole run of lit",
+            ));
+        }
+        let warning = "this is not a whole run of lit, so more tests may have failed";
+        print_message(Some(path), &Diagnostic::warning(warning));
+    }
+    Ok(report.failures)
+}
+
+/// The job for a failed test, which is skipped if there is no such file.
+fn job_at(path: PathBuf) -> Job {
+    let mut job = Job::found(path);
+    job.failed_in_lit = true;
+    if !job.path.is_file() {
+        let note = "lit's report names it, but it is not under the test root";
+        job.problem = Some(Stop::skip(note));
+    }
+    job
+}
+
+/// The file for a path from the folder in which lit ran, which the log does not name.
+fn locate_relative(path: &Path, report: &Path, root: &Path) -> Option<PathBuf> {
+    let downward: PathBuf = path
+        .components()
+        .skip_while(|part| *part == Component::ParentDir)
+        .collect();
+    let mut candidates = vec![path.to_owned(), report.with_file_name(path)];
+    candidates.extend(root.ancestors().map(|folder| folder.join(&downward)));
+    candidates.into_iter().find(|file| file.is_file())
+}
+
+/// The suite at the test root.
+struct Suite {
+    root: PathBuf,
+    /// `None` if it is not known; then every name in a report may be one of its tests.
+    name: Option<String>,
+    /// For each folder that has been listed, its entries by the names that xunit gives them.
+    xunit_entries: HashMap<PathBuf, HashMap<String, PathBuf>>,
+}
+
+impl Suite {
+    fn at(root: PathBuf) -> Self {
+        let llvm = root.ends_with(LLVM_TESTS).then(|| "LLVM".to_owned());
+        Suite {
+            name: configured_name(&root).or(llvm),
+            root,
+            xunit_entries: HashMap::new(),
+        }
+    }
+
+    /// The job for a test of the suite `owner`. Another suite's test may share a path with ours.
+    fn job(&self, owner: Option<&str>, path: &Path) -> Job {
+        if let (Some(owner), Some(name)) = (owner, &self.name)
+            && owner.replace('.', "-") != name.replace('.', "-")
+        {
+            let mut job = job_at(format!("{owner} :: {}", path.display()).into());
+            job.problem = Some(Stop::skip(format!(
+                "the test root holds another suite, {name}"
+            )));
+            return job;
+        }
+        job_at(self.root.join(path))
+    }
+
+    /// The path in the suite that an xunit test case stands for.
+    fn xunit_path(&mut self, owner: &str, folder: &str, file: &str) -> PathBuf {
+        // A test at the root has the suite's name for its folder.
+        if folder == owner && !self.root.join(folder).join(file).is_file() {
+            return file.into();
+        }
+        let mut path = PathBuf::new();
+        for part in folder.split('/') {
+            let parent = self.root.join(&path);
+            if parent.join(part).is_dir() || !Path::new(".").join(&parent).is_dir() {
+                path.push(part);
+                continue;
+            }
+            let entries = self
+                .xunit_entries
+                .entry(parent)
+                .or_insert_with_key(|parent| xunit_entries(parent));
+            path.push(entries.get(part).map_or(Path::new(part), PathBuf::as_path));
+        }
+        path.join(file)
+    }
+}
+
+fn xunit_entries(folder: &Path) -> HashMap<String, PathBuf> {
+    let mut entries = HashMap::new();
+    for entry in Path::new(".")
+        .join(folder)
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let name = entry.file_name();
+        entries.insert(name.to_string_lossy().replace('.', "_"), name.into());
+    }
+    entries
+}
+
+/// The name of the suite in a folder, if its config sets that once, to a plain string.
+fn configured_name(root: &Path) -> Option<String> {
+    let read = |name| std::fs::read_to_string(root.join(name)).ok();
+    let config = read("lit.cfg.py").or_else(|| read("lit.cfg"))?;
+    if config.matches("config.name").count() != 1 {
+        return None;
+    }
+    let found = regex!(r#"(?m)^config\.name *= *["']([^"'\\]+)["']\s*$"#).captures(&config)?;
+    Some(found[1].to_owned())
 }
 
 /// `llvm/test` in the checkout of the current folder or of the report; else the current folder.
@@ -67,112 +221,10 @@ fn default_root(report: &Path) -> PathBuf {
         let Some(checkout) = Checkout::holding(&start) else {
             continue;
         };
-        let tests = checkout.root.join("llvm/test");
+        let tests = checkout.root.join(LLVM_TESTS);
         if tests.is_dir() {
             return tests.strip_prefix(&current).unwrap_or(&tests).to_owned();
         }
     }
     PathBuf::new()
-}
-
-/// Reads `{"tests": [{"code": "FAIL", "name": "LLVM :: a.ll"}]}`.
-fn from_json(text: &str) -> Option<Vec<String>> {
-    let report: serde_json::Value = serde_json::from_str(text).ok()?;
-    let mut paths = Vec::new();
-    for test in report["tests"].as_array()? {
-        let code = test["code"].as_str().unwrap_or_default();
-        if FAILING_CODES.contains(&code) {
-            let (_suite, path) = test["name"].as_str()?.split_once(" :: ")?;
-            paths.push(path.to_owned());
-        }
-    }
-    Some(paths)
-}
-
-/// Reads lines such as `-1.0e-02 a.ll`. lit marks a failure with a negative time.
-fn from_times(text: &str) -> Option<Vec<String>> {
-    let mut latest_times: IndexMap<&str, f64> = IndexMap::new();
-    for line in text.lines().filter(|line| !line.trim().is_empty()) {
-        let (time, path) = line.split_once(' ')?;
-        latest_times.insert(path.trim(), time.parse().ok()?);
-    }
-    latest_times.retain(|_, time| time.is_sign_negative());
-    Some(latest_times.into_keys().map(str::to_owned).collect())
-}
-
-/// Reads what lit printed. A pasted log may have colours, and time stamps before each line.
-fn from_log(text: &str) -> Option<Vec<String>> {
-    let text = regex!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(text, "");
-    let has_headings = text.contains(" Tests (");
-    let lines = text.split(['\n', '\r']).map(str::trim_end);
-
-    let mut paths = Vec::new();
-    let mut is_under_failing_heading = false;
-    for line in lines.filter(|line| !line.is_empty()) {
-        if let Some(is_failing) = heading_is_failing(line) {
-            is_under_failing_heading = is_failing;
-        } else if let Some(path) = failure_in(line) {
-            paths.push(path.to_owned());
-        } else if let Some((suite, path)) = line.split_once(" :: ") {
-            // Lines such as `LLVM :: a.ll`, pasted without their heading, are failures too.
-            let is_bare_name = !suite.contains([':', '\'', '"']) && !path.contains(' ');
-            if is_under_failing_heading || (is_bare_name && !has_headings) {
-                paths.push(path.to_owned());
-            }
-        } else {
-            is_under_failing_heading = false;
-        }
-    }
-    if paths.is_empty() && !is_from_lit(&text) {
-        return None;
-    }
-    Some(paths)
-}
-
-/// For a heading such as `Failed Tests (2):`, whether failures follow. `None` for any other line.
-fn heading_is_failing(line: &str) -> Option<bool> {
-    let heading = regex!(r"(Expectedly )?(\w+(?: Out)?) Tests \([0-9]+\):$").captures(line)?;
-    let is_expected = heading.get(1).is_some();
-    Some(!is_expected && FAILING_HEADINGS.contains(&&heading[2]))
-}
-
-/// The path in `FAIL: LLVM :: a.ll (1 of 2)` or in `TEST 'LLVM :: a.ll' FAILED`.
-fn failure_in(line: &str) -> Option<&str> {
-    let failure = regex!(
-        r"(?x) \b(?:FAIL|UNRESOLVED|TIMEOUT):\ .*?\ ::\ (.+?) (?:\ \([0-9]+\ of\ [0-9]+.*\))? $
-             | TEST\ '.*?\ ::\ (.+)'\ FAILED"
-    );
-    let found = failure.captures(line)?;
-    Some(found.get(1).or(found.get(2))?.as_str())
-}
-
-/// Whether a log without failures is lit's all the same.
-fn is_from_lit(text: &str) -> bool {
-    regex!(r"Testing Time:|Discovered Tests:|-- Testing:|\b(PASS|XFAIL|UNSUPPORTED): .* :: ")
-        .is_match(text)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_log_from_ci_gives_its_failures_only() {
-        let log = "10:01 PASS: LLVM :: a.ll (1 of 4)\n\
-                   10:01 XFAIL: LLVM :: b.ll (2 of 4)\r\n\
-                   10:02 \x1b[31mFAIL\x1b[0m: LLVM :: with space.ll (3 of 4)\n\
-                   10:03 Expectedly Failed Tests (1):\n\
-                   10:03   LLVM :: b.ll\n\
-                   10:03 Failed Tests (1):\n\
-                   10:03   LLVM :: d.ll\n";
-        assert_eq!(from_log(log).unwrap(), ["with space.ll", "d.ll"]);
-    }
-
-    #[test]
-    fn the_latest_time_of_a_test_counts() {
-        assert_eq!(
-            from_times("-1.0e-02 a.ll\n2e-01 b.ll\n1.5e-02 a.ll\n-0.0e+00 c.ll\n").unwrap(),
-            ["c.ll"]
-        );
-    }
 }

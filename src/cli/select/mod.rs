@@ -1,7 +1,9 @@
 //! Turns the command line's paths, globs, lists, git changes and lit failures into tests.
 
+mod globs;
 mod lists;
 mod lit_failed;
+mod lit_report;
 mod search;
 pub mod shard;
 
@@ -27,6 +29,8 @@ pub struct Job {
     pub needs_note: bool,
     /// Why it cannot be processed, if selecting it has shown that.
     pub problem: Option<Stop>,
+    /// Whether a report of lit's names it as failed.
+    pub failed_in_lit: bool,
 }
 
 /// Where the tests come from.
@@ -35,7 +39,7 @@ pub struct Selection<'a> {
     pub git: Option<git::Changes<'a>>,
     /// Whether the tests are read from git's index, and not from the work tree.
     pub reads_index: bool,
-    pub lit_failed: Option<&'a Path>,
+    pub lit_failed: Option<&'a [PathBuf]>,
     pub test_root: Option<&'a Path>,
 }
 
@@ -46,6 +50,7 @@ impl Job {
             path,
             needs_note: false,
             problem: None,
+            failed_in_lit: false,
         }
     }
 
@@ -55,6 +60,7 @@ impl Job {
             path,
             needs_note: true,
             problem: None,
+            failed_in_lit: false,
         }
     }
 
@@ -83,9 +89,10 @@ impl Selection<'_> {
         let mut jobs: Vec<Job> = candidates.into_par_iter().filter(is_wanted).collect();
 
         // These are not sifted: a failed test that is not ours is reported as skipped.
-        if let Some(report) = self.lit_failed {
-            let failed = lit_failed::jobs(report, self.test_root)?;
-            jobs.extend(within(&paths, failed));
+        if let Some(reports) = self.lit_failed {
+            let failed = lit_failed::jobs(reports, self.test_root)?;
+            // They go first, since only the first job for a file is kept.
+            jobs.splice(..0, within(&paths, failed));
         }
         Ok(without_repeats(jobs))
     }
@@ -174,10 +181,10 @@ fn within(bounds: &[PathBuf], mut jobs: Vec<Job>) -> Vec<Job> {
     if bounds.is_empty() {
         return jobs;
     }
-    let bounds: Vec<PathBuf> = bounds.iter().map(|bound| real_path(bound)).collect();
+    let bounds: HashSet<PathBuf> = bounds.iter().map(|bound| real_path(bound)).collect();
     jobs.retain(|job| {
         let path = real_path(&job.path);
-        bounds.iter().any(|bound| path.starts_with(bound))
+        path.ancestors().any(|folder| bounds.contains(folder))
     });
     jobs
 }

@@ -30,7 +30,7 @@ fn glob_matches(argument: &Path) -> Option<Vec<PathBuf>> {
     if !pattern.contains(GLOB_CHARACTERS) || argument.exists() {
         return None;
     }
-    Some(glob::glob(pattern).ok()?.flatten().collect())
+    super::globs::expand(pattern)
 }
 
 /// The file itself, or what a search of the folder finds.
