@@ -1,12 +1,15 @@
 //! One test from its path to its outcome: read it, get a proposal, and apply that.
 
+use std::collections::HashSet;
+
 use super::save;
-use super::select::Job;
+use super::select::{Job, Staged};
 use crate::pipeline::outcome::{Applied, Outcome, Status};
 use crate::pipeline::proposal::{Attempt, Circumstances, Proposal, Stop};
 use crate::pipeline::{Session, Site, Text, Updater};
 use crate::report::patch;
-use crate::support::git;
+use crate::support::diagnostic::Diagnostic;
+use crate::support::git::history::Revision;
 use crate::testfile::source;
 
 /// What is done with a proposal.
@@ -22,16 +25,15 @@ pub enum Mode {
 pub struct Processor {
     pub session: Session,
     pub mode: Mode,
-    /// Whether to judge the staged bytes rather than the work tree's.
-    pub reads_index: bool,
     /// `--since`: the revision that the changes are told from.
-    pub since: Option<String>,
+    pub since: Option<Revision>,
 }
 
 /// A test that has been read, and that someone is to update.
 struct Opened {
     site: Site,
     bytes: Vec<u8>,
+    is_on_disk: bool,
     updater: Updater,
 }
 
@@ -45,6 +47,10 @@ impl Processor {
         let attempt = self.propose(&opened);
         let applied = attempt
             .result
+            .and_then(|proposal| match &job.staged {
+                Some(staged) => self.spare_their_checks(&opened, staged, proposal),
+                None => Ok(proposal),
+            })
             .and_then(|proposal| self.apply(&opened, proposal));
         Outcome::new(path, attempt.circumstances, applied)
     }
@@ -53,16 +59,16 @@ impl Processor {
         if let Some(stop) = &job.problem {
             return Err(stop.clone());
         }
-        let bytes = if self.reads_index {
-            git::staged_bytes(&job.path)?
-        } else {
-            source::read(&job.path)?
+        let bytes = match &job.staged {
+            Some(staged) => staged.bytes.clone(),
+            None => source::read(&job.path)?,
         };
         let site = Site::of(&job.path, &self.session.configs)?;
         let updater = self.session.updater(&site, &bytes, job.needs_note)?;
         Ok(Opened {
             site,
             bytes,
+            is_on_disk: job.staged.is_none(),
             updater,
         })
     }
@@ -80,10 +86,50 @@ impl Processor {
         }
         let text = Text {
             bytes: &opened.bytes,
-            is_on_disk: !self.reads_index,
+            is_on_disk: opened.is_on_disk,
             retired: &[],
         };
         self.session.propose(&opened.site, text, &opened.updater)
+    }
+
+    /// Stops a proposal that would undo the checks that a merge or the like brings.
+    ///
+    /// If the other side's own text is stale too, this llc lacks that side's change. It can then
+    /// judge only the remaining functions, and must not be advised for an update.
+    fn spare_their_checks(
+        &self,
+        opened: &Opened,
+        staged: &Staged,
+        proposal: Proposal,
+    ) -> Result<Proposal, Stop> {
+        if proposal.bytes == opened.bytes {
+            return Ok(proposal);
+        }
+        let mut stale_there = HashSet::new();
+        for bytes in &staged.theirs {
+            let text = Text {
+                bytes,
+                is_on_disk: false,
+                retired: &[],
+            };
+            let attempt = self.session.propose(&opened.site, text, &opened.updater);
+            if let Ok(theirs) = attempt.result {
+                let functions = theirs.comparison.stale_functions;
+                stale_there.extend(functions.into_iter().map(|function| function.name));
+            }
+        }
+        if stale_there.is_empty() {
+            return Ok(proposal);
+        }
+        let cause = "this llc does not print the other side's checks";
+        let help = "rebuild llc from the merged sources, and only then update the test";
+        let stale_here = &proposal.comparison.stale_functions;
+        let Some(own) = stale_here.iter().find(|f| !stale_there.contains(&f.name)) else {
+            let warning = Diagnostic::warning(format!("the test is not judged: {cause}"));
+            return Err(Stop::Skipped(warning.help(help)));
+        };
+        let message = format!("`{}` is stale, but {cause}, and would undo them", own.name);
+        Err(Diagnostic::error(message).help(help).into())
     }
 
     fn apply(&self, opened: &Opened, mut proposal: Proposal) -> Result<Applied, Stop> {
@@ -91,7 +137,7 @@ impl Processor {
             site, bytes: old, ..
         } = opened;
         if let Some(revision) = &self.since {
-            let earlier = git::bytes_at(revision, &site.path).unwrap_or_default();
+            let earlier = revision.bytes_of(&site.path)?.unwrap_or_default();
             proposal.comparison.changes =
                 self.session
                     .changes_between(site, &earlier, &proposal.bytes)?;

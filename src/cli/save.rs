@@ -8,7 +8,7 @@ use crate::support::diagnostic::{Diagnostic, Result};
 
 /// Returns whether the file now holds `new`. One that no longer is `old` is left as it is.
 fn swap(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
-    let target = path.canonicalize()?;
+    let target = dunce::canonicalize(path)?;
     let file = replacement::stage(&target, new)?;
     let present = std::fs::read(&target)?;
     if present != old {

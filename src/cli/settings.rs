@@ -20,7 +20,7 @@ use crate::prefixes;
 use crate::report::Format;
 use crate::report::text::pasteable;
 use crate::review::Detail;
-use crate::support::git;
+use crate::support::git::{self, history::Revision};
 use crate::target::release::Release;
 use crate::testfile::options::{OptionFlags, Options};
 
@@ -128,12 +128,11 @@ impl Flags {
         }
     }
 
-    pub fn processor(&self, session: Session) -> Processor {
+    pub fn processor(&self, session: Session, since: Option<Revision>) -> Processor {
         Processor {
             session,
             mode: self.mode(),
-            reads_index: self.reads_index(),
-            since: self.output.since.clone(),
+            since,
         }
     }
 }

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::flags::Flags;
 use super::processor::Mode;
-use super::select::Selection;
+use super::select::{Selected, Selection};
 use super::{Conclusion, batch, finish_output, thread_pool};
 
 use crate::pipeline::outcome::Outcome;
@@ -18,7 +18,7 @@ use crate::report::summary::Summary;
 use crate::report::text::{self, Messages};
 use crate::report::{self, Format, Reporter, Totals};
 use crate::support::diagnostic::Result;
-use crate::support::git;
+use crate::support::git::history::Revision;
 
 /// It draws only on a terminal.
 fn progress_bar(is_quiet: bool) -> ProgressBar {
@@ -143,16 +143,26 @@ pub fn run(
 ) -> Result<Conclusion> {
     let pool = thread_pool(flags)?;
     let mut session = flags.session(matches, false);
-    if let Some(revision) = &flags.output.since {
-        git::ensure_revision(revision)?;
+    let since = flags
+        .output
+        .since
+        .as_deref()
+        .map(Revision::find)
+        .transpose()?;
+    let Selected { mut jobs, remarks } = pool.install(|| selection.select(&session))?;
+    if !flags.output.quiet {
+        for remark in &remarks {
+            text::print_message(Some(&remark.path), &remark.message);
+        }
     }
-    let mut jobs = pool.install(|| selection.jobs(&session))?;
-    session.settings.is_alone = matches!(&jobs[..], [job] if !job.needs_note);
+    // pre-commit passes --update-only, and as many files as the commit happens to have.
+    session.settings.is_alone =
+        !flags.choosing.update_only && matches!(&jobs[..], [job] if !job.needs_note);
     if let Some(shard) = flags.choosing.shard {
         jobs = pool.install(|| shard.take(jobs));
     }
     let mut views = Views::new(flags, mend_command)?;
-    let processor = flags.processor(session);
+    let processor = flags.processor(session, since);
     let progress = progress_bar(flags.output.quiet);
     batch::run(&processor, &pool, &jobs, &progress, |outcome| {
         views.add(&outcome)

@@ -49,7 +49,7 @@ fn folder_of(path: &Path) -> &Path {
 fn follow_symlinks(path: &Path) -> io::Result<Option<PathBuf>> {
     let mut path = path.to_owned();
     for _ in 0..MOST_SYMLINKS {
-        let folder = folder_of(&path).canonicalize()?;
+        let folder = dunce::canonicalize(folder_of(&path))?;
         if folder.starts_with("/proc") || folder == Path::new("/dev/fd") {
             return Ok(None);
         }

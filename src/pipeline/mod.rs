@@ -69,7 +69,7 @@ impl Site {
             .map_err(|error| Diagnostic::error(format!("cannot locate the file: {error}")))?;
         let folder = path.parent().unwrap_or(&path);
         // A merge may bring a test whose folder does not exist yet.
-        let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        let folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
         Ok(Site {
             config: configs.for_folder(&folder)?,
             path: folder.join(path.file_name().unwrap_or_default()),

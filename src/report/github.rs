@@ -131,8 +131,8 @@ fn path_from_root(path: &Path) -> String {
 
 /// A file's path in the repository of the current folder, or else in its own.
 fn within_repository(path: &Path) -> Option<PathBuf> {
-    let current = Path::new(".").canonicalize().ok()?;
-    let folder = Path::new(".").join(path.parent()?).canonicalize().ok()?;
+    let current = dunce::canonicalize(".").ok()?;
+    let folder = dunce::canonicalize(Path::new(".").join(path.parent()?)).ok()?;
     for start in [&current, &folder] {
         if let Some(root) = start.ancestors().find(|root| root.join(".git").exists())
             && let Ok(inside) = folder.strip_prefix(root)

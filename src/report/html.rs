@@ -37,7 +37,7 @@ impl Page {
     /// A bad path shows here, before any test is run. An earlier page stays until `save`.
     pub fn new(path: &Path) -> Result<Self> {
         // `--html a.ll b.ll` is a slip that would cost a test.
-        if may_be_test(path) || path.canonicalize().is_ok_and(|real| may_be_test(&real)) {
+        if may_be_test(path) || dunce::canonicalize(path).is_ok_and(|real| may_be_test(&real)) {
             let path = path.display();
             let message = format!("--html would overwrite {path}, which is named like a test");
             return Err(Diagnostic::error(message).help("give the page a name such as review.html"));

@@ -43,8 +43,8 @@ impl Reporter for Patch {
 
 /// The real file behind a path, relative to the current folder, and a warning if it lies outside.
 pub fn name_of(path: &Path) -> (PathBuf, Option<Diagnostic>) {
-    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let current = Path::new(".").canonicalize().unwrap_or_default();
+    let real = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let current = dunce::canonicalize(".").unwrap_or_default();
     let name = pathdiff::diff_paths(&real, &current).unwrap_or_else(|| real.clone());
     if real.starts_with(&current) {
         return (name, None);

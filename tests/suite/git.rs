@@ -72,3 +72,125 @@ fn pre_commit_checks_and_fixes_only_generated_tests() {
     run("check-llc-checks").exits(0).prints("Passed");
     assert_eq!(project.read("mine.ll"), RUN);
 }
+
+/// `main` and `upstream` conflict in `notes`. Upstream's `a.ll` comes from an llc that we lack.
+fn diverged() -> Project {
+    let project = Project::with(stale_test() + &adder("other", 5) + &adder("last", 9));
+    project.update("");
+    project.write("mine.ll", project.read("a.ll"));
+    project.write("notes", "base");
+    project.init_git();
+    project.shell("git checkout -qb upstream").exits(0);
+    project.edit("a.ll", "addiw a0, a0, 1", "newer a0, a0, 1");
+    project.write("notes", "theirs");
+    project.commit();
+    project.shell("git checkout -q main").exits(0);
+    project.write("notes", "ours");
+    project.commit();
+    project.run("--install-hook").exits(0);
+    project
+}
+
+#[test]
+fn the_hook_judges_only_what_the_user_changed_in_an_operation() {
+    for start in [
+        "git merge upstream",
+        "git merge --squash upstream",
+        "git cherry-pick upstream",
+        "git checkout -q upstream; git rebase main",
+        "git checkout -q upstream; git checkout main .; git commit -qm undo
+         echo later >notes; git commit -qam later; git revert HEAD~",
+        "git checkout -qb third main~; echo >third; git add third; git commit -qm third
+         git checkout -qb fourth main~; echo >fourth; git add fourth; git commit -qm fourth
+         git merge --no-commit third upstream; false",
+    ] {
+        let project = diverged();
+        project.shell(start).exits(1);
+        project.write("notes", "resolved");
+        project.edit("mine.ll", "%x, 1", "%x, 2");
+        let blocked = project.shell("git commit -qam end").exits(1);
+        assert_lacks(&blocked.says("stale mine.ll").stderr, "a.ll");
+        project
+            .shell("git checkout -q HEAD mine.ll; git commit -qam end")
+            .exits(0);
+        assert_has(&project.read("a.ll"), "newer");
+    }
+}
+
+#[test]
+fn the_hook_never_advises_to_undo_the_other_sides_checks() {
+    let project = diverged();
+    project.write("a.ll", project.read("a.ll") + "; ours\n");
+    project.commit();
+    project.shell("git merge upstream").exits(1);
+    project.shell("git add notes").exits(0);
+    assert_eq!(project.run("--staged --check -q").exits(0).stderr, "");
+
+    project.edit("a.ll", "; ours", "; edited");
+    project.shell("git add a.ll").exits(0);
+    project.run("--staged --check").exits(0).says("not judged");
+
+    project.edit("a.ll", "%x, 5", "%x, 6");
+    let blocked = project.shell("git commit -qam end").exits(1);
+    assert_lacks(&blocked.says("`other` is stale").stderr, "to update them");
+}
+
+#[test]
+fn the_hook_reads_the_index_that_git_commits() {
+    let project = repository();
+    project.run("--install-hook").exits(0);
+    project.shell("git worktree add -q ../linked").exits(0);
+    project.edit("../linked/a.ll", "%x, 1", "%x, 2");
+    for commit in [
+        "commit -am x",
+        "commit -m x a.ll",
+        "--literal-pathspecs commit -am x",
+    ] {
+        let line = format!("cd ../linked; git {commit}");
+        project.shell(&line).exits(1).says("stale a.ll: inc");
+    }
+}
+
+#[test]
+fn a_global_folder_of_hooks_is_left_alone() {
+    let project = repository();
+    project
+        .shell("git config --global core.hooksPath '~/hooks'")
+        .exits(0);
+    project.run("--install-hook").exits(2).says("hooksPath");
+    assert!(!project.path("../hooks").exists());
+    project
+        .shell("git config core.hooksPath .git/hooks")
+        .exits(0);
+    project.run("--install-hook").exits(0);
+}
+
+#[test]
+fn staged_files_are_read_in_one_batch_through_the_checkout_filters() {
+    let project = repository();
+    project.write(".gitattributes", "*.ll text eol=crlf\n");
+    project.edit("a.ll", "%x, 1", "%x, 2");
+    project.edit("a.ll", "\n", "\r\n");
+    let git = project.shell("command -v git").stdout;
+    let counting = format!("echo >>\"$HOME/calls\"; exec {} \"$@\"", git.trim());
+    project.script("../bin/git", &counting);
+    let calls_with = |sources: usize| {
+        for number in 0..sources {
+            project.write(&format!("{number}.cpp"), format!("int x{number};"));
+        }
+        project.shell("git add -A; : >../calls").exits(0);
+        project
+            .run("--staged --diff")
+            .exits(1)
+            .prints("a0, a0, 2\r\n");
+        project.read("../calls").len()
+    };
+    assert_eq!(calls_with(1), calls_with(40));
+}
+
+#[test]
+fn a_missing_target_is_a_skip_for_a_hook_with_one_file() {
+    let project = Project::with(stale_test().replace("riscv64", "csky"));
+    project.run("--update-only --check a.ll").exits(0);
+    project.refuses("").says("built without the target");
+}

@@ -13,6 +13,7 @@ mod errors;
 mod fork_server;
 mod generated;
 mod git;
+mod git_selection;
 mod intact_text;
 mod interrupts;
 mod lit_config;

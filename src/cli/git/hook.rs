@@ -13,6 +13,17 @@ const HEADER: &str = "#!/bin/sh\n# Blocks a commit whose generated llc tests are
 pub fn install(flags: &[String]) -> Result<PathBuf> {
     let path = hooks_folder()?.join("pre-commit");
     let command = check_command(flags);
+    if has_shared_hooks()? {
+        let message = format!(
+            "core.hooksPath makes other repositories run {} too, so it is left as it is",
+            path.display()
+        );
+        let help = format!(
+            "run `git config --local core.hooksPath .git/hooks` first, \
+             or add this line to that hook: {command}"
+        );
+        return Err(Diagnostic::error(message).help(help));
+    }
     let script = format!("{HEADER}exec {command}\n");
     let Err(error) = create_executable(&path, &script) else {
         return Ok(path);
@@ -34,6 +45,24 @@ fn hooks_folder() -> Result<PathBuf> {
     let line = git::git(Path::new("."), ["rev-parse", "--git-path", "hooks"])
         .map_err(|error| error.help("run this inside a git work tree"))?;
     Ok(git::path_from(line.trim_ascii_end()))
+}
+
+/// Whether a setting from outside this repository names one folder of hooks for all.
+fn has_shared_hooks() -> Result<bool> {
+    let args = [
+        "config",
+        "-z",
+        "--show-scope",
+        "--type=path",
+        "--default=",
+        "core.hooksPath",
+    ];
+    let answer = git::git(Path::new("."), args)?;
+    let mut fields = answer.split(|byte| *byte == 0);
+    let is_own_setting = matches!(fields.next(), Some(b"local" | b"worktree"));
+    // A relative folder starts at the top of each work tree.
+    let folder = git::path_from(fields.next().unwrap_or_default());
+    Ok(!is_own_setting && (folder.has_root() || folder.starts_with("..")))
 }
 
 /// The shell command that checks the staged tests.

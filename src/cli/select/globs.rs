@@ -41,7 +41,7 @@ fn distinct_folders(paths: Vec<PathBuf>, descends: bool) -> Vec<PathBuf> {
     let mut folders = Vec::new();
     while let Some(path) = waiting.pop_front().or_else(|| links.pop_front()) {
         let folder = Path::new(".").join(&path);
-        if !folder.is_dir() || !folder.canonicalize().is_ok_and(|real| seen.insert(real)) {
+        if !folder.is_dir() || !dunce::canonicalize(&folder).is_ok_and(|real| seen.insert(real)) {
             continue;
         }
         if descends {

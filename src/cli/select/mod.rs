@@ -1,5 +1,7 @@
 //! Turns the command line's paths, globs, lists, git changes and lit failures into tests.
 
+mod bounds;
+mod changed;
 mod globs;
 mod lists;
 mod lit_failed;
@@ -20,6 +22,7 @@ use crate::plan::ownership::Ownership;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::{git, limits};
 use crate::testfile::names::may_be_test;
+pub use changed::Staged;
 
 /// One test to process.
 #[derive(Clone)]
@@ -31,6 +34,20 @@ pub struct Job {
     pub problem: Option<Stop>,
     /// Whether a report of lit's names it as failed.
     pub failed_in_lit: bool,
+    /// What to judge in place of the work tree's file.
+    pub staged: Option<Staged>,
+}
+
+/// The tests, and what there is to say about files that were passed over.
+#[derive(Default)]
+pub struct Selected {
+    pub jobs: Vec<Job>,
+    pub remarks: Vec<Remark>,
+}
+
+pub struct Remark {
+    pub path: PathBuf,
+    pub message: Diagnostic,
 }
 
 /// Where the tests come from.
@@ -51,6 +68,7 @@ impl Job {
             needs_note: false,
             problem: None,
             failed_in_lit: false,
+            staged: None,
         }
     }
 
@@ -61,6 +79,15 @@ impl Job {
             needs_note: true,
             problem: None,
             failed_in_lit: false,
+            staged: None,
+        }
+    }
+
+    /// Whose test it is, or `None` if it cannot be read.
+    fn ownership(&self) -> Option<Ownership> {
+        match &self.staged {
+            Some(staged) => Some(Ownership::of_bytes(&staged.bytes)),
+            None => ownership_on_disk(&self.path),
         }
     }
 
@@ -72,21 +99,25 @@ impl Job {
 
 impl Selection<'_> {
     /// The tests, each once. With git or lit as the source, paths only narrow it down.
-    pub fn jobs(&self, session: &Session) -> Result<Vec<Job>> {
+    pub fn select(&self, session: &Session) -> Result<Selected> {
         let paths = lists::expand(self.paths)?;
-        // A staged file need not be in the work tree.
-        if (self.git.is_some() && !self.reads_index) || self.lit_failed.is_some() {
-            ensure_bounds_exist(&paths)?;
+        // An empty list narrows the selection down to nothing.
+        if paths.is_empty() && !self.paths.is_empty() {
+            return Ok(Selected::default());
         }
-        let candidates = if let Some(changes) = &self.git {
-            changed_tests(changes, &paths)?
+        let Selected { mut jobs, remarks } = if let Some(changes) = &self.git {
+            self.changed_tests(changes, &paths, session)?
         } else if self.lit_failed.is_none() {
-            paths.iter().flat_map(|path| search::jobs(path)).collect()
+            let found: Vec<Job> = paths.iter().flat_map(|path| search::jobs(path)).collect();
+            let is_wanted = |job: &Job| self.is_wanted(job, session);
+            Selected {
+                jobs: found.into_par_iter().filter(is_wanted).collect(),
+                remarks: Vec::new(),
+            }
         } else {
-            Vec::new()
+            ensure_bounds_exist(&paths)?;
+            Selected::default()
         };
-        let is_wanted = |job: &Job| self.is_wanted(job, session);
-        let mut jobs: Vec<Job> = candidates.into_par_iter().filter(is_wanted).collect();
 
         // These are not sifted: a failed test that is not ours is reported as skipped.
         if let Some(reports) = self.lit_failed {
@@ -94,7 +125,28 @@ impl Selection<'_> {
             // They go first, since only the first job for a file is kept.
             jobs.splice(..0, within(&paths, failed));
         }
-        Ok(without_repeats(jobs))
+        let jobs = without_repeats(jobs);
+        Ok(Selected { jobs, remarks })
+    }
+
+    /// The generated tests among the files that git names.
+    fn changed_tests(
+        &self,
+        changes: &git::Changes,
+        paths: &[PathBuf],
+        session: &Session,
+    ) -> Result<Selected> {
+        let (wanted, others): (Vec<_>, Vec<_>) =
+            changed::candidates(changes, paths, self.reads_index)?
+                .into_par_iter()
+                .partition(|file| !file.is_absent() && self.is_wanted(&file.job, session));
+        Ok(Selected {
+            jobs: wanted.into_iter().map(|file| file.job).collect(),
+            remarks: others
+                .par_iter()
+                .filter_map(|file| file.remark(session))
+                .collect(),
+        })
     }
 
     /// Keeps a found file only if it is a generated test that its config file does not exclude.
@@ -103,11 +155,11 @@ impl Selection<'_> {
             return true;
         }
         if !may_be_test(&job.path) {
-            return self.has_suffix_from_lit(&job.path, session);
+            return self.has_suffix_from_lit(job, session);
         }
         // A file that cannot be read is kept, to be reported.
-        if self
-            .ownership(&job.path)
+        if job
+            .ownership()
             .is_some_and(|ownership| !has_note(&ownership))
         {
             return false;
@@ -117,8 +169,9 @@ impl Selection<'_> {
 
     /// Whether a file with an unusual name is a generated test. A backup has a note too, so lit's
     /// config decides.
-    fn has_suffix_from_lit(&self, path: &Path, session: &Session) -> bool {
-        if !path.is_file() || !self.ownership(path).as_ref().is_some_and(has_note) {
+    fn has_suffix_from_lit(&self, job: &Job, session: &Session) -> bool {
+        let path = &job.path;
+        if !path.is_file() || !job.ownership().as_ref().is_some_and(has_note) {
             return false;
         }
         let Ok(site) = Site::of(path, &session.configs) else {
@@ -132,17 +185,14 @@ impl Selection<'_> {
             .suite()
             .is_some_and(|suite| suite.takes_for_test(&site.path))
     }
+}
 
-    /// Whose test it is, or `None` if it cannot be read.
-    fn ownership(&self, path: &Path) -> Option<Ownership> {
-        if self.reads_index {
-            return Some(Ownership::of_bytes(&git::staged_bytes(path).ok()?));
-        }
-        let file = File::open(path).ok()?;
-        let mut reader = BufReader::new(file.take(limits::TEST_BYTES as u64));
-        reader.fill_buf().ok()?;
-        Some(Ownership::of_reader(reader))
-    }
+/// Whose test the work tree's file is, or `None` if it cannot be read.
+fn ownership_on_disk(path: &Path) -> Option<Ownership> {
+    let file = File::open(path).ok()?;
+    let mut reader = BufReader::new(file.take(limits::TEST_BYTES as u64));
+    reader.fill_buf().ok()?;
+    Some(Ownership::of_reader(reader))
 }
 
 /// Whether the file says that a script has generated its checks.
@@ -153,27 +203,11 @@ fn has_note(ownership: &Ownership) -> bool {
 /// Refuses a mistyped path, which would narrow the selection down to nothing, and pass.
 fn ensure_bounds_exist(paths: &[PathBuf]) -> Result<()> {
     for path in paths {
-        let text = path.to_string_lossy();
-        // A colon marks git's own patterns, such as `:!path`.
-        let is_pattern = text.contains(search::GLOB_CHARACTERS) || text.contains(':');
-        if !is_pattern && !path.exists() {
-            let error = Diagnostic::error(format!("there is no file or folder {text}"));
-            return Err(error.help("check the path; a revision needs `=`, as in --changed=main"));
+        if !path.exists() {
+            return Err(bounds::no_such_path(path));
         }
     }
     Ok(())
-}
-
-/// The changed files that lie in no `Inputs` folder.
-fn changed_tests(changes: &git::Changes, pathspecs: &[PathBuf]) -> Result<Vec<Job>> {
-    let mut jobs = Vec::new();
-    for path in git::changed_files(changes, pathspecs)? {
-        let is_input = path.iter().any(|part| part == search::INPUTS_FOLDER);
-        if !is_input {
-            jobs.push(Job::found(path));
-        }
-    }
-    Ok(jobs)
 }
 
 /// The jobs at or below any of `bounds`; all of them if there are no bounds.
@@ -204,5 +238,5 @@ fn without_repeats(jobs: Vec<Job>) -> Vec<Job> {
 
 /// The absolute path without links, or the path as it is if there is no such file.
 fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }

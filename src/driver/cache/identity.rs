@@ -208,7 +208,7 @@ fn scan(path: &Path, titles: &[&str]) -> Option<Scanned> {
 /// This asks the system's loader, which alone knows its search rules.
 fn libraries(program: &Path) -> Option<Vec<PathBuf>> {
     // `ldd` would resolve `$ORIGIN` from a symlink's folder; a real start uses the target's.
-    let real = program.canonicalize().ok()?;
+    let real = dunce::canonicalize(program).ok()?;
     let output = Command::new("ldd").arg(real).env("LC_ALL", "C").output();
     let output = output.ok()?;
     let listing = String::from_utf8(output.stdout).ok()?;
@@ -248,7 +248,12 @@ fn search_places(
     let mut places: Vec<PathBuf> = std::env::split_paths(library_path).collect();
     places.retain(|place| place.is_absolute());
     places.push(PathBuf::from("/etc/ld.so.cache"));
-    places.push(program.canonicalize().ok()?.parent()?.with_file_name("lib"));
+    places.push(
+        dunce::canonicalize(program)
+            .ok()?
+            .parent()?
+            .with_file_name("lib"),
+    );
     for library in libraries {
         places.extend(library.parent().map(Path::to_owned));
     }

@@ -1,0 +1,166 @@
+//! The files that git names for `--changed` and `--staged`.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::bounds::{self, Scope};
+use super::{Job, Remark, has_note, ownership_on_disk, search};
+use crate::pipeline::{Session, Site};
+use crate::plan::ownership::Ownership;
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::git::changes::{self, Change};
+use crate::support::git::objects::{self, Blob};
+use crate::support::git::operation::Incoming;
+use crate::support::git::repository::Repository;
+use crate::support::git::{Changes, history};
+use crate::testfile::names::may_be_test;
+use crate::testfile::source;
+
+/// A test as the index has it.
+#[derive(Clone)]
+pub struct Staged {
+    pub bytes: Vec<u8>,
+    /// During a merge or the like, its text on the other sides that changed it.
+    pub theirs: Vec<Vec<u8>>,
+}
+
+/// A changed file, which may be no test.
+pub struct Candidate {
+    pub job: Job,
+    is_new: bool,
+}
+
+/// The changed files within `paths`, in order of their names.
+pub fn candidates(which: &Changes, paths: &[PathBuf], reads_index: bool) -> Result<Vec<Candidate>> {
+    let current = Repository::current()?;
+    let here = dunce::canonicalize(".").unwrap_or_default();
+    let mut candidates = Vec::new();
+    for scope in bounds::scopes(&current, paths)? {
+        let Scope {
+            repository,
+            pathspecs,
+        } = &scope;
+        let (mut files, incoming) = match which {
+            Changes::Since(revision) => {
+                let base = history::base_in(repository, &current, revision)?;
+                let files = changes::since(repository, base.as_deref(), pathspecs)?;
+                (files, Incoming::default())
+            }
+            Changes::Staged => (
+                changes::staged(repository, pathspecs)?,
+                Incoming::find(repository, pathspecs)?,
+            ),
+        };
+        files.retain(|file| !incoming.explains(file) && !is_input(&shown(&file.path, &here)));
+        if reads_index {
+            candidates.extend(from_index(repository, files, &incoming, &here)?);
+        } else {
+            candidates.extend(files.iter().map(|file| Candidate::new(file, &here)));
+        }
+    }
+    candidates.sort_by(|a, b| a.job.path.cmp(&b.job.path));
+    Ok(candidates)
+}
+
+impl Candidate {
+    fn new(file: &Change, here: &Path) -> Self {
+        Candidate {
+            job: Job::found(shown(&file.path, here)),
+            is_new: file.is_new,
+        }
+    }
+
+    /// Whether there is nothing to read, as outside a sparse checkout.
+    pub fn is_absent(&self) -> bool {
+        let job = &self.job;
+        let is_missing = |error: std::io::Error| error.kind() == std::io::ErrorKind::NotFound;
+        job.staged.is_none()
+            && job.problem.is_none()
+            && job.path.symlink_metadata().is_err_and(is_missing)
+    }
+
+    /// What to say of a file that is passed over, if the user may have expected it to be taken.
+    pub fn remark(&self, session: &Session) -> Option<Remark> {
+        let path = &self.job.path;
+        let is_ir = path.extension().is_some_and(|e| e == "ll" || e == "mir");
+        let message = if is_ir && self.is_absent() {
+            Diagnostic::note("this changed file is passed over: it is not in the work tree")
+        } else if self.is_new && may_be_test(path) && self.is_llc_test_without_note() {
+            Diagnostic::note("this new test is passed over: it has no note")
+                .help("to generate its checks, pass its name without --changed or --staged")
+        } else {
+            return None;
+        };
+        let site = Site::of(path, &session.configs);
+        if site.is_ok_and(|site| site.config.excludes(&site.path)) {
+            return None;
+        }
+        Some(Remark {
+            path: path.clone(),
+            message,
+        })
+    }
+
+    fn is_llc_test_without_note(&self) -> bool {
+        static RUNS_LLC: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?m-u)RUN:(.*[\s|(%/])?llc(\s|$)").expect("a valid literal")
+        });
+        let bytes = match &self.job.staged {
+            Some(staged) => staged.bytes.clone(),
+            None => source::read(&self.job.path).unwrap_or_default(),
+        };
+        Ownership::of_bytes(&bytes) == Ownership::New && RUNS_LLC.is_match(&bytes)
+    }
+}
+
+/// The files that may be tests, with their staged text, which is read in one batch.
+fn from_index(
+    repository: &Repository,
+    mut files: Vec<Change>,
+    incoming: &Incoming,
+    here: &Path,
+) -> Result<Vec<Candidate>> {
+    // Other files may be large, or have slow filters.
+    let has_note_on_disk = |path: &Path| ownership_on_disk(path).as_ref().is_some_and(has_note);
+    files.retain(|file| may_be_test(&file.path) || has_note_on_disk(&file.path));
+
+    let mut blobs = Vec::new();
+    for Change { path, blob, .. } in &files {
+        let ids = blob.iter().chain(incoming.their_blobs(path));
+        blobs.extend(ids.map(|id| Blob { id, path }));
+    }
+    let mut contents = objects::read(repository, &blobs)?.into_iter();
+
+    let mut candidates = Vec::new();
+    for file in &files {
+        let own = file.blob.as_ref().and_then(|_| contents.next());
+        let sides = incoming.their_blobs(&file.path).len();
+        let theirs: Vec<_> = contents.by_ref().take(sides).collect();
+        let theirs: Result<Vec<_>> = theirs.into_iter().collect();
+        let staged = own.unwrap_or_else(|| Err(in_conflict()));
+        let mut candidate = Candidate::new(file, here);
+        match (staged, theirs) {
+            (Ok(bytes), Ok(theirs)) => candidate.job.staged = Some(Staged { bytes, theirs }),
+            // A file that is plainly not generated is not ours to complain about.
+            _ if ownership_on_disk(&file.path).is_some_and(|owner| !has_note(&owner)) => continue,
+            (Err(problem), _) | (_, Err(problem)) => candidate.job.problem = Some(problem.into()),
+        }
+        candidates.push(candidate);
+    }
+    Ok(candidates)
+}
+
+fn in_conflict() -> Diagnostic {
+    Diagnostic::error("the file has an unresolved conflict").help("resolve it, and stage the file")
+}
+
+/// The path from the current folder.
+fn shown(path: &Path, here: &Path) -> PathBuf {
+    pathdiff::diff_paths(path, here).unwrap_or_else(|| path.to_owned())
+}
+
+fn is_input(path: &Path) -> bool {
+    path.iter().any(|part| part == search::INPUTS_FOLDER)
+}
