@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser};
 
 use crate::cli::select::shard::Shard;
@@ -42,7 +42,8 @@ Exit codes:
 )]
 pub struct Flags {
     /// Tests, folders, globs, or @FILE with one of these a line
-    #[arg(value_name = "PATH")]
+    // Unlike clap's parser for paths, this takes the empty label that git may give a merge driver.
+    #[arg(value_name = "PATH", value_parser = OsStringValueParser::new().map(PathBuf::from))]
     pub paths: Vec<PathBuf>,
     /// Print this tool's version
     #[arg(short = 'V')]
@@ -211,19 +212,20 @@ pub struct Output {
 
 #[derive(Args)]
 #[command(next_help_heading = "Git and set-up")]
-#[group(multiple = false, conflicts_with_all = ["paths", "check", "diff"])]
+#[group(multiple = false, conflicts_with_all = ["check", "diff"])]
 pub struct SetUp {
-    /// Act as git's merge driver: pass %O %A %B %P
+    /// Act as git's merge driver: pass %O %A %B %P %L %S %X %Y
+    // The last four are optional and arrive as paths, so that flags can follow the first four.
     #[arg(long, num_args = 4, value_names = ["BASE", "OURS", "THEIRS", "PATH"])]
     #[arg(allow_hyphen_values = true)]
     pub merge_driver: Option<Vec<PathBuf>>,
     /// Write a git pre-commit hook that checks the staged tests
-    #[arg(long)]
+    #[arg(long, conflicts_with = "paths")]
     pub install_hook: bool,
     /// Print completions for a shell
-    #[arg(long, value_name = "SHELL")]
+    #[arg(long, value_name = "SHELL", conflicts_with = "paths")]
     pub completions: Option<clap_complete::Shell>,
     /// Print the man page
-    #[arg(long)]
+    #[arg(long, conflicts_with = "paths")]
     pub man: bool,
 }

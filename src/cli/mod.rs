@@ -105,7 +105,8 @@ fn dispatch(flags: &Flags, matches: &ArgMatches) -> Result<Conclusion> {
     let mend_command = [vec![NAME.to_owned()], shaping_words].concat().join(" ");
     if let Some([base, ours, theirs, path]) = flags.set_up.merge_driver.as_deref() {
         let session = flags.session(matches, true);
-        let merge = || merge_driver::run(&session, [base, ours, theirs], path, &mend_command);
+        let (files, markers) = ([base, ours, theirs], merge_driver::markers(&flags.paths)?);
+        let merge = || merge_driver::run(&session, files, path, &markers, &mend_command);
         let is_clean = thread_pool(flags)?.install(merge)?;
         return Ok(if is_clean {
             Conclusion::Success

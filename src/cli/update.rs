@@ -165,6 +165,7 @@ pub fn run(
     let processor = flags.processor(session, since);
     let progress = progress_bar(flags.output.quiet);
     batch::run(&processor, &pool, &jobs, &progress, |outcome| {
+        super::git::pending::settle(flags, &outcome);
         views.add(&outcome)
     });
     Ok(conclude(&views.finish()?))

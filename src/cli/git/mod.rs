@@ -2,4 +2,5 @@
 
 pub mod hook;
 pub mod merge_driver;
+pub mod pending;
 mod three_way;

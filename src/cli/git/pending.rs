@@ -1,0 +1,140 @@
+//! The tests that the merge driver regenerated with an llc from before the merge.
+//!
+//! Each has one file in the work tree's own git folder, so that concurrent runs need no lock.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use bstr::ByteSlice;
+
+use crate::cli::flags::Flags;
+use crate::cli::processor::Mode;
+use crate::pipeline::outcome::{Outcome, Status};
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::git;
+
+const FOLDER: &str = "llc-checks-pending";
+
+/// The record of one work tree.
+struct Record {
+    top: PathBuf,
+    folder: PathBuf,
+}
+
+impl Record {
+    /// Finds the git folder as git does, since a call to git would slow every run.
+    fn above(path: &Path) -> Option<Self> {
+        let top = path.ancestors().find(|top| top.join(".git").exists())?;
+        let mut git_folder = top.join(".git");
+        if git_folder.is_file() {
+            // A linked work tree, or a submodule.
+            let link = fs::read(&git_folder).ok()?;
+            git_folder = top.join(git::path_from(link.strip_prefix(b"gitdir: ")?.trim_end()));
+        }
+        Some(Record {
+            top: top.to_owned(),
+            folder: git_folder.join(FOLDER),
+        })
+    }
+
+    /// The file that stands for a test, and its content: the test's path from the top.
+    fn entry(&self, test: &Path) -> (PathBuf, Vec<u8>) {
+        let relative = test.strip_prefix(&self.top).unwrap_or(test);
+        let parts = relative.iter().map(OsStr::as_encoded_bytes);
+        let content = bstr::join("/", parts);
+        let name = blake3::hash(&content).to_hex();
+        (self.folder.join(name.as_str()), content)
+    }
+
+    fn add(&self, test: &Path) -> io::Result<()> {
+        let (file, content) = self.entry(test);
+        fs::create_dir_all(&self.folder)?;
+        let draft = tempfile::NamedTempFile::new_in(&self.folder)?;
+        fs::write(&draft, content)?;
+        // The user's other accounts may share the repository.
+        fs::set_permissions(
+            &draft,
+            self.folder.with_file_name("HEAD").metadata()?.permissions(),
+        )?;
+        draft.persist(file)?;
+        Ok(())
+    }
+
+    /// The recorded tests that still exist.
+    fn tests(&self) -> io::Result<Vec<PathBuf>> {
+        let mut tests = Vec::new();
+        for entry in unless_missing(self.folder.read_dir())?
+            .into_iter()
+            .flatten()
+        {
+            // Another run may have cleared it just now.
+            if let Some(content) = unless_missing(fs::read(entry?.path()))? {
+                tests.push(self.top.join(git::path_from(&content)));
+            }
+        }
+        tests.retain(|test| test.is_file());
+        tests.sort();
+        Ok(tests)
+    }
+}
+
+fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// Records a test, given its absolute path without links. Outside a work tree this does nothing.
+pub fn add(test: &Path) -> Result<()> {
+    let Some(record) = Record::above(test) else {
+        return Ok(());
+    };
+    record.add(test).map_err(|error| {
+        let folder = record.folder.display();
+        Diagnostic::error(format!("cannot record the test in {folder}: {error}"))
+            .help("check the free space, and that you can write there")
+    })
+}
+
+/// The recorded tests that git's `pathspecs` take in, relative to the current folder.
+pub fn tests(pathspecs: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let unreadable = |error| {
+        Diagnostic::error(format!("cannot read {FOLDER} in the git folder: {error}"))
+            .help("check its permissions")
+    };
+    let current = Path::new(".").canonicalize().map_err(unreadable)?;
+    let Some(record) = Record::above(&current) else {
+        return Ok(Vec::new());
+    };
+    let relative = |test: PathBuf| pathdiff::diff_paths(&test, &current).unwrap_or(test);
+    let recorded = record.tests().map_err(unreadable)?;
+    let mut tests: Vec<PathBuf> = recorded.into_iter().map(relative).collect();
+    if !tests.is_empty() && !pathspecs.is_empty() {
+        let mut args = Vec::from(["ls-files", "-z", "--"].map(OsStr::new));
+        args.extend(pathspecs.iter().map(|pathspec| pathspec.as_os_str()));
+        let listing = git::git(Path::new("."), args)?;
+        let within: HashSet<PathBuf> = listing.split_str("\0").map(git::path_from).collect();
+        tests.retain(|test| within.contains(test));
+    }
+    Ok(tests)
+}
+
+/// Clears a test's entry if this run has found the whole test up to date, or has made it so.
+pub fn settle(flags: &Flags, outcome: &Outcome) {
+    // git sets this for commit hooks. The one that concludes the merge still has the old llc.
+    let is_hook = flags.choosing.staged || std::env::var_os("GIT_INDEX_FILE").is_some();
+    let has_judged = flags.mode() != Mode::Review && flags.options.function.is_none();
+    let is_fresh = matches!(outcome.status, Status::Unchanged | Status::Updated);
+    if is_hook || !has_judged || !is_fresh || outcome.fails_verification {
+        return;
+    }
+    if let Ok(test) = outcome.path.canonicalize()
+        && let Some(record) = Record::above(&test)
+    {
+        // An entry that stays only has the test judged once more.
+        let _ = fs::remove_file(record.entry(&test).0);
+    }
+}
