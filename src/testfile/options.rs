@@ -65,7 +65,7 @@ impl ScrubChoices {
 pub struct OptionFlags {
     /// Update only this function (from the command line: for this run only)
     #[arg(long, value_name = "NAME")]
-    function: Option<String>,
+    pub function: Option<String>,
     /// Check only the lines that match
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     filter: Vec<String>,

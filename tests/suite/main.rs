@@ -21,6 +21,7 @@ mod lit_failed;
 mod losses;
 mod markers;
 mod merge_driver;
+mod merge_property;
 mod options;
 mod page;
 mod prefixes;

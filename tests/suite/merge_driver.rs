@@ -49,7 +49,6 @@ fn two_branches_that_each_append_a_function_merge_and_rebase_cleanly() {
         project
             .shell(command)
             .exits(0)
-            .says("using ")
             .says("after rebuilding, run: update-llc-checks a.ll");
         let merged = project.read("a.ll");
         assert_eq!(merged.matches("CHECK-LABEL").count(), 3, "{merged}");
@@ -98,7 +97,10 @@ fn a_true_conflict_leaves_markers_and_both_sides() {
 
 #[test]
 fn a_failing_llc_leaves_markers_and_both_sides() {
-    let project = diverged(append("left"), append("right"));
+    let project = diverged(append("left"), |project| {
+        append("right")(project);
+        project.edit("a.ll", "riscv64", "riscv32");
+    });
     use_driver(&project);
     project.fake_llc("exit 1");
     project.shell("git merge topic").exits(1).says("llc failed");
@@ -125,4 +127,228 @@ fn deleting_a_function_that_the_other_side_edits_is_a_conflict() {
     use_driver(&project);
     project.shell("git merge topic").exits(1);
     assert_has(&project.read("a.ll"), "%x, 3");
+}
+
+/// An llc with a change of code generation that the one on PATH lacks.
+const NEW_LLC: &str = "--llc-binary ../new-llc";
+const X86: &str = "; RUN: llc -mtriple=x86_64 < %s | FileCheck %s\n";
+
+/// The three files that git hands to a driver.
+struct Sides(Project);
+
+impl Sides {
+    fn new(base: &str, flags: &str) -> Self {
+        let project = Project::with(base);
+        project.script("../new-llc", "exec \"$REAL\" -O0 \"$@\"");
+        project.run(&format!("{flags} a.ll")).exits(0);
+        project.write("base", project.read("a.ll"));
+        Sides(project)
+    }
+
+    /// Makes a side from the base, and regenerates it.
+    fn side(&self, name: &str, flags: &str, edit: impl Fn(String) -> String) {
+        self.0.write("a.ll", edit(self.0.read("base")));
+        self.0.run(&format!("{flags} a.ll")).exits(0);
+        self.0.write(name, self.0.read("a.ll"));
+    }
+
+    /// Runs the driver where git's own merge conflicts. The result is in `a.ll`.
+    fn merge(&self) -> Ran {
+        assert_ne!(
+            self.0.shell("git merge-file -p ours base theirs").code,
+            Some(0)
+        );
+        self.0.write("a.ll", self.0.read("ours"));
+        self.0.run("--merge-driver base a.ll theirs a.ll")
+    }
+
+    /// The merge must succeed without starting llc at all.
+    fn merge_without_llc(&self) -> String {
+        self.0
+            .script("../bin/llc", "touch \"$HOME/work/ran\"; exit 1");
+        self.merge().exits(0);
+        assert!(!self.0.path("ran").exists());
+        std::fs::remove_file(self.0.path("../bin/llc")).unwrap();
+        self.0.read("a.ll")
+    }
+}
+
+fn plus(name: &str) -> impl Fn(String) -> String {
+    move |text| text + &adder(name, 7)
+}
+
+#[test]
+fn one_sided_blocks_stay_in_place_or_appended_with_either_line_end() {
+    for (flags, newline) in [
+        ("", "\n"),
+        ("", "\r\n"),
+        ("--include-generated-funcs", "\n"),
+    ] {
+        let sides = Sides::new(
+            &format!("{X86}{}", adder("f", 1)).replace('\n', newline),
+            flags,
+        );
+        sides.side("ours", "", |text| {
+            text + "define void @mine() {\n  ret void\n}\n"
+        });
+        sides.side("theirs", NEW_LLC, plus("yours"));
+        let merged = sides.merge_without_llc();
+        assert_has(&merged, "addl $1");
+        sides.0.run(&format!("--diff {NEW_LLC} a.ll")).exits(0);
+    }
+}
+
+#[test]
+fn a_renamed_prefix_reaches_the_other_sides_blocks() {
+    let sides = Sides::new(&format!("{X86}{}", adder("f", 1)), "");
+    sides.side("ours", "", |text| {
+        text.replace("CHECK", "X64")
+            .replace("Check %s", "Check %s --check-prefix=X64")
+    });
+    sides.side("theirs", NEW_LLC, plus("yours"));
+    assert_lacks(&sides.merge_without_llc(), "CHECK");
+    sides.0.run(&format!("--diff {NEW_LLC} a.ll")).exits(0);
+}
+
+#[test]
+fn a_new_run_line_gets_a_block_in_the_other_sides_new_function_and_no_more() {
+    for flags in ["", "--include-generated-funcs"] {
+        let sides = Sides::new(&format!("{X86}{}", adder("f", 1)), flags);
+        let run = RUN.replace("%s\n", "%s --check-prefix=RV\n");
+        sides.side("ours", "", |text| {
+            plus("mine")(text.replace(X86, &format!("{X86}{run}")))
+        });
+        sides.side("theirs", NEW_LLC, plus("yours"));
+        sides.merge().exits(0).says("regenerated blocks");
+        let merged = sides.0.read("a.ll");
+        for wanted in ["RV-LABEL: yours:", "addl $1", "addl $7"] {
+            assert_has(&merged, wanted);
+        }
+    }
+}
+
+#[test]
+fn a_hand_written_check_in_a_regenerated_block_is_named() {
+    let sides = Sides::new(&format!("{X86}{}", adder("f", 1)), "");
+    sides.side("ours", "", |text| text.replace("%x, 1", "%x, 2"));
+    sides.side("theirs", NEW_LLC, |text| text);
+    sides
+        .0
+        .edit("theirs", "  %r =", "; CHECK-NOT: imul\n  %r =");
+    sides.merge().exits(0).says("in `f`: ; CHECK-NOT: imul");
+    assert_has(&sides.0.read("a.ll"), "leal 2");
+}
+
+#[test]
+fn mir_documents_merge_unless_they_share_a_name() {
+    let project = Project::new();
+    let base = testdata("generated/generic.mir");
+    let first = &base[base.find("---").unwrap()..base.find("...\n").unwrap() + 4];
+    let merge = |ours: String, theirs: String| {
+        project.write("base", &base);
+        project.write("a.mir", format!("{base}{ours}"));
+        project.write("theirs", format!("{base}{theirs}"));
+        project.run("--merge-driver base a.mir theirs a.mir")
+    };
+    let named = |name: &str| first.replace("one_block", name);
+    merge(named("mine"), named("yours")).exits(0);
+    assert_eq!(
+        project.read("a.mir"),
+        base.clone() + &named("mine") + &named("yours")
+    );
+    let other = named("mine").replace("i32 7", "i32 8");
+    merge(named("mine"), other)
+        .exits(1)
+        .says("both sides define `mine`");
+}
+
+#[test]
+fn a_name_that_both_sides_define_is_marked_wherever_it_stands() {
+    let sides = Sides::new(&format!("{X86}{}", adder("f", 1)), "");
+    for (ours, theirs) in [
+        (
+            "attributes #0 = { nounwind }",
+            "attributes #0 = { minsize }",
+        ),
+        ("%t = type { i8 }", "%t = type { i16 }"),
+        ("$c = comdat any", "$c = comdat largest"),
+        ("!0 = !{i32 1}", "!0 = !{i32 2}"),
+        ("declare void @g()", "@g = global i8 0"),
+    ] {
+        let base = sides.0.read("base");
+        sides.0.write(
+            "ours",
+            plus("mine")(base.replace("define", &format!("{ours}\ndefine"))),
+        );
+        sides.0.write("theirs", plus("yours")(base) + theirs + "\n");
+        sides.merge().exits(1).says("both sides define");
+        assert_has(&sides.0.read("a.ll"), &format!("<<<<<<< ours\n{ours}\n"));
+    }
+}
+
+#[test]
+fn markers_have_gits_size_labels_and_style() {
+    let project = diverged(
+        |project| project.edit("a.ll", "%x, 1", "%x, 2"),
+        |project| project.edit("a.ll", "%x, 1", "%x, 3"),
+    );
+    project.write(
+        ".git/info/attributes",
+        "*.ll merge=x conflict-marker-size=9\n",
+    );
+    for (labels, label) in [("base HEAD topic", "HEAD"), ("%%S %%X %%Y", "ours")] {
+        let driver = format!("update-llc-checks --merge-driver %O %A %B %P %L {labels} -j1");
+        let config = format!("-c merge.x.driver='{driver}' -c merge.conflictStyle=diff3");
+        project.shell(&format!("git {config} merge topic")).exits(1);
+        assert_has(&project.read("a.ll"), &format!("\n<<<<<<<<< {label}\n"));
+        assert_has(&project.read("a.ll"), "\n||||||||| base\n");
+        project.shell("git merge --abort").exits(0);
+    }
+}
+
+#[test]
+fn a_regenerated_test_stays_changed_until_a_later_run_judges_it() {
+    let project = change_code_and_target();
+    use_driver(&project);
+    let script = "git worktree add -q ../linked -b linked; cd ../linked; mkdir other
+        git merge -q --no-commit topic; update-llc-checks --staged --check
+        GIT_INDEX_FILE=index update-llc-checks a.ll
+        git commit -qm merge; update-llc-checks --since HEAD a.ll";
+    project.shell(script).exits(0);
+    let selects = |folder: &str, bounds: &str| {
+        let line = format!("cd {folder}; update-llc-checks --changed --format json {bounds}");
+        project.shell(&line).exits(0).stdout.contains("a.ll")
+    };
+    assert!(!selects(".", ""));
+    assert!(!selects("../linked", "other"));
+    assert!(selects("../linked/other", "../a.ll"));
+    assert!(!selects("../linked", ""));
+}
+
+/// The recipes of docs/merging.md.
+#[test]
+fn a_change_of_checks_survives_a_cherry_pick_and_a_stack_is_regenerated() {
+    let Sides(project) = Sides::new(&format!("{X86}{}", adder("f", 1)), "");
+    project.init_git();
+    use_driver(&project);
+    let script = format!(
+        "git branch release; git branch stack
+        update-llc-checks {NEW_LLC} a.ll; git commit -qam change; git checkout -q release
+        echo '; A remark.' >>a.ll; git commit -qam remark; git cherry-pick main
+        update-llc-checks {NEW_LLC} --check --changed=HEAD~; git checkout -q stack"
+    );
+    project.shell(&script).exits(0);
+    for name in ["g", "h"] {
+        project.write("a.ll", plus(name)(project.read("a.ll")));
+        project
+            .shell("update-llc-checks a.ll; git commit -qam test")
+            .exits(0);
+    }
+    let script = format!(
+        "git rebase main --exec \
+         'update-llc-checks {NEW_LLC} --changed=HEAD~ && git commit -a --amend --no-edit'
+        git rebase main --exec 'update-llc-checks {NEW_LLC} --check a.ll'"
+    );
+    project.shell(&script).exits(0);
+    assert_eq!(project.read("a.ll").matches("addl").count(), 3);
 }

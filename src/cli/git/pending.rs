@@ -99,24 +99,21 @@ pub fn add(test: &Path) -> Result<()> {
     })
 }
 
-/// The recorded tests that git's `pathspecs` take in, relative to the current folder.
-pub fn tests(pathspecs: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let unreadable = |error| {
-        Diagnostic::error(format!("cannot read {FOLDER} in the git folder: {error}"))
-            .help("check its permissions")
-    };
-    let current = Path::new(".").canonicalize().map_err(unreadable)?;
-    let Some(record) = Record::above(&current) else {
+/// The recorded tests of the work tree at `top` that git's `pathspecs` take in.
+pub fn tests(top: &Path, pathspecs: &[impl AsRef<OsStr>]) -> Result<Vec<PathBuf>> {
+    let Some(record) = Record::above(top) else {
         return Ok(Vec::new());
     };
-    let relative = |test: PathBuf| pathdiff::diff_paths(&test, &current).unwrap_or(test);
-    let recorded = record.tests().map_err(unreadable)?;
-    let mut tests: Vec<PathBuf> = recorded.into_iter().map(relative).collect();
+    let mut tests = record.tests().map_err(|error| {
+        Diagnostic::error(format!("cannot read {}: {error}", record.folder.display()))
+            .help("check its permissions")
+    })?;
     if !tests.is_empty() && !pathspecs.is_empty() {
         let mut args = Vec::from(["ls-files", "-z", "--"].map(OsStr::new));
-        args.extend(pathspecs.iter().map(|pathspec| pathspec.as_os_str()));
-        let listing = git::git(Path::new("."), args)?;
-        let within: HashSet<PathBuf> = listing.split_str("\0").map(git::path_from).collect();
+        args.extend(pathspecs.iter().map(AsRef::as_ref));
+        let listing = git::git(top, args)?;
+        let names = listing.split_str("\0").map(git::path_from);
+        let within: HashSet<PathBuf> = names.map(|name| top.join(name)).collect();
         tests.retain(|test| within.contains(test));
     }
     Ok(tests)

@@ -7,6 +7,7 @@ use regex::bytes::Regex;
 
 use super::bounds::{self, Scope};
 use super::{Job, Remark, has_note, ownership_on_disk, search};
+use crate::cli::git::pending;
 use crate::pipeline::{Session, Site};
 use crate::plan::ownership::Ownership;
 use crate::support::diagnostic::{Diagnostic, Result};
@@ -53,6 +54,13 @@ pub fn candidates(which: &Changes, paths: &[PathBuf], reads_index: bool) -> Resu
                 Incoming::find(repository, pathspecs)?,
             ),
         };
+        if matches!(which, Changes::Since(_)) {
+            let waiting = pending::tests(&repository.top, pathspecs)?;
+            candidates.extend(waiting.iter().map(|path| Candidate {
+                job: Job::found(shown(path, &here)),
+                is_new: false,
+            }));
+        }
         files.retain(|file| !incoming.explains(file) && !is_input(&shown(&file.path, &here)));
         if reads_index {
             candidates.extend(from_index(repository, files, &incoming, &here)?);
