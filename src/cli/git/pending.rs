@@ -3,7 +3,7 @@
 //! Each has one file in the work tree's own git folder, so that concurrent runs need no lock.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -13,7 +13,7 @@ use crate::cli::flags::Flags;
 use crate::cli::processor::Mode;
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::support::diagnostic::{Diagnostic, Result};
-use crate::support::git;
+use crate::support::git::{self, repository::Repository};
 
 const FOLDER: &str = "llc-checks-pending";
 
@@ -99,9 +99,9 @@ pub fn add(test: &Path) -> Result<()> {
     })
 }
 
-/// The recorded tests of the work tree at `top` that git's `pathspecs` take in.
-pub fn tests(top: &Path, pathspecs: &[impl AsRef<OsStr>]) -> Result<Vec<PathBuf>> {
-    let Some(record) = Record::above(top) else {
+/// The recorded tests of a work tree that git's `pathspecs` take in.
+pub fn tests(repository: &Repository, pathspecs: &[OsString]) -> Result<Vec<PathBuf>> {
+    let Some(record) = Record::above(&repository.top) else {
         return Ok(Vec::new());
     };
     let mut tests = record.tests().map_err(|error| {
@@ -109,11 +109,11 @@ pub fn tests(top: &Path, pathspecs: &[impl AsRef<OsStr>]) -> Result<Vec<PathBuf>
             .help("check its permissions")
     })?;
     if !tests.is_empty() && !pathspecs.is_empty() {
-        let mut args = Vec::from(["ls-files", "-z", "--"].map(OsStr::new));
-        args.extend(pathspecs.iter().map(AsRef::as_ref));
-        let listing = git::git(top, args)?;
-        let names = listing.split_str("\0").map(git::path_from);
-        let within: HashSet<PathBuf> = names.map(|name| top.join(name)).collect();
+        let mut args = Vec::from(["ls-files", "-z", "--full-name", "--"].map(OsStr::new));
+        args.extend(pathspecs.iter().map(OsString::as_os_str));
+        let listing = repository.git(args)?;
+        let names = listing.split_str("\0");
+        let within: HashSet<PathBuf> = names.map(|name| repository.path_of(name)).collect();
         tests.retain(|test| within.contains(test));
     }
     Ok(tests)

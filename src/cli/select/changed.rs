@@ -55,7 +55,7 @@ pub fn candidates(which: &Changes, paths: &[PathBuf], reads_index: bool) -> Resu
             ),
         };
         if matches!(which, Changes::Since(_)) {
-            let waiting = pending::tests(&repository.top, pathspecs)?;
+            let waiting = pending::tests(repository, pathspecs)?;
             candidates.extend(waiting.iter().map(|path| Candidate {
                 job: Job::found(shown(path, &here)),
                 is_new: false,
