@@ -76,7 +76,9 @@ fn defined_name(code: &str) -> Option<String> {
 }
 
 /// The opening lines of each name's definitions, by the part of a split file and the name.
-fn definitions(path: &Path, bytes: &[u8]) -> Result<IndexMap<(String, String), Vec<Vec<u8>>>> {
+type Definitions = IndexMap<(String, String), Vec<Vec<u8>>>;
+
+fn definitions(path: &Path, bytes: &[u8]) -> Result<Definitions> {
     let source = Source::parse(path, bytes)?;
     let mut parts = source.split_parts().into_iter().peekable();
     let mut part = String::new();
@@ -109,7 +111,7 @@ pub fn clashes(path: &Path, [_, ours, theirs]: [&[u8]; 3], merged: &[u8]) -> Res
     }
     let mut clashes = Vec::new();
     for (key, lines) in &all {
-        let is_more = |side: &IndexMap<_, Vec<_>>| lines.len() > side.get(key).map_or(1, Vec::len);
+        let is_more = |side: &Definitions| lines.len() > side.get(key).map_or(1, Vec::len);
         if sides.iter().all(is_more) {
             // Repeats are dropped by their text, so no other part may have the line.
             let is_plain_repeat = lines.iter().all(|line| *line == lines[0])
