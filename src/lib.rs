@@ -24,8 +24,9 @@ mod style;
 
 mod plan;
 
-// These three see a plan, but only the driver does I/O.
+// These see a plan, but only the driver does I/O.
 mod driver;
+mod mend;
 mod review;
 mod rewriter;
 

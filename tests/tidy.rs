@@ -8,8 +8,17 @@ use regex::regex;
 const MOST_COLUMNS: usize = 100;
 
 /// These turn text into text, which lets the cache remember their result.
-const WITHOUT_IO: [&str; 8] = [
-    "lit", "scrubber", "style", "plan", "rewriter", "prefixes", "convert", "review",
+const WITHOUT_IO: [&str; 10] = [
+    "lit",
+    "scrubber",
+    "style",
+    "plan",
+    "rewriter",
+    "prefixes",
+    "convert",
+    "review",
+    "mend",
+    "filecheck",
 ];
 
 struct SourceFile {

@@ -97,6 +97,13 @@ pub struct Choosing {
 #[derive(Args)]
 #[command(next_help_heading = "Updating and checking")]
 pub struct Action {
+    /// Make the failing tests pass, hand-written ones too, and leave the passing ones alone
+    #[arg(long, conflicts_with_all = ["convert", "merge_prefixes", "function"])]
+    #[arg(conflicts_with_all = ["allow_lost_checks", "no_verify"])]
+    pub mend: bool,
+    /// Leave alone the tests that lit would pass as they are
+    #[arg(long)]
+    pub failing: bool,
     /// Write nothing; name the stale tests and exit 1 if there are any
     #[arg(long)]
     pub check: bool,

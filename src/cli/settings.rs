@@ -95,6 +95,7 @@ impl Flags {
                 style: self.action.style,
                 converts: prefixes.convert,
                 retired_prefixes: Vec::new(),
+                keeps_hand_written: self.action.mend,
             },
             release: self.action.llvm_release.map(Release),
             prefixes: prefixes::Request {

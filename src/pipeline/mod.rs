@@ -12,6 +12,7 @@ mod regenerate;
 mod remarks;
 pub mod settings;
 mod slips;
+pub mod verdict;
 mod verification;
 
 use std::path::{Path, PathBuf};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::proposal::{Circumstances, Proposal, Stop, Verification};
+use super::verdict::Judgement;
 use crate::driver::tools::Toolchain;
 use crate::review::{Change, StaleFunction};
 use crate::support::diagnostic::Diagnostic;
@@ -29,6 +30,8 @@ pub struct Outcome {
     pub fails_verification: bool,
     /// Whether `--lit-failed` chose it.
     pub failed_in_lit: bool,
+    #[allow(dead_code)]
+    pub judgement: Judgement,
     pub stale_functions: Vec<StaleFunction>,
     pub changes: Vec<Change>,
     pub patch: Vec<u8>,
@@ -73,6 +76,7 @@ impl Outcome {
             status,
             fails_verification,
             failed_in_lit: false,
+            judgement: proposal.judgement,
             messages: proposal
                 .warnings
                 .into_iter()

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::verdict::Judgement;
 use crate::driver::tools::Toolchain;
 use crate::review::Comparison;
 use crate::support::diagnostic::{Diagnostic, Severity};
@@ -16,6 +17,7 @@ pub struct Proposal {
     pub comparison: Comparison,
     /// By `--merge-prefixes`.
     pub lines_saved: Option<i64>,
+    pub judgement: Judgement,
 }
 
 /// What FileCheck makes of a proposal.

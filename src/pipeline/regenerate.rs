@@ -218,6 +218,7 @@ impl Update<'_> {
         let revised = prefixes::revise(&settings.prefixes, self.test, table, converted.edit);
         let terms = rewriter::Terms {
             release: self.release(),
+            keeps_hand_written: settings.requested.keeps_hand_written,
             losses: LossPolicy {
                 allows_loss: settings.allows_loss,
                 has_tried_repair: settings.prefixes.edits_run_lines(),

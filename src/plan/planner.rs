@@ -92,6 +92,8 @@ pub struct Planner<'a> {
     pub style: StyleRef,
     /// Whether to take over lines whose checks are hand-written.
     pub converts: bool,
+    #[allow(dead_code)]
+    pub keeps_hand_written: bool,
 }
 
 impl Planner<'_> {

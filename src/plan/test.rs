@@ -28,6 +28,8 @@ pub struct Requested {
     pub scrub_choices: ScrubChoices,
     pub style: Option<StyleRef>,
     pub converts: bool,
+    /// For `--mend`: no hand-written check may go unless a block says as much.
+    pub keeps_hand_written: bool,
     /// Prefixes that a merge took off the RUN lines, and whose blocks are to go.
     pub retired_prefixes: Vec<String>,
 }
@@ -118,6 +120,7 @@ impl<'a> Test<'a> {
             options: &options,
             style,
             converts: requested.converts,
+            keeps_hand_written: requested.keeps_hand_written,
         };
         let plan = planner.plan(&file_checks);
 

@@ -34,6 +34,9 @@ use table::{Row, Table};
 pub struct Terms<'a> {
     pub release: Release,
     pub losses: LossPolicy,
+    /// For `--mend`: no hand-written check may go unless a block says as much.
+    #[allow(dead_code)]
+    pub keeps_hand_written: bool,
     /// The checks on either side of a merge conflict.
     pub disputed: &'a [Disputed],
 }
