@@ -177,7 +177,7 @@ impl Toolchain {
     }
 
     /// A tool in one of the folders that belong to llc.
-    fn beside_llc(&self, name: &str) -> Option<PathBuf> {
+    pub fn beside_llc(&self, name: &str) -> Option<PathBuf> {
         let llc = self.llc.as_ref().ok()?;
         let real_llc = dunce::canonicalize(llc).ok()?;
         let (folder, real_folder) = (llc.parent()?, real_llc.parent()?);

@@ -1,6 +1,7 @@
 //! When lit is asked for the suite's config: only once its answer can change what we do.
 
-use super::{Session, Site};
+use super::{Session, Site, Text};
+use crate::driver::lit_config::{self, LitRun, LitTest};
 use crate::lit::condition::Features;
 use crate::lit::directives::Keyword;
 use crate::lit::suite::Answer;
@@ -14,6 +15,21 @@ impl Session {
         let toolchain = self.toolchain(site);
         self.lit_configs
             .for_folder(&self.driver, &toolchain, site.folder())
+    }
+
+    /// Has the real lit run a text as the test at this site, with our llc and the tools beside it.
+    ///
+    /// It writes only to a temporary folder. `None` if there is no usable lit or suite.
+    pub fn run_under_lit(&self, site: &Site, text: Text) -> Option<LitRun> {
+        let answer = self.lit_config(site);
+        let test = LitTest {
+            path: &site.path,
+            bytes: text.bytes,
+            is_on_disk: text.is_on_disk,
+            suite: answer.suite()?,
+            features: &self.features(site, &answer),
+        };
+        lit_config::run_test(&self.driver, &self.toolchain(site), &test)
     }
 
     /// Parses a text as the test at this site.

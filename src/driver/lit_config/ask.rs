@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::launch;
 use crate::driver::Driver;
-use crate::driver::cache::Input;
 use crate::driver::cleanup::Scratch;
 use crate::driver::failure;
-use crate::driver::process::{Finished, Invocation};
+use crate::driver::process::Finished;
 
 const SCRIPT: &str = include_str!("ask.py");
 
@@ -30,28 +30,17 @@ pub struct Reply {
 /// The reply, or why this lit gave none.
 pub fn run(driver: &Driver, lit: &Path, folder: &Path) -> Result<Reply, String> {
     let scratch = Scratch::new().map_err(|error| error.message)?;
-    let written = scratch.write("lit.site.cfg.py", SCRIPT.as_bytes());
-    written.map_err(|error| error.message)?;
-
     let mut parameter = OsString::from("--param=update_llc_checks_folder=");
     parameter.push(folder);
-    let nothing = Input::default();
-    let mut invocation = Invocation::new(lit, vec![parameter, scratch.path().into()], &nothing);
-    invocation.folder = Some(scratch.path());
-    // Python would leave a `__pycache__` beside each module that a config imports.
-    let no_bytecode = ("PYTHONDONTWRITEBYTECODE".to_owned(), Some("1".into()));
-    invocation.env.variables.push(no_bytecode);
+    let finished = launch::with_config(driver, lit, &scratch, SCRIPT, vec![parameter])?;
 
     let lit = lit.display();
-    let finished = driver.run(&invocation);
-    let finished = finished.map_err(|error| format!("cannot start {lit}: {error}"))?;
     let complaint = last_line(&finished);
     if !finished.is_success() {
         let ending = failure::describe(finished.exit, driver.timeout);
         return Err(format!("{lit} {ending}: {complaint}"));
     }
-    let json = std::fs::read(scratch.path().join("reply.json")).unwrap_or_default();
-    match serde_json::from_slice(&json) {
+    match serde_json::from_slice(&launch::reply(&scratch)) {
         Ok(reply) => Ok(Reply { complaint, ..reply }),
         Err(_) => Err(format!("{lit} did not report its config: {complaint}")),
     }

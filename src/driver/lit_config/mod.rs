@@ -1,7 +1,9 @@
-//! Has the real lit evaluate a suite's config files, which are programs.
+//! Has the real lit evaluate a suite's config files, which are programs, and run a test.
 
 mod ask;
+mod launch;
 mod memory;
+mod run;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,6 +14,7 @@ use crate::lit::suite::{Answer, Suite};
 use crate::support::memo::Memo;
 use ask::Reply;
 use memory::Memory;
+pub use run::{LitRun, LitTest, run_test};
 
 /// A folder with one of these is the top of a suite.
 const SUITE_FILES: [&str; 4] = ["lit.site.cfg.py", "lit.site.cfg", "lit.cfg.py", "lit.cfg"];
