@@ -67,6 +67,7 @@ impl Flags {
             reads_index: self.reads_index(),
             lit_failed: choosing.lit_failed.as_deref(),
             test_root: choosing.test_root.as_deref(),
+            takes_all_tests: self.action.mend,
         })
     }
 

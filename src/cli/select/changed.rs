@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::bounds::{self, Scope};
-use super::{Job, Remark, has_note, ownership_on_disk, search};
+use super::search::is_input;
+use super::{Job, Remark, Selection, lit_tests};
 use crate::cli::git::pending;
 use crate::pipeline::{Session, Site};
 use crate::plan::ownership::Ownership;
@@ -34,7 +35,11 @@ pub struct Candidate {
 }
 
 /// The changed files within `paths`, in order of their names.
-pub fn candidates(which: &Changes, paths: &[PathBuf], reads_index: bool) -> Result<Vec<Candidate>> {
+pub fn candidates(
+    which: &Changes,
+    paths: &[PathBuf],
+    selection: &Selection,
+) -> Result<Vec<Candidate>> {
     let current = Repository::current()?;
     let here = dunce::canonicalize(".").unwrap_or_default();
     let mut candidates = Vec::new();
@@ -62,8 +67,8 @@ pub fn candidates(which: &Changes, paths: &[PathBuf], reads_index: bool) -> Resu
             }));
         }
         files.retain(|file| !incoming.explains(file) && !is_input(&shown(&file.path, &here)));
-        if reads_index {
-            candidates.extend(from_index(repository, files, &incoming, &here)?);
+        if selection.reads_index {
+            candidates.extend(from_index(repository, files, &incoming, &here, selection)?);
         } else {
             candidates.extend(files.iter().map(|file| Candidate::new(file, &here)));
         }
@@ -90,12 +95,12 @@ impl Candidate {
     }
 
     /// What to say of a file that is passed over, if the user may have expected it to be taken.
-    pub fn remark(&self, session: &Session) -> Option<Remark> {
+    pub fn remark(&self, selection: &Selection, session: &Session) -> Option<Remark> {
         let path = &self.job.path;
-        let is_ir = path.extension().is_some_and(|e| e == "ll" || e == "mir");
-        let message = if is_ir && self.is_absent() {
+        let lacks_note = || !selection.takes_all_tests && self.is_llc_test_without_note();
+        let message = if lit_tests::is_ir(path) && self.is_absent() {
             Diagnostic::note("this changed file is passed over: it is not in the work tree")
-        } else if self.is_new && may_be_test(path) && self.is_llc_test_without_note() {
+        } else if self.is_new && may_be_test(path) && lacks_note() {
             Diagnostic::note("this new test is passed over: it has no note")
                 .help("to generate its checks, pass its name without --changed or --staged")
         } else {
@@ -129,10 +134,11 @@ fn from_index(
     mut files: Vec<Change>,
     incoming: &Incoming,
     here: &Path,
+    selection: &Selection,
 ) -> Result<Vec<Candidate>> {
     // Other files may be large, or have slow filters.
-    let has_note_on_disk = |path: &Path| ownership_on_disk(path).as_ref().is_some_and(has_note);
-    files.retain(|file| may_be_test(&file.path) || has_note_on_disk(&file.path));
+    let seems_wanted = |path: &Path| selection.seems_wanted_on_disk(path);
+    files.retain(|file| may_be_test(&file.path) || seems_wanted(&file.path) == Some(true));
 
     let mut blobs = Vec::new();
     for Change { path, blob, .. } in &files {
@@ -151,8 +157,8 @@ fn from_index(
         let mut candidate = Candidate::new(file, here);
         match (staged, theirs) {
             (Ok(bytes), Ok(theirs)) => candidate.job.staged = Some(Staged { bytes, theirs }),
-            // A file that is plainly not generated is not ours to complain about.
-            _ if ownership_on_disk(&file.path).is_some_and(|owner| !has_note(&owner)) => continue,
+            // A file that is plainly no test for us is not ours to complain about.
+            _ if seems_wanted(&file.path) == Some(false) => continue,
             (Err(problem), _) | (_, Err(problem)) => candidate.job.problem = Some(problem.into()),
         }
         candidates.push(candidate);
@@ -167,8 +173,4 @@ fn in_conflict() -> Diagnostic {
 /// The path from the current folder.
 fn shown(path: &Path, here: &Path) -> PathBuf {
     pathdiff::diff_paths(path, here).unwrap_or_else(|| path.to_owned())
-}
-
-fn is_input(path: &Path) -> bool {
-    path.iter().any(|part| part == search::INPUTS_FOLDER)
 }

@@ -6,6 +6,7 @@ mod globs;
 mod lists;
 mod lit_failed;
 mod lit_report;
+mod lit_tests;
 mod search;
 pub mod shard;
 
@@ -58,6 +59,8 @@ pub struct Selection<'a> {
     pub reads_index: bool,
     pub lit_failed: Option<&'a [PathBuf]>,
     pub test_root: Option<&'a Path>,
+    /// Whether every test of lit's counts, as for `--mend`, and not only the generated ones.
+    pub takes_all_tests: bool,
 }
 
 impl Job {
@@ -108,7 +111,8 @@ impl Selection<'_> {
         let Selected { mut jobs, remarks } = if let Some(changes) = &self.git {
             self.changed_tests(changes, &paths, session)?
         } else if self.lit_failed.is_none() {
-            let found: Vec<Job> = paths.iter().flat_map(|path| search::jobs(path)).collect();
+            let search = |path: &PathBuf| search::jobs(path, self.takes_all_tests);
+            let found: Vec<Job> = paths.iter().flat_map(search).collect();
             let is_wanted = |job: &Job| self.is_wanted(job, session);
             Selected {
                 jobs: found.into_par_iter().filter(is_wanted).collect(),
@@ -121,7 +125,11 @@ impl Selection<'_> {
 
         // These are not sifted: a failed test that is not ours is reported as skipped.
         if let Some(reports) = self.lit_failed {
-            let failed = lit_failed::jobs(reports, self.test_root)?;
+            let mut failed = lit_failed::jobs(reports, self.test_root)?;
+            if self.takes_all_tests {
+                // `--mend` has a verdict of its own, which is newer than the report's.
+                failed.iter_mut().for_each(|job| job.failed_in_lit = false);
+            }
             // They go first, since only the first job for a file is kept.
             jobs.splice(..0, within(&paths, failed));
         }
@@ -129,30 +137,32 @@ impl Selection<'_> {
         Ok(Selected { jobs, remarks })
     }
 
-    /// The generated tests among the files that git names.
+    /// The tests among the files that git names.
     fn changed_tests(
         &self,
         changes: &git::Changes,
         paths: &[PathBuf],
         session: &Session,
     ) -> Result<Selected> {
-        let (wanted, others): (Vec<_>, Vec<_>) =
-            changed::candidates(changes, paths, self.reads_index)?
-                .into_par_iter()
-                .partition(|file| !file.is_absent() && self.is_wanted(&file.job, session));
+        let (wanted, others): (Vec<_>, Vec<_>) = changed::candidates(changes, paths, self)?
+            .into_par_iter()
+            .partition(|file| !file.is_absent() && self.is_wanted(&file.job, session));
         Ok(Selected {
             jobs: wanted.into_iter().map(|file| file.job).collect(),
             remarks: others
                 .par_iter()
-                .filter_map(|file| file.remark(session))
+                .filter_map(|file| file.remark(self, session))
                 .collect(),
         })
     }
 
-    /// Keeps a found file only if it is a generated test that its config file does not exclude.
+    /// Keeps a found file only if it is a test for us that its config file does not exclude.
     fn is_wanted(&self, job: &Job, session: &Session) -> bool {
         if !job.needs_note || job.problem.is_some() {
             return true;
+        }
+        if self.takes_all_tests {
+            return lit_tests::is_test(job, session);
         }
         if !may_be_test(&job.path) {
             return self.has_suffix_from_lit(job, session);
@@ -165,6 +175,14 @@ impl Selection<'_> {
             return false;
         }
         !Site::of(&job.path, &session.configs).is_ok_and(|site| site.config.excludes(&site.path))
+    }
+
+    /// Whether the work tree's file looks like a test for us, or `None` if it cannot be read.
+    fn seems_wanted_on_disk(&self, path: &Path) -> Option<bool> {
+        if self.takes_all_tests {
+            return lit_tests::has_run_line_on_disk(path);
+        }
+        ownership_on_disk(path).as_ref().map(has_note)
     }
 
     /// Whether a file with an unusual name is a generated test. A backup has a note too, so lit's

@@ -9,10 +9,12 @@ use crate::support::diagnostic::Diagnostic;
 
 pub const GLOB_CHARACTERS: [char; 3] = ['*', '?', '['];
 /// lit takes no tests from a folder of this name.
-pub const INPUTS_FOLDER: &str = "Inputs";
+const INPUTS_FOLDER: &str = "Inputs";
 
 /// The jobs for one argument. A glob that matches nothing is a job with a problem.
-pub fn jobs(argument: &Path) -> Vec<Job> {
+///
+/// A glob's matches count as named, or as found if `sifts_globs`.
+pub fn jobs(argument: &Path, sifts_globs: bool) -> Vec<Job> {
     let Some(matches) = glob_matches(argument) else {
         return jobs_at(argument.to_owned());
     };
@@ -21,7 +23,18 @@ pub fn jobs(argument: &Path) -> Vec<Job> {
             .help("check it, and the current folder");
         return vec![Job::named(argument.to_owned()).with_problem(problem)];
     }
-    matches.into_iter().flat_map(jobs_at).collect()
+    let mut jobs: Vec<Job> = matches.into_iter().flat_map(jobs_at).collect();
+    if sifts_globs {
+        let names_inputs = is_input(argument);
+        jobs.retain(|job| names_inputs || !is_input(&job.path));
+        jobs.iter_mut().for_each(|job| job.needs_note = true);
+    }
+    jobs
+}
+
+/// Whether the path leads through an `Inputs` folder.
+pub fn is_input(path: &Path) -> bool {
+    path.iter().any(|part| part == INPUTS_FOLDER)
 }
 
 /// What a glob matches. `None` if the argument is no glob, or a file has that very name.

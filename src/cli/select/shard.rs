@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use bstr::ByteSlice;
 use rayon::prelude::*;
+use regex::bytes::regex;
 
 use super::Job;
 use crate::testfile::source;
@@ -80,21 +81,19 @@ fn deal(jobs: &[Job], shard_count: usize) -> Vec<usize> {
 
 /// A guess at a test's time, in lines compiled.
 ///
-/// Only RUN lines and code count, so neither an update nor CRLF moves a test to another shard.
+/// Only RUN lines and code count, so no update, repair or CRLF moves a test to another shard.
 fn cost(path: &Path) -> u64 {
     let bytes = source::read(path).unwrap_or_default();
     let mut runs = 0;
     let mut code_lines = 0;
-    for line in bytes.lines() {
-        match line.trim_ascii_start() {
-            [] => {}
-            [b';' | b'#', comment @ ..] => {
-                let is_continued = comment.ends_with(b"\\");
-                if comment.trim_ascii_start().starts_with(b"RUN:") && !is_continued {
-                    runs += 1;
-                }
-            }
-            _ => code_lines += 1,
+    // How a comment starts in IR, MIR, C and assembly. In a `.test` file, nothing stands there.
+    let no_code = regex!(r"^(?-u:[;#]|//|[@!] |RUN:|[\w-]+-(?:NEXT|SAME|EMPTY|DAG):)");
+    let run = regex!(r"^(?-u:(?:[;#@!]|//)?\s*RUN:)");
+    for line in bytes.lines().map(<[u8]>::trim_ascii_start) {
+        if run.is_match(line) && !line.ends_with(b"\\") {
+            runs += 1;
+        } else if !line.is_empty() && !no_code.is_match(line) {
+            code_lines += 1;
         }
     }
     runs.max(1) * (START_COST + code_lines)
