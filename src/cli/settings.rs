@@ -103,6 +103,8 @@ impl Flags {
                 fixes: prefixes.fix_prefixes || prefixes.convert,
                 most_merged: prefixes.merge_prefixes.then_some(prefixes.max_new_prefixes),
             },
+            judges: self.action.mend || self.action.failing,
+            mends: self.action.mend,
             update_only: self.choosing.update_only,
             force_update: self.choosing.force_update,
             delegate: self.choosing.delegate,

@@ -13,10 +13,11 @@ use super::failure::Failure;
 use super::paths::Paths;
 use super::process::{Ending, Environment, Finished, Invocation, Route};
 use super::tools::Toolchain;
+use super::verify;
 use crate::lit::shell::{Command, EnvChanges, Expect, Sink, When};
 use crate::lit::substitute::{self, SCRATCH, TEST};
 use crate::plan::file_check::{FileCheck, LlcNames};
-use crate::plan::flow::{Producer, Step, mentions_scratch};
+use crate::plan::flow::{Producer, Step, is_file_check, mentions_scratch, written_by};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::LineId;
 use crate::support::limits;
@@ -51,13 +52,13 @@ pub struct Produced {
 }
 
 /// How a pipeline ended.
-enum Piped {
+pub(super) enum Piped {
     Output(Vec<u8>),
     Failed(Failure),
 }
 
 /// The state of lit's shell while it runs one producer.
-struct Shell<'a> {
+pub(super) struct Shell<'a> {
     executor: &'a Executor<'a>,
     paths: Paths<'a>,
     /// `None` while the commands need no folder of their own.
@@ -126,7 +127,7 @@ impl Shell<'_> {
         self.current_folder().join(self.paths.fill(word))
     }
 
-    fn read(&self, word: &str) -> Result<Vec<u8>> {
+    pub fn read(&self, word: &str) -> Result<Vec<u8>> {
         if word == NULL_DEVICE {
             return Ok(Vec::new());
         }
@@ -185,11 +186,16 @@ impl Shell<'_> {
             .filter(|word| word.contains(TEST))
             .collect();
         let opens_test = mentions == [TEST] && stdin.bytes().is_empty();
+        let mut env = self.exported.clone();
+        if is_file_check(command) {
+            env.variables
+                .splice(..0, verify::without_users_options().variables);
+        }
         let invocation = Invocation {
             program: &program,
             args,
             input_file: opens_test.then_some((self.paths.copy, self.executor.bytes)),
-            env: self.paths.environment(self.exported.clone(), &command.env),
+            env: self.paths.environment(env, &command.env),
             folder: self.folder.as_deref(),
             stdin,
             merges_stderr: command.merges_stderr(),
@@ -216,7 +222,7 @@ impl Shell<'_> {
     }
 
     /// Commands run one after another, so that each can be cached on its own.
-    fn pipeline(&mut self, step: &Step, line: LineId) -> Result<Piped> {
+    pub fn pipeline(&mut self, step: &Step, line: LineId) -> Result<Piped> {
         let mut piped = Vec::new();
         for command in &step.commands {
             if self.run_built_in(command) {
@@ -231,7 +237,8 @@ impl Shell<'_> {
                 self.route = finished.route;
             }
             let has_failed = !is_as_expected(command.expect, finished.exit);
-            let failure = has_failed.then(|| Failure::new(command, &finished));
+            let failure =
+                has_failed.then(|| Failure::new(command, &finished, self.executor.driver.timeout));
             piped = self.deliver(&command.stdout, finished.stdout)?;
             if command.stderr == Sink::Log && command.expect == Expect::Success && !has_failed {
                 let program = substitute::display(&command.program);
@@ -248,6 +255,10 @@ impl Shell<'_> {
             }
         }
         Ok(Piped::Output(piped))
+    }
+
+    pub fn into_remarks(self) -> Vec<Remark> {
+        self.remarks
     }
 
     /// Runs the steps as `;`, `&&` and `||` say, and gives FileCheck's input.
@@ -289,7 +300,7 @@ impl Shell<'_> {
 
 /// Most producers are one pipeline that touches no file, and save the making of a folder.
 fn needs_scratch(producer: &Producer) -> bool {
-    let writes = |command: &Command| command.redirected_to().any(|path| path != NULL_DEVICE);
+    let writes = |command: &Command| !written_by(command).is_empty();
     producer.steps.len() > 1
         || producer.file.is_some()
         || producer
@@ -339,11 +350,18 @@ impl Executor<'_> {
 
     /// Runs the commands that make a FileCheck's input.
     pub fn produce(&self, file_check: &FileCheck) -> Result<Produced> {
-        let scratch = needs_scratch(&file_check.producer)
-            .then(Scratch::new)
-            .transpose()?;
+        self.in_shell(&file_check.producer, |shell| shell.run(file_check))
+    }
+
+    /// Gives `work` a fresh shell, with the folder and the copy of the test that these steps need.
+    pub(super) fn in_shell<T>(
+        &self,
+        producer: &Producer,
+        work: impl FnOnce(Shell) -> Result<T>,
+    ) -> Result<T> {
+        let scratch = needs_scratch(producer).then(Scratch::new).transpose()?;
         let folder = scratch.as_ref().map(Scratch::path);
-        let copy = self.copy_for(&file_check.producer)?;
+        let copy = self.copy_for(producer)?;
         let shell = Shell {
             executor: self,
             paths: Paths {
@@ -356,6 +374,6 @@ impl Executor<'_> {
             remarks: Vec::new(),
             route: Route::Cached,
         };
-        shell.run(file_check)
+        work(shell)
     }
 }

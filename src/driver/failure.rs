@@ -1,5 +1,7 @@
 //! Explains a command that did not end as its RUN line expects.
 
+use std::time::Duration;
+
 use bstr::ByteSlice;
 
 use super::execute::Executor;
@@ -15,9 +17,11 @@ const TAIL_LINES: usize = 12;
 const LINE_CHARS: usize = 300;
 
 pub struct Failure {
-    program: String,
-    exit: Ending,
-    tail: Vec<String>,
+    pub program: String,
+    pub exit: Ending,
+    /// The end of what it printed.
+    pub tail: Vec<String>,
+    timeout: Duration,
 }
 
 /// A line of a tool's output, cut to a length that a message can hold.
@@ -72,7 +76,7 @@ pub fn tail(stderr: &[u8]) -> Vec<String> {
 }
 
 /// How a program ended, as the rest of a sentence about it.
-pub fn describe(exit: Ending, timeout: std::time::Duration) -> String {
+pub fn describe(exit: Ending, timeout: Duration) -> String {
     match exit {
         Ending::Code(0) => "succeeded, but `not` expects it to fail".to_owned(),
         Ending::Code(code) => format!("failed with exit code {code}"),
@@ -91,7 +95,7 @@ pub fn describe(exit: Ending, timeout: std::time::Duration) -> String {
 }
 
 impl Failure {
-    pub fn new(command: &Command, finished: &Finished) -> Self {
+    pub fn new(command: &Command, finished: &Finished, timeout: Duration) -> Self {
         let messages = if command.merges_stderr() {
             &finished.stdout
         } else {
@@ -101,6 +105,7 @@ impl Failure {
             program: substitute::display(&command.program),
             exit: finished.exit,
             tail: tail(messages),
+            timeout,
         }
     }
 
@@ -108,12 +113,13 @@ impl Failure {
         matches!(self.exit, Ending::TimedOut | Ending::TooMuchOutput)
     }
 
+    /// Such as "llc failed with exit code 1".
+    pub fn summary(&self) -> String {
+        format!("{} {}", self.program, describe(self.exit, self.timeout))
+    }
+
     pub fn explain(self, executor: &Executor, file_check: &FileCheck) -> Diagnostic {
-        let mut message = format!(
-            "{} {}",
-            self.program,
-            describe(self.exit, executor.driver.timeout)
-        );
+        let mut message = self.summary();
         let rejects_debug_flag = |line: &String| {
             line.contains("Unknown command line argument") && line.contains("-debug")
         };
@@ -122,9 +128,10 @@ impl Failure {
                 ": -debug-only needs an llc built with assertions (LLVM_ENABLE_ASSERTIONS=ON)",
             );
         }
-        Diagnostic::error(message)
-            .details(self.tail)
-            .help(format!("to reproduce it: {}", executor.spell(file_check)))
+        Diagnostic::error(message).details(self.tail).help(format!(
+            "to reproduce it: {}",
+            executor.spell(&file_check.producer)
+        ))
     }
 }
 

@@ -12,6 +12,7 @@ pub mod lit_config;
 pub mod open_files;
 mod paths;
 mod pipes;
+pub mod play;
 pub mod process;
 pub mod replacement;
 #[cfg(unix)]

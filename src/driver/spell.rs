@@ -5,15 +5,14 @@ use std::path::Path;
 use super::execute::Executor;
 use super::paths::Paths;
 use crate::lit::shell::{Command, EnvChanges, Expect, Sink, When};
-use crate::plan::file_check::FileCheck;
+use crate::plan::flow::Producer;
 use crate::support::diagnostic::shell_word;
 
 impl Executor<'_> {
     /// The producer as a shell command, with its temporary files in the current folder.
-    pub fn spell(&self, file_check: &FileCheck) -> String {
+    pub fn spell(&self, producer: &Producer) -> String {
         let mut text = String::new();
-        for step in file_check
-            .producer
+        for step in producer
             .steps
             .iter()
             .filter(|step| !step.commands.is_empty())

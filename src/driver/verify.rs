@@ -59,7 +59,7 @@ fn arguments(file_check: &FileCheck, check_file: &Path, paths: &Paths) -> Vec<Os
 }
 
 /// Our environment less `FILECHECK_OPTS`: how one user debugs must not change anyone's checks.
-fn without_users_options() -> Environment {
+pub fn without_users_options() -> Environment {
     const NAME: &str = "FILECHECK_OPTS";
     let mut env = Environment::default();
     // Only an unchanged environment can use the fork server.

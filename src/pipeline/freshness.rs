@@ -4,17 +4,23 @@
 //! [`Freshness::of`] lists.
 
 use super::outputs::Printed;
-use super::{Session, Site};
+use super::regenerate::Update;
 use crate::driver::cache::Record;
-use crate::plan::test::Test;
+
 use crate::support::diagnostic::Diagnostic;
 
 pub struct Freshness<'a>(Record<'a>);
 
 impl<'a> Freshness<'a> {
     /// `None` without a cache, and for the flags that edit RUN lines, which can run FileCheck.
-    pub fn of(session: &'a Session, site: &Site, test: &Test, printed: &Printed) -> Option<Self> {
-        let settings = &session.settings;
+    pub fn of(update: &Update<'a>, printed: &Printed) -> Option<Self> {
+        let Update {
+            session,
+            site,
+            test,
+            ..
+        } = *update;
+        let settings = update.settings();
         if settings.prefixes.edits_run_lines() {
             return None;
         }

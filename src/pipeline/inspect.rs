@@ -175,7 +175,7 @@ fn nothing_to_manage(test: &Test) -> Diagnostic {
     if let Some(line) = test.plan.hand_written_at {
         let cause =
             "every RUN line that reads llc's output has hand-written checks, such as this one";
-        let help = "--convert replaces them with generated ones";
+        let help = "--mend repairs them if they fail; --convert replaces them with generated ones";
         return Diagnostic::error(cause).at(line).help(help);
     }
     let cause = "no RUN line has FileCheck read this test's checks against llc's assembly or MIR";

@@ -50,6 +50,12 @@ impl Session {
                 answer,
             )
         };
+        if self.settings.judges {
+            // A verdict stands in for lit's, so whatever the config says of llc has to count.
+            let test = parse(self.lit_config(site))?;
+            unreadable::ensure_unneeded(&test)?;
+            return Ok(test);
+        }
         let mut test = parse(Answer::NotAsked)?;
         // A config can also make a plain word stand for llc or FileCheck.
         let misses_tools = test.plan.runs.is_empty() && !test.script.run_lines.is_empty();

@@ -1,10 +1,13 @@
 //! Takes one test from its bytes to a proposal. It saves nothing and prints nothing.
 
+mod causes;
 mod delegate;
 mod freshness;
 mod gated;
 mod inspect;
+mod judge;
 mod lit_config;
+mod mending;
 pub mod outcome;
 mod outputs;
 pub mod proposal;
@@ -100,6 +103,10 @@ impl Session {
         if site.config.excludes(&site.path) {
             return Err(Stop::skip(format!("{} excludes it", config::FILE_NAME)));
         }
+        if settings.mends {
+            // Which checks are whose is settled once the test is known to fail.
+            return Ok(Updater::Us);
+        }
         match Ownership::of_bytes(bytes) {
             Ownership::DoNotGenerate => {
                 Err(Stop::skip("its first line says not to autogenerate it"))
@@ -115,11 +122,20 @@ impl Session {
         }
     }
 
-    /// The test's fresh text, or why there is none.
-    pub fn propose(&self, site: &Site, text: Text, updater: &Updater) -> Attempt {
-        let attempt = match updater {
-            Updater::Us => regenerate::run(self, site, text),
+    /// The test's text with fresh checks, whether or not it passes as it is.
+    fn update(&self, site: &Site, text: Text, updater: &Updater) -> Attempt {
+        match updater {
+            Updater::Us => regenerate::run(self, &self.settings, site, text),
             Updater::Script(script) => delegate::run(self, site, script, text.bytes),
+        }
+    }
+
+    /// The test's new text, or why there is none.
+    pub fn propose(&self, site: &Site, text: Text, updater: &Updater) -> Attempt {
+        let attempt = if self.settings.judges {
+            mending::run(self, site, text, updater)
+        } else {
+            self.update(site, text, updater)
         };
         if self.settings.is_strict {
             attempt.with_warnings_as_errors()

@@ -65,6 +65,10 @@ impl Outcome {
             Err(Stop::Skipped(reason)) => (Applied::nothing(Status::Skipped), vec![reason]),
             Err(Stop::Failed(errors)) => (Applied::nothing(Status::Failed), errors),
         };
+        let mut judgement = proposal.judgement;
+        if status != Status::Updated {
+            judgement.passes = circumstances.passed;
+        }
         let fails_verification = matches!(proposal.verification, Verification::Rejected(_));
         let verdict = match proposal.verification {
             Verification::Rejected(complaint) => Some(complaint),
@@ -76,7 +80,7 @@ impl Outcome {
             status,
             fails_verification,
             failed_in_lit: false,
-            judgement: proposal.judgement,
+            judgement,
             messages: proposal
                 .warnings
                 .into_iter()

@@ -158,7 +158,7 @@ pub fn produce<'a>(update: &Update<'a>) -> Execution<'a> {
     let mut stop = None;
     for (run, result) in runs.into_iter().zip(results) {
         if update.settings().shows_commands {
-            commands.push(update.executor.spell(&run.file_check) + route_comment(&result));
+            commands.push(update.executor.spell(&run.file_check.producer) + route_comment(&result));
         }
         match (result, &run.file_check.gate) {
             (Ok(produced), _) => {
@@ -294,7 +294,7 @@ pub fn ensure_functions(update: &Update, table: &Table) -> Result<()> {
             let wanted = run.style.output_name();
             let cause =
                 format!("no function's {wanted} can be found in the output of this RUN line");
-            let command = update.executor.spell(&run.file_check);
+            let command = update.executor.spell(&run.file_check.producer);
             let error = Diagnostic::error(cause)
                 .at(run.line())
                 .details(test.functions_left())

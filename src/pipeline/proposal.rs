@@ -47,6 +47,14 @@ impl Stop {
         Stop::Skipped(Diagnostic::note(reason))
     }
 
+    /// The message that says why.
+    pub fn into_reason(self) -> Diagnostic {
+        match self {
+            Stop::Skipped(reason) => reason,
+            Stop::Failed(mut errors) => errors.pop().expect("a failure has a reason"),
+        }
+    }
+
     pub fn map(self, change: impl Fn(Diagnostic) -> Diagnostic) -> Self {
         match self {
             Stop::Skipped(reason) => Stop::Skipped(change(reason)),
@@ -69,6 +77,8 @@ pub struct Circumstances {
     pub commands: Vec<String>,
     /// Warnings about the machine rather than the test, which a batch shows once.
     pub machine_warnings: Vec<Diagnostic>,
+    /// Whether lit would pass the test as it was, if that was judged.
+    pub passed: Option<bool>,
 }
 
 pub struct Attempt {

@@ -28,16 +28,17 @@ pub struct Update<'a> {
     pub site: &'a Site,
     pub test: &'a Test<'a>,
     pub executor: Executor<'a>,
+    settings: &'a Settings,
     text: Text<'a>,
     /// The checks inside merge conflicts; `None` if the test has no conflict at all.
     disputed: Option<&'a [Disputed]>,
 }
 
 /// Regenerates a test, which may hold conflict markers. Messages have the given text's lines.
-pub fn run(session: &Session, site: &Site, text: Text) -> Attempt {
+pub fn run(session: &Session, settings: &Settings, site: &Site, text: Text) -> Attempt {
     let resolved = match conflicts::resolve(text.bytes) {
         Ok(Some(resolved)) => resolved,
-        Ok(None) => return run_resolved(session, site, text, None),
+        Ok(None) => return run_resolved(session, settings, site, text, None),
         Err(error) => return Attempt::stopped(error),
     };
     let text = Text {
@@ -45,7 +46,7 @@ pub fn run(session: &Session, site: &Site, text: Text) -> Attempt {
         is_on_disk: false,
         ..text
     };
-    let attempt = run_resolved(session, site, text, Some(&resolved.disputed));
+    let attempt = run_resolved(session, settings, site, text, Some(&resolved.disputed));
     let relocate = |message| resolved.relocate(message);
     let result = match attempt.result {
         Ok(proposal) => {
@@ -62,13 +63,14 @@ pub fn run(session: &Session, site: &Site, text: Text) -> Attempt {
 
 fn run_resolved(
     session: &Session,
+    settings: &Settings,
     site: &Site,
     text: Text,
     disputed: Option<&[Disputed]>,
 ) -> Attempt {
     let toolchain = session.toolchain(site);
     let (commands, result) =
-        match parse_and_inspect(session, site, text, disputed.unwrap_or_default()) {
+        match parse_and_inspect(session, settings, site, text, disputed.unwrap_or_default()) {
             Ok((test, warnings)) => {
                 let executor = Executor {
                     driver: &session.driver,
@@ -80,6 +82,7 @@ fn run_resolved(
                 };
                 Update {
                     session,
+                    settings,
                     site,
                     test: &test,
                     executor,
@@ -102,6 +105,7 @@ fn run_resolved(
         toolchain: Some(toolchain),
         commands,
         machine_warnings,
+        passed: None,
     };
     Attempt {
         circumstances,
@@ -112,11 +116,11 @@ fn run_resolved(
 /// The parsed test, with the warnings that need no command to run.
 fn parse_and_inspect<'a>(
     session: &Session,
+    settings: &Settings,
     site: &Site,
     text: Text<'a>,
     disputed: &[Disputed],
 ) -> std::result::Result<(Test<'a>, Vec<Diagnostic>), Stop> {
-    let settings = &session.settings;
     let requested = Requested {
         retired_prefixes: text.retired.to_vec(),
         ..settings.requested.clone()
@@ -129,7 +133,7 @@ fn parse_and_inspect<'a>(
 
 impl Update<'_> {
     pub fn settings(&self) -> &Settings {
-        &self.session.settings
+        self.settings
     }
 
     pub fn release(&self) -> Release {
@@ -165,7 +169,7 @@ impl Update<'_> {
         if is_merging {
             return self.propose(printed);
         }
-        let Some(freshness) = Freshness::of(self.session, self.site, self.test, &printed) else {
+        let Some(freshness) = Freshness::of(self, &printed) else {
             return self.propose(printed);
         };
         if let Some(warnings) = freshness.recall() {

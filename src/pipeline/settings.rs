@@ -5,11 +5,15 @@ use crate::prefixes;
 use crate::review::Detail;
 use crate::target::release::Release;
 
+#[derive(Clone)]
 pub struct Settings {
     pub requested: Requested,
     /// `--llvm-release`, which overrules what llc reports.
     pub release: Option<Release>,
     pub prefixes: prefixes::Request,
+    /// Whether a test that passes is left alone, as by `--failing` and `--mend`.
+    pub judges: bool,
+    pub mends: bool,
     pub update_only: bool,
     pub force_update: bool,
     pub delegate: bool,

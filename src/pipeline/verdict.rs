@@ -1,5 +1,4 @@
 //! Whether lit would pass a test, and what is left for a person if not.
-#![allow(dead_code)]
 
 use crate::mend::LineEdit;
 use crate::support::diagnostic::Diagnostic;

@@ -40,7 +40,7 @@ struct Trial<'a> {
 }
 
 /// Whether a command that sees comments too, such as `sed` or `split-file`, reads the test.
-fn reads_comments(producer: &Producer, test: &Test) -> bool {
+pub fn reads_comments(producer: &Producer, test: &Test) -> bool {
     producer.commands().any(|command| {
         let is_compiler =
             test.plan.llc_names.contains(&command.program) || command.program == "opt";
@@ -243,8 +243,7 @@ fn weigh(trial: &Trial, complaint: Diagnostic) -> Result<Verification> {
         return Err(refusal("the test passes as it is, and is left so", help));
     }
     if keeps_hand_written_checks(trial.new) {
-        let help = "look at the hand-written checks outside the functions; \
-                    --convert moves or replaces them";
+        let help = "--mend also repairs the hand-written checks outside the functions";
         return Ok(Verification::Rejected(complaint.help(help)));
     }
     Ok(Verification::Rejected(complaint))

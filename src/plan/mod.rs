@@ -13,3 +13,4 @@ mod slips;
 pub mod strays;
 pub mod test;
 pub mod unreadable;
+pub mod whole;

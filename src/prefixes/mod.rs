@@ -25,6 +25,7 @@ use crate::testfile::edit::Edit;
 use run_line::PrefixOptions;
 use scheme::{Problem, Scheme};
 
+#[derive(Clone, Copy)]
 pub struct Request {
     pub fixes: bool,
     /// For `--merge-prefixes`: how many prefixes it may add.

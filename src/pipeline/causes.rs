@@ -1,0 +1,193 @@
+//! Puts a test's failure into the words of a leftover, so that equal causes can be counted once.
+
+use bstr::ByteSlice;
+use regex::regex;
+
+use super::judge::Checked;
+use super::verdict::{Cause, Leftover};
+use crate::driver::execute::Remark;
+use crate::driver::failure::{self, Failure, excerpt, is_ignored_request};
+use crate::driver::process::Ending;
+use crate::mend::{Reason, Refusal};
+use crate::plan::test::Test;
+use crate::support::diagnostic::Diagnostic;
+use crate::support::ids::LineId;
+
+fn leftover(cause: Cause, gist: impl Into<String>, message: Diagnostic) -> Leftover {
+    Leftover {
+        cause,
+        gist: gist.into(),
+        message,
+        nearest: None,
+    }
+}
+
+/// A leftover whose message says it all.
+pub fn plain(cause: Cause, message: Diagnostic) -> Leftover {
+    leftover(cause, message.message.clone(), message)
+}
+
+/// A tool's error without the places and names that differ from test to test.
+fn gist_of(said: &[String]) -> Option<String> {
+    let error = regex!(
+        r"(?:.*error:|ERROR:|(Assertion .*)|(Unknown command line argument .*?)\.  Try.*)(.*)"
+    );
+    let found = said.iter().find_map(|line| error.captures(line))?;
+    let text = found.iter().skip(1).flatten().next()?.as_str().trim();
+    let particular = regex!(r"^\S+:[0-9]+:[0-9]+: |in function \S+ .*?: |[%@][-\w.$]+|0x[0-9a-f]+");
+    let general = |found: &regex::Captures| if found[0].ends_with(' ') { "" } else { "…" };
+    Some(particular.replace_all(text, general).into_owned())
+}
+
+fn ignoring(text: &str, line: LineId) -> Leftover {
+    let help = "correct the RUN line; mending the checks would turn off what the test is for";
+    let message = Diagnostic::error(format!("llc says: {text}"))
+        .at(line)
+        .help(help);
+    leftover(Cause::IgnoredRequest, text, message)
+}
+
+/// A command that did not end as its RUN line expects.
+pub fn of_command(failure: &Failure, line: LineId) -> Leftover {
+    if let Some(text) = failure.tail.iter().find(|text| is_ignored_request(text)) {
+        return ignoring(text, line);
+    }
+    let summary = failure.summary();
+    let is_llc = failure.program.starts_with("llc");
+    let cause = match failure.exit {
+        Ending::Code(0) => Cause::ErrorGone,
+        Ending::Code(_) if is_llc => Cause::RejectsInput,
+        Ending::Crashed(_) if is_llc => Cause::Crashes,
+        _ => Cause::Other,
+    };
+    let said = gist_of(&failure.tail).filter(|_| cause != Cause::ErrorGone);
+    let message = Diagnostic::error(&summary).at(line).details(&failure.tail);
+    leftover(cause, said.unwrap_or(summary), message)
+}
+
+/// What llc goes on without, in a test whose checks fail, unless the test expects that message.
+pub fn ignored_request(test: &Test, remarks: &[Remark], checked: &[Checked]) -> Option<Leftover> {
+    let find = |text: &[u8]| {
+        text.lines()
+            .take(20)
+            .map(excerpt)
+            .find(|line| is_ignored_request(line))
+    };
+    for remark in remarks {
+        if let Some(text) = find(&remark.text) {
+            return Some(ignoring(&text, remark.line));
+        }
+    }
+    // With `2>&1` the message goes to FileCheck, which passes over it.
+    let expects_it = ["ignoring", "recognized"]
+        .iter()
+        .any(|word| test.source.bytes.contains_str(word));
+    for checked in checked
+        .iter()
+        .filter(|checked| checked.complaint.is_some() && !expects_it)
+    {
+        let file_check = test
+            .plan
+            .file_checks()
+            .find(|check| check.position == checked.position)?;
+        if let Some(text) = find(&checked.input) {
+            return Some(ignoring(&text, file_check.line));
+        }
+    }
+    None
+}
+
+/// FileCheck's own complaint, where no repair has been tried.
+pub fn of_complaint(complaint: &Diagnostic) -> Leftover {
+    let is_forbidden = complaint
+        .details
+        .iter()
+        .any(|line| line.contains("excluded string found"));
+    let (cause, gist) = if is_forbidden {
+        (Cause::ForbiddenText, "a -NOT check matches")
+    } else {
+        (Cause::NoRepair, "a check does not match")
+    };
+    let message = Diagnostic {
+        message: gist.to_owned(),
+        help: None,
+        ..complaint.clone()
+    };
+    // FileCheck quotes the line of output below each of its notes.
+    let mut lines = complaint.details.windows(2);
+    let nearest = lines
+        .rfind(|pair| pair[0].starts_with("<stdin>:"))
+        .map(|pair| pair[1].trim().to_owned());
+    Leftover {
+        nearest,
+        ..leftover(cause, gist, message)
+    }
+}
+
+pub fn of_refusal(refusal: Refusal) -> Leftover {
+    let (cause, gist) = match refusal.reason {
+        Reason::NotMatches => (Cause::ForbiddenText, "a -NOT check matches"),
+        Reason::Ambiguous => (Cause::Ambiguous, "a check fits several lines equally well"),
+        Reason::RunLinesDisagree => (Cause::Ambiguous, "RUN lines that share a check now differ"),
+        Reason::NoPlacement => (Cause::NoRepair, "no line of the output is like the check"),
+        Reason::TooDifferent => (Cause::NoRepair, "the nearest line is too unlike the check"),
+        Reason::OtherInstruction => (Cause::NoRepair, "the nearest line is another instruction"),
+        Reason::StaleNot => (
+            Cause::NoRepair,
+            "a -NOT check would no longer forbid anything",
+        ),
+        Reason::OrderMatters => (Cause::NoRepair, "the lines have changed their order"),
+        Reason::LabelMissing => (Cause::NoRepair, "a -LABEL is not in the output"),
+        Reason::DisguisedRewrite => (
+            Cause::NoRepair,
+            "one line is gone, and another in its place",
+        ),
+        Reason::TooLarge => (Cause::NoRepair, "the search for a repair passes its limit"),
+        Reason::Unreadable => (Cause::NoRepair, "a check cannot be read"),
+    };
+    let run_line = format!("under the RUN line at line {}", refusal.run_line.number());
+    let message = Diagnostic::error(refusal.message)
+        .at(refusal.line)
+        .details([run_line]);
+    Leftover {
+        nearest: refusal.nearest,
+        ..leftover(cause, gist, message)
+    }
+}
+
+pub fn under_lit(code: &str, output: &str) -> Leftover {
+    let said = failure::tail(output.as_bytes());
+    let message = Diagnostic::error(format!("lit reports {code}")).details(said);
+    plain(Cause::Other, message.help("run lit with -v on the test"))
+}
+
+pub fn unexpected_pass() -> Leftover {
+    let message = Diagnostic::error("the test passes although it is marked XFAIL");
+    plain(
+        Cause::UnexpectedPass,
+        message.help("remove the `XFAIL:` line"),
+    )
+}
+
+pub fn no_run_line() -> Leftover {
+    plain(
+        Cause::Other,
+        Diagnostic::error("the test has no RUN line").at(LineId::FIRST),
+    )
+}
+
+pub fn not_judged(error: Diagnostic) -> Leftover {
+    plain(Cause::NotJudged, error)
+}
+
+pub fn needs_lit(test: &Test) -> Leftover {
+    let unreadable = test
+        .script
+        .run_lines
+        .iter()
+        .find(|line| line.unreadable.is_some());
+    let error = Diagnostic::error("a RUN line needs a shell, and no lit is at hand to run it")
+        .at(unreadable.map_or(LineId::FIRST, |line| line.lines.start))
+        .help("put lit on PATH, and run this inside the test suite");
+    not_judged(error)
+}
