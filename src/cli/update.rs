@@ -16,7 +16,7 @@ use crate::report::html::Page;
 use crate::report::patch::Patch;
 use crate::report::summary::Summary;
 use crate::report::text::{self, Messages};
-use crate::report::{self, Format, Reporter, Totals};
+use crate::report::{self, Format, Purpose, Reporter, Totals};
 use crate::support::diagnostic::Result;
 use crate::support::git::history::Revision;
 
@@ -47,15 +47,29 @@ fn prints_text(flags: &Flags) -> bool {
     flags.output.format == Format::Text && !flags.action.diff
 }
 
+fn purpose(flags: &Flags) -> Purpose {
+    if flags.mode() == Mode::Review {
+        Purpose::Review
+    } else if flags.action.mend {
+        Purpose::Mend
+    } else if flags.action.failing {
+        Purpose::UpdateFailing
+    } else {
+        Purpose::Update
+    }
+}
+
 impl<'a> Views<'a> {
     fn new(flags: &'a Flags, mend_command: &'a str) -> Result<Self> {
         let output = &flags.output;
+        let results = text::Results {
+            is_quiet: output.quiet,
+            purpose: purpose(flags),
+        };
         let reporter = if flags.action.diff {
-            Box::new(Patch {
-                is_quiet: output.quiet,
-            })
+            Box::new(Patch { results })
         } else {
-            report::reporter(output.format, output.quiet, mend_command)
+            report::reporter(output.format, results, mend_command)
         };
         // Only text may pass the colour filter: it would strip bytes from a patch.
         let stdout: Box<dyn Write> = if prints_text(flags) {
@@ -69,13 +83,10 @@ impl<'a> Views<'a> {
             reporter,
             stdout,
             written: Ok(()),
-            messages: Messages::new(output.quiet, output.format == Format::Text),
+            messages: Messages::new(output.quiet, output.verbose, output.format == Format::Text),
             summary: Summary::default(),
             page: output.html.as_deref().map(Page::new).transpose()?,
-            totals: Totals {
-                is_review: flags.mode() == Mode::Review,
-                ..Totals::default()
-            },
+            totals: Totals::new(purpose(flags)),
         })
     }
 
@@ -128,7 +139,7 @@ impl<'a> Views<'a> {
 fn conclude(totals: &Totals) -> Conclusion {
     if totals.failed > 0 {
         Conclusion::Error
-    } else if totals.stale + totals.fail_verification > 0 {
+    } else if totals.needs_attention() {
         Conclusion::NeedsAttention
     } else {
         Conclusion::Success

@@ -99,7 +99,8 @@ impl Outcome {
 
     /// Whether lit failed it and there is no update for it, so that it will fail again.
     pub fn still_fails_in_lit(&self) -> bool {
-        self.failed_in_lit && !matches!(self.status, Status::Updated | Status::Stale)
+        let has_update = matches!(self.status, Status::Updated | Status::Stale);
+        self.failed_in_lit && !has_update && self.judgement.passes != Some(true)
     }
 
     pub fn all_messages(&self) -> impl Iterator<Item = &Diagnostic> {

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::text::printable;
-use super::{Reporter, STILL_FAILS, Totals, place, stale_message};
+use super::{Reporter, STILL_FAILS, Totals};
+use super::{messages_of, only_failed_in_lit, place, repairs, stale_message};
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::support::diagnostic::Severity;
 
@@ -92,10 +93,10 @@ impl Reporter for Annotations {
                 stale_message(outcome, &self.mend_command),
             ));
         }
-        if outcome.still_fails_in_lit() {
+        if only_failed_in_lit(outcome) {
             entries.push((Severity::Warning, None, STILL_FAILS.to_owned()));
         }
-        for message in &outcome.messages {
+        for message in [repairs::as_messages(outcome), messages_of(outcome)].concat() {
             entries.push((message.severity, message.line, message.full_text()));
         }
         let mut counts_by_severity = [0; 3];

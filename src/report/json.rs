@@ -2,10 +2,12 @@
 
 use std::io::{self, Write};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Reporter, Totals, stale_names};
+use super::{Reporter, Totals, leftovers, stale_names};
+use crate::mend::LineEdit;
 use crate::pipeline::outcome::Outcome;
+use crate::pipeline::verdict::Leftover;
 
 const OPENING: &str = r#"{"version": 1, "files": ["#;
 
@@ -16,13 +18,18 @@ pub struct Json {
 
 impl Reporter for Json {
     fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+        let judgement = &outcome.judgement;
+        let left_message = judgement.left.as_ref().map(leftovers::as_message);
         let mut file = json!({
             "path": outcome.path.to_string_lossy(),
             "status": outcome.status,
             "fails_verification": outcome.fails_verification,
             "functions": stale_names(outcome),
-            "messages": outcome.all_messages().collect::<Vec<_>>(),
+            "messages": outcome.all_messages().chain(&left_message).collect::<Vec<_>>(),
             "changes": outcome.changes,
+            "passes": judgement.passes,
+            "repairs": judgement.repairs.iter().map(repair).collect::<Vec<_>>(),
+            "left": judgement.left.as_ref().map(leftover),
         });
         if outcome.failed_in_lit {
             file["still_fails_in_lit"] = json!(outcome.still_fails_in_lit());
@@ -38,4 +45,17 @@ impl Reporter for Json {
         }
         writeln!(out, "\n], \"totals\": {}}}", json!(totals))
     }
+}
+
+fn repair(edit: &LineEdit) -> Value {
+    json!({"line": edit.line.number(), "old": edit.old, "new": edit.new})
+}
+
+fn leftover(left: &Leftover) -> Value {
+    json!({
+        "cause": leftovers::wording(left.cause).key,
+        "gist": left.gist,
+        "line": left.message.line,
+        "nearest": left.nearest,
+    })
 }

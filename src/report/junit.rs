@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use regex::{Captures, regex};
 
-use super::{Reporter, STILL_FAILS, Totals, place, stale_message};
+use super::{Reporter, STILL_FAILS, Totals};
+use super::{leftovers, messages_of, only_failed_in_lit, place, repairs, stale_message};
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::support::diagnostic::Severity;
 
@@ -28,12 +29,16 @@ impl Junit {
     fn result(&self, outcome: &Outcome) -> (TestCaseStatus, String) {
         let error = TestCaseStatus::non_success(NonSuccessKind::Error);
         let failure = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        if let Some(left) = &outcome.judgement.left {
+            let title = leftovers::wording(left.cause).title;
+            return (failure, format!("{title}: {}", left.gist));
+        }
         match outcome.status {
             Status::Failed => (error, cause(outcome)),
             Status::Stale => (failure, stale_message(outcome, &self.mend_command)),
             _ if outcome.fails_verification => (failure, cause(outcome)),
             Status::Skipped => (TestCaseStatus::skipped(), cause(outcome)),
-            Status::Unchanged if outcome.failed_in_lit => {
+            Status::Unchanged if outcome.still_fails_in_lit() => {
                 (TestCaseStatus::skipped(), STILL_FAILS.to_owned())
             }
             Status::Unchanged | Status::Updated => (TestCaseStatus::success(), String::new()),
@@ -85,15 +90,20 @@ fn cause(outcome: &Outcome) -> String {
     }
 }
 
-/// Every message in full, each after its place and severity.
+/// Every repair and message in full, each after its place and severity.
 fn all_messages(outcome: &Outcome) -> String {
     let mut text = String::new();
-    for message in outcome.all_messages() {
+    let messages = [
+        outcome.shared_warnings.clone(),
+        repairs::as_messages(outcome),
+        messages_of(outcome),
+    ];
+    for message in messages.concat() {
         let place = place(&outcome.path.to_string_lossy(), message.line);
         let severity = message.severity.name();
         text += &format!("{place}: {severity}: {}\n", message.full_text());
     }
-    if outcome.still_fails_in_lit() {
+    if only_failed_in_lit(outcome) {
         text += &format!("{}: warning: {STILL_FAILS}\n", outcome.path.display());
     }
     text

@@ -4,15 +4,18 @@ mod github;
 pub mod html;
 mod json;
 mod junit;
+mod leftovers;
 pub mod patch;
+mod repairs;
 pub mod summary;
 pub mod text;
+mod totals;
 
-use std::fmt;
 use std::io::{self, Write};
 
-use crate::pipeline::outcome::{Outcome, Status};
-use crate::support::diagnostic::{comma_list, count};
+use crate::pipeline::outcome::Outcome;
+use crate::support::diagnostic::{Diagnostic, comma_list};
+pub use totals::{Purpose, Totals};
 
 const STILL_FAILS: &str = "it failed in lit, and was not changed";
 
@@ -34,91 +37,26 @@ pub trait Reporter {
 
 /// The view for a format.
 ///
-/// `mend_command` is the invocation that would update the stale tests, without their paths.
-pub fn reporter(format: Format, is_quiet: bool, mend_command: &str) -> Box<dyn Reporter> {
+/// `results` is the view for text. `mend_command` is the invocation that would update the stale
+/// tests, without their paths.
+pub fn reporter(format: Format, results: text::Results, mend_command: &str) -> Box<dyn Reporter> {
     match format {
-        Format::Text => Box::new(text::Results { is_quiet }),
+        Format::Text => Box::new(results),
         Format::Json => Box::new(json::Json::default()),
         Format::Junit => Box::new(junit::Junit::new(mend_command)),
         Format::Github => Box::new(github::Annotations::new(mend_command)),
     }
 }
 
-/// The counts that close a report. Their names are keys of the JSON format.
-#[derive(Default, serde::Serialize)]
-pub struct Totals {
-    pub updated: usize,
-    pub stale: usize,
-    pub unchanged: usize,
-    pub skipped: usize,
-    pub failed: usize,
-    /// Among the updated and stale ones.
-    pub fail_verification: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub lines_saved: Option<i64>,
-    /// Whether the tests were only compared with a revision.
-    #[serde(skip)]
-    pub is_review: bool,
+/// Every message about a test, with the reason why it is left to a person last.
+fn messages_of(outcome: &Outcome) -> Vec<Diagnostic> {
+    let left = outcome.judgement.left.as_ref().map(leftovers::as_message);
+    outcome.messages.iter().cloned().chain(left).collect()
 }
 
-impl Totals {
-    /// Counts one test.
-    pub fn add(&mut self, outcome: &Outcome) {
-        match outcome.status {
-            Status::Updated => self.updated += 1,
-            Status::Stale => self.stale += 1,
-            Status::Unchanged => self.unchanged += 1,
-            Status::Skipped => self.skipped += 1,
-            Status::Failed => self.failed += 1,
-        }
-        if outcome.fails_verification {
-            self.fail_verification += 1;
-        }
-        if let Some(saved) = outcome.lines_saved {
-            self.lines_saved = Some(self.lines_saved.unwrap_or(0) + saved);
-        }
-    }
-
-    /// Each count of tests, with its word.
-    fn by_status(&self) -> [(usize, &'static str); 5] {
-        let unchanged = if self.is_review {
-            "reviewed"
-        } else {
-            "unchanged"
-        };
-        [
-            (self.updated, "updated"),
-            (self.stale, "stale"),
-            (self.unchanged, unchanged),
-            (self.skipped, "skipped"),
-            (self.failed, "failed"),
-        ]
-    }
-}
-
-/// As in `3 tests: 2 updated, 1 failed`.
-impl fmt::Display for Totals {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let mut total = 0;
-        let mut parts = Vec::new();
-        for (number, word) in self.by_status() {
-            if number > 0 {
-                total += number;
-                parts.push(format!("{number} {word}"));
-            }
-        }
-        if total == 0 {
-            return write!(formatter, "no tests selected");
-        }
-        write!(formatter, "{}: {}", count(total, "test"), parts.join(", "))?;
-        if self.fail_verification > 0 {
-            write!(formatter, "; FileCheck rejects {}", self.fail_verification)?;
-        }
-        if let Some(saved) = self.lines_saved {
-            write!(formatter, "; {saved} check lines saved")?;
-        }
-        Ok(())
-    }
+/// Whether lit failed a test that has no update, and no verdict of ours says more.
+fn only_failed_in_lit(outcome: &Outcome) -> bool {
+    outcome.still_fails_in_lit() && outcome.judgement.left.is_none()
 }
 
 /// `a.ll:3`, or `a.ll` if the line is not known.

@@ -18,25 +18,17 @@ const CONTEXT_LINES: usize = 3;
 
 /// Prints the patch. Standard output is for it alone, so the usual results go to standard error.
 pub struct Patch {
-    pub is_quiet: bool,
-}
-
-impl Patch {
-    fn results(&self) -> text::Results {
-        text::Results {
-            is_quiet: self.is_quiet,
-        }
-    }
+    pub results: text::Results,
 }
 
 impl Reporter for Patch {
     fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-        let _ = self.results().file(outcome, &mut anstream::stderr());
+        let _ = self.results.file(outcome, &mut anstream::stderr());
         out.write_all(&outcome.patch)
     }
 
     fn finish(&mut self, totals: &Totals, _: &mut dyn Write) -> io::Result<()> {
-        let _ = self.results().finish(totals, &mut anstream::stderr());
+        let _ = self.results.finish(totals, &mut anstream::stderr());
         Ok(())
     }
 }

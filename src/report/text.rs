@@ -9,16 +9,18 @@ use std::path::{Path, PathBuf};
 use anstyle::{AnsiColor, Style};
 use regex::{Captures, regex};
 
-use super::{Reporter, Totals, place, stale_names};
+use super::leftovers::Leftovers;
+use super::repairs::{self, ToReview};
+use super::{Purpose, Reporter, Totals, only_failed_in_lit, place, stale_names};
 use crate::driver::tools::Toolchain;
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::support::diagnostic::{Diagnostic, Severity, comma_list, count, shell_word};
 
-const BOLD: Style = Style::new().bold();
+pub(super) const BOLD: Style = Style::new().bold();
 const CYAN: Style = AnsiColor::Cyan.on_default().bold();
-const GREEN: Style = AnsiColor::Green.on_default().bold();
-const RED: Style = AnsiColor::Red.on_default().bold();
-const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+pub(super) const GREEN: Style = AnsiColor::Green.on_default().bold();
+pub(super) const RED: Style = AnsiColor::Red.on_default().bold();
+pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
 /// Shows control characters, so that a name or a tool's output cannot drive the terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -94,18 +96,26 @@ fn render(path: Option<&Path>, message: &Diagnostic) -> String {
     text
 }
 
-/// A line for each changed file, and the closing count.
+/// A line for each changed file, its repairs, and the closing count.
 pub struct Results {
     pub is_quiet: bool,
+    pub purpose: Purpose,
 }
 
 impl Reporter for Results {
     fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+        let (updated, stale) = match self.purpose {
+            Purpose::Mend => ("mended", "can mend"),
+            _ => ("updated", "stale"),
+        };
+        let repairs = repairs::render(outcome);
         match outcome.status {
-            Status::Updated if !self.is_quiet => writeln!(out, "{}", updated_line(outcome)),
-            Status::Stale => writeln!(out, "{}", stale_line(outcome)),
-            _ => Ok(()),
+            Status::Updated if self.is_quiet && repairs.is_empty() => {}
+            Status::Updated => writeln!(out, "{}", updated_line(updated, outcome))?,
+            Status::Stale => writeln!(out, "{}", stale_line(stale, outcome))?,
+            _ => {}
         }
+        out.write_all(repairs.as_bytes())
     }
 
     fn finish(&mut self, totals: &Totals, out: &mut dyn Write) -> io::Result<()> {
@@ -117,8 +127,8 @@ impl Reporter for Results {
 }
 
 /// `updated a.ll`, with what merging prefixes has saved.
-fn updated_line(outcome: &Outcome) -> String {
-    let mut line = format!("{GREEN}updated{GREEN:#} {}", printable_path(&outcome.path));
+fn updated_line(verb: &str, outcome: &Outcome) -> String {
+    let mut line = format!("{GREEN}{verb}{GREEN:#} {}", printable_path(&outcome.path));
     if let Some(saved) = outcome.lines_saved {
         line += &format!(" ({saved} check lines saved)");
     }
@@ -126,8 +136,8 @@ fn updated_line(outcome: &Outcome) -> String {
 }
 
 /// `stale a.ll: f, g`.
-fn stale_line(outcome: &Outcome) -> String {
-    let mut line = format!("{YELLOW}stale{YELLOW:#} {}", printable_path(&outcome.path));
+fn stale_line(word: &str, outcome: &Outcome) -> String {
+    let mut line = format!("{YELLOW}{word}{YELLOW:#} {}", printable_path(&outcome.path));
     let names = comma_list(stale_names(outcome));
     if !names.is_empty() {
         line += &format!(": {}", printable(&names));
@@ -139,6 +149,7 @@ fn stale_line(outcome: &Outcome) -> String {
 #[derive(Default)]
 pub struct Messages {
     pub is_quiet: bool,
+    is_verbose: bool,
     /// Off for the formats that carry the messages themselves.
     pub shows_files: bool,
     /// What is said only once in a batch.
@@ -146,12 +157,15 @@ pub struct Messages {
     stale: Vec<PathBuf>,
     /// A line for each of lit's failures that has no update.
     still_failing: Vec<String>,
+    to_review: ToReview,
+    leftovers: Leftovers,
 }
 
 impl Messages {
-    pub fn new(is_quiet: bool, shows_files: bool) -> Self {
+    pub fn new(is_quiet: bool, is_verbose: bool, shows_files: bool) -> Self {
         Messages {
             is_quiet,
+            is_verbose,
             shows_files,
             ..Messages::default()
         }
@@ -172,11 +186,15 @@ impl Messages {
         }
         if self.shows_files {
             self.print_messages_of(outcome);
+            self.to_review.add(outcome);
+            if let Some(left) = &outcome.judgement.left {
+                self.leftovers.add(&outcome.path, left);
+            }
         }
         if outcome.status == Status::Stale {
             self.stale.push(outcome.path.clone());
         }
-        if outcome.still_fails_in_lit() {
+        if only_failed_in_lit(outcome) {
             let reason = match outcome.status {
                 Status::Skipped => "skipped",
                 Status::Failed => "error",
@@ -216,13 +234,25 @@ impl Messages {
         }
     }
 
-    /// Names the failures of lit's that remain, then the command that mends the stale tests.
+    /// Says what there is to review, to run, and to do by hand.
     pub fn finish(&self, mend_command: &str, reads_index: bool) {
+        let _ = write!(anstream::stderr(), "{}", self.to_review.render());
+        self.print_failures_of_lit();
+        self.print_command(mend_command, reads_index);
+        let leftovers = self.leftovers.render(self.is_verbose);
+        let _ = write!(anstream::stderr(), "{leftovers}");
+    }
+
+    fn print_failures_of_lit(&self) {
         if !self.still_failing.is_empty() {
             let tests = count(self.still_failing.len(), "test");
             print_line(&format!("{tests} failed in lit and did not change:"));
             self.still_failing.iter().for_each(|line| print_line(line));
         }
+    }
+
+    /// Prints the command that updates the stale tests.
+    fn print_command(&self, mend_command: &str, reads_index: bool) {
         if self.stale.is_empty() || !self.shows_files {
             return;
         }

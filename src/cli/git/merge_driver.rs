@@ -143,7 +143,7 @@ fn report(path: &Path, attempt: Attempt) {
     for message in &mut outcome.messages {
         message.line = None;
     }
-    Messages::new(false, true).file(&outcome);
+    Messages::new(false, false, true).file(&outcome);
 }
 
 /// Leaves the result in ours, as git expects, and says whether the merge is clean.
