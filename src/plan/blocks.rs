@@ -22,6 +22,8 @@ pub struct Block {
     pub style: StyleRef,
     /// Whether it has exactly the place and the layout that an updater gives it.
     pub is_generated: bool,
+    /// Whether its first lines are padded as by an updater, whatever follows them.
+    pub starts_as_generated: bool,
     /// Whether it stands between the test's functions, for one that only llc's MIR has.
     pub is_added: bool,
 }
@@ -94,6 +96,11 @@ pub fn find(
             is_added,
             lines: line.until(line + 1 + checks.len()),
             style,
+            starts_as_generated: is_in_place
+                && style.habits().pads_checks
+                && checks
+                    .get(..2)
+                    .is_some_and(|first| style.has_generated_layout(first, options)),
             is_generated: is_in_place
                 && style.has_generated_layout(&checks, options)
                 && !checks.iter().any(|check| check.is_literal),

@@ -92,8 +92,10 @@ pub struct Planner<'a> {
     pub style: StyleRef,
     /// Whether to take over lines whose checks are hand-written.
     pub converts: bool,
-    #[allow(dead_code)]
+    /// For `--mend`, which renews blocks around hand-written checks.
     pub keeps_hand_written: bool,
+    /// Whether the note names a script that we stand in for.
+    pub has_our_note: bool,
 }
 
 impl Planner<'_> {
@@ -118,7 +120,13 @@ impl Planner<'_> {
                 plan.others.push(file_check.clone());
                 continue;
             };
-            let replaces_any_check = self.converts || self.is_managed_by_llvm(file_check);
+            let is_mended = self.keeps_hand_written && self.has_traces_of_blocks(file_check);
+            if self.keeps_hand_written && !is_mended && !self.has_our_note && !self.converts {
+                plan.others.push(file_check.clone());
+                continue;
+            }
+            let replaces_any_check =
+                self.converts || is_mended || self.is_managed_by_llvm(file_check);
             if !replaces_any_check
                 && let Some(line) = self.first_hand_written(file_check, &hand_written)
             {
@@ -191,6 +199,12 @@ impl Planner<'_> {
         self.blocks
             .iter()
             .any(|block| block.is_generated && file_check.lists(&block.prefix))
+    }
+
+    /// As [`Planner::has_blocks`], but hand-written checks may have been added to all of them.
+    fn has_traces_of_blocks(&self, file_check: &FileCheck) -> bool {
+        let mut listed = self.blocks.iter().filter(|it| file_check.lists(&it.prefix));
+        listed.any(|block| block.is_generated || block.starts_as_generated)
     }
 
     /// Warns if one hand-written line keeps generated blocks from being updated.

@@ -121,6 +121,7 @@ impl<'a> Test<'a> {
             style,
             converts: requested.converts,
             keeps_hand_written: requested.keeps_hand_written,
+            has_our_note: ownership.is_ours(),
         };
         let plan = planner.plan(&file_checks);
 

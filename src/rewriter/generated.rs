@@ -92,7 +92,8 @@ fn drop_old(selection: &Selection, edit: &mut Edit) {
     let mut previous_end = None;
     for block in test.blocks_outside_functions() {
         let is_replaced = block.is_generated || printed.contains(block.function.as_str());
-        if !is_replaced || !test.manages(&block.prefix, block.lines.start) {
+        let is_in_place = selection.keeping.has_block_at(block.lines.start);
+        if !is_replaced || is_in_place || !test.manages(&block.prefix, block.lines.start) {
             continue;
         }
         if let Some(between) = previous_end
@@ -116,8 +117,8 @@ pub fn place(selection: &Selection, layout: &mut Layout, edit: &mut Edit) {
         .filter(|(_, row, _)| row.function.is_none());
     let mut texts: IndexMap<LineId, String> = IndexMap::new();
     // The table has these rows in the order of `find`.
-    for (added, (id, _, choice)) in find(test, &table.outputs).iter().zip(rows) {
-        for &block in &choice.blocks {
+    for (added, (id, ..)) in find(test, &table.outputs).iter().zip(rows) {
+        for block in selection.blocks_without_spot(id) {
             let text = texts.entry(added.place).or_default();
             if !text.is_empty() {
                 text.extend([comment, "\n"]);

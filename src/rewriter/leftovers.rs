@@ -13,7 +13,7 @@ use crate::testfile::check_line::{CheckLine, Directive};
 use crate::testfile::edit::Edit;
 
 /// A pattern with single spaces between its words.
-fn words(pattern: &str) -> String {
+pub(super) fn words(pattern: &str) -> String {
     pattern
         .split_ascii_whitespace()
         .collect::<Vec<_>>()
@@ -86,6 +86,11 @@ pub fn dropped_hand_written(
         }
         lost.push(line);
     }
+    describe_dropped(test, &lost)
+}
+
+pub(super) fn describe_dropped(test: &Test, lost: &[LineId]) -> Option<Diagnostic> {
+    let source = &test.source;
     let first = *lost.first()?;
     let quote = |&line: &LineId| format!("line {}: {}", line.number(), source.text(line).trim());
     let message = format!(

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 
 use super::Selection;
 use super::table::{Row, Table, View};
+use crate::plan::blocks::Block;
 use crate::plan::conflicts::Disputed;
 use crate::plan::test::Test;
 use crate::scrubber::Body;
@@ -199,7 +200,7 @@ fn describe_unchecked(test: &Test, gaps: &[Gap]) -> Diagnostic {
 }
 
 /// With `--include-generated-funcs`, the old blocks of functions that llc no longer prints.
-fn vanished(test: &Test, table: &Table) -> Option<Diagnostic> {
+pub(super) fn vanished_blocks<'a>(test: &'a Test, table: &Table) -> Vec<&'a Block> {
     let mut printed: HashSet<&str> = HashSet::new();
     for (name, emitted) in table.outputs.iter().flat_map(|output| &output.functions) {
         printed.extend([name, emitted.raw_label.trim_end_matches([':', '('])]);
@@ -214,6 +215,11 @@ fn vanished(test: &Test, table: &Table) -> Option<Diagnostic> {
             gone.push(block);
         }
     }
+    gone
+}
+
+fn vanished(test: &Test, table: &Table) -> Option<Diagnostic> {
+    let gone = vanished_blocks(test, table);
     let first_line = gone.first()?.lines.start;
     let names = quoted_list(
         gone.iter()

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::layout::Layout;
-use super::{Selection, generated};
+use super::{Selection, generated, keeping};
 use crate::support::ids::{LineId, RowId};
 use crate::testfile::edit::Edit;
 use crate::testfile::outline::Function;
@@ -69,7 +69,7 @@ fn blocks_text(
 ) -> String {
     let mut text = String::new();
     let mut previous: Option<(u8, String)> = None;
-    for &block in &selection.choices[row].blocks {
+    for block in selection.blocks_without_spot(row) {
         let group = selection.test.plan.runs[block.run]
             .style
             .habits()
@@ -92,7 +92,8 @@ fn blocks_text(
 pub fn place(selection: &Selection, mut layout: Layout, edit: &mut Edit) {
     let test = selection.test;
     let old = test.old_text();
-    if test.scope.only_function.is_none() && test.options.function.is_none() {
+    let updates_all = test.scope.only_function.is_none() && test.options.function.is_none();
+    if updates_all && !selection.keeping.is_on {
         for &document in &test.outline.other_documents {
             edit.drop_all(old.checks_in(document));
         }
@@ -105,7 +106,10 @@ pub fn place(selection: &Selection, mut layout: Layout, edit: &mut Edit) {
         let room = test
             .style
             .make_room(&old, function, !choice.blocks.is_empty());
-        edit.drop_all(room.dropped);
+        if !selection.keeping.has_row(id) {
+            let goes = |&line: &LineId| !selection.keeping.keeps(line);
+            edit.drop_all(room.dropped.into_iter().filter(goes));
+        }
         let Some(place) = room.place else { continue };
         let indents = match yaml_opening(function, place, &modules) {
             Some(opening) => yaml_indents(&test.source, opening, function, place, edit),
@@ -114,4 +118,5 @@ pub fn place(selection: &Selection, mut layout: Layout, edit: &mut Edit) {
         edit.insert_first(place, blocks_text(selection, id, indents, &mut layout));
     }
     generated::place(selection, &mut layout, edit);
+    keeping::in_place::replace(selection, &mut layout, edit);
 }

@@ -85,6 +85,7 @@ fn kept_checks<'a>(selection: &Selection<'a>, run: RunId, decided: &Edit) -> Vec
         let text = test.source.text(line);
         // Only a check that starts its comment is ever replaced.
         let is_replaced = test.source.check(line).is_some()
+            && !selection.keeping.keeps(line)
             && (test.appends_blocks() || replaced.contains(&line));
         if !is_replaced
             && !decided.is_dropped(line)
@@ -113,7 +114,11 @@ fn new_blocks<'a>(
             let mut viewers = selection.lists.viewers(block.prefix, &row.views);
             if viewers.any(|viewer| viewer == run) {
                 let wording = Wording::new(selection, matchings, id, block);
-                blocks.push((row.line, Head::Block((id, block.prefix), wording)));
+                let line = selection
+                    .keeping
+                    .spot(id, block)
+                    .map_or(row.line, |it| it.label);
+                blocks.push((line, Head::Block((id, block.prefix), wording)));
             }
         }
     }

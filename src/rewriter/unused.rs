@@ -20,6 +20,11 @@ struct Unused<'a> {
     listed_if_needed: BTreeSet<&'a str>,
 }
 
+/// Whether `--mend` is at work under another script's note, whose list it only adds to.
+fn is_anothers_list(selection: &Selection) -> bool {
+    selection.keeping.is_on && !selection.test.ownership.is_ours()
+}
+
 fn unused_by_check_file<'a>(selection: &Selection<'a>) -> IndexMap<Lines, Unused<'a>> {
     let Selection { test, lists, .. } = selection;
     let mut has_block = HashSet::new();
@@ -29,6 +34,10 @@ fn unused_by_check_file<'a>(selection: &Selection<'a>) -> IndexMap<Lines, Unused
             has_block.extend(viewers.map(|run| (run, block.prefix)));
         }
     }
+    let old_lists = note::unused_lists(&test.source).into_iter();
+    let old_stubs = old_lists.flat_map(|list| list.without_first());
+    let old_stubs = old_stubs.filter_map(|line| test.source.check(line));
+    let was_listed: HashSet<&str> = old_stubs.map(|stub| stub.prefix).collect();
     let mut by_file: IndexMap<Lines, Unused> = IndexMap::new();
     for (id, run) in test.plan.runs.iter_enumerated() {
         let unused = by_file.entry(run.check_lines()).or_default();
@@ -36,8 +45,15 @@ fn unused_by_check_file<'a>(selection: &Selection<'a>) -> IndexMap<Lines, Unused
             .iter()
             .filter(|&&prefix| !has_block.contains(&(id, prefix)));
         let names = prefixes.map(|&prefix| lists.names[prefix]);
-        if run.style.habits().lists_unused_prefixes && test.scope.only_function.is_none() {
-            unused.always_listed.extend(names);
+        let lists_all = run.style.habits().lists_unused_prefixes
+            && test.scope.only_function.is_none()
+            && !is_anothers_list(selection);
+        if lists_all {
+            // A prefix whose checks were all kept has no new block, and yet is in use.
+            let is_listed = |name: &&str| !selection.keeping.is_on || was_listed.contains(name);
+            let (listed, others): (Vec<_>, Vec<_>) = names.partition(is_listed);
+            unused.always_listed.extend(listed);
+            unused.listed_if_needed.extend(others);
         } else if !run.file_check.has_flag("allow-unused-prefixes") {
             unused.listed_if_needed.extend(names);
         }
@@ -103,7 +119,7 @@ fn drop_old(selection: &Selection, list: Lines, edit: &mut Edit) {
 pub fn update(selection: &Selection, edit: &mut Edit) {
     let test = selection.test;
     let old_lists = note::unused_lists(&test.source);
-    for &list in &old_lists {
+    for &list in old_lists.iter().filter(|_| !is_anothers_list(selection)) {
         drop_old(selection, list, edit);
     }
     if test.options.no_unused_list {
