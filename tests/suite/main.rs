@@ -20,6 +20,7 @@ mod lit_config;
 mod lit_failed;
 mod losses;
 mod markers;
+mod mend_blocks;
 mod merge_driver;
 mod merge_property;
 mod options;

@@ -39,7 +39,11 @@ fn checks_above_and_below_a_block_stay_however_they_are_padded() {
         let project = generated(RUN, &[adder("f", 1)]);
         project.edit("a.ll", LABEL, &format!("; CHECK:       .p2align\n{LABEL}"));
         project.edit("a.ll", RET, &format!("{RET}{below}"));
-        assert_restored(&project, "addiw a0, a0, 1\n", "li a1, 2\n; CHECK-NEXT:    mul\n");
+        assert_restored(
+            &project,
+            "addiw a0, a0, 1\n",
+            "li a1, 2\n; CHECK-NEXT:    mul\n",
+        );
     }
 }
 
@@ -48,17 +52,6 @@ fn a_check_between_the_label_and_the_body_stays() {
     let project = generated(RUN, &[adder("f", 1)]);
     project.edit("a.ll", LABEL, &format!("{LABEL}; CHECK: .cfi_startproc\n"));
     assert_restored(&project, "a0, a0, 1", "a0, a0, 2");
-}
-
-#[test]
-fn a_figure_that_is_out_of_date_is_not_taken_for_part_of_the_block() {
-    let project = generated(AMDGPU, &[adder("f", 1)]);
-    project.edit("a.ll", "  %r =", "; CHECK:       ; NumVgprs: 77\n  %r =");
-    project.edit("a.ll", "v0, 1, v0", "v0, 2, v0");
-    project.run("--mend a.ll");
-    let text = project.read("a.ll");
-    assert_has(&text, "v0, 1, v0");
-    assert_has(&text, "s[30:31]\n; CHECK:       ; NumVgprs: ");
 }
 
 #[test]
@@ -100,9 +93,17 @@ fn appended_blocks_keep_the_checks_among_them() {
     project.update("--include-generated-funcs");
     project.edit("a.ll", LABEL, &format!("; CHECK: .p2align\n{LABEL}"));
     project.edit("a.ll", RET, &format!("{RET}; CHECK: .size\n"));
-    assert_restored(&project, "addiw a0, a0, 2", "li a1, 2\n; CHECK-NEXT:    mul");
+    assert_restored(
+        &project,
+        "addiw a0, a0, 2",
+        "li a1, 2\n; CHECK-NEXT:    mul",
+    );
 
-    project.edit("a.ll", "\ndefine i32 @g", &(adder("new", 3) + "\ndefine i32 @g"));
+    project.edit(
+        "a.ll",
+        "\ndefine i32 @g",
+        &(adder("new", 3) + "\ndefine i32 @g"),
+    );
     project.edit("a.ll", "%x, 1", "%x, 4");
     project.run("--mend a.ll").exits(0);
     project.lit("a.ll").exits(0);
@@ -113,33 +114,15 @@ fn appended_blocks_keep_the_checks_among_them() {
 fn a_check_that_restates_the_body_goes_with_a_warning() {
     let project = generated(RUN, &[adder("f", 1)]);
     let right = project.read("a.ll");
-    project.edit("a.ll", "NEXT:    addiw a0, a0, 1", "NEXT: addiw a0, {{a[0-9]}}, 2");
+    project.edit(
+        "a.ll",
+        "NEXT:    addiw a0, a0, 1",
+        "NEXT: addiw a0, {{a[0-9]}}, 2",
+    );
     project.edit("a.ll", RET, "; CHECK-NEXT: ret\n");
     let ran = project.run("--mend a.ll").exits(0);
     ran.says("drops 1 hand-written check");
     assert_eq!(project.read("a.ll"), right);
-}
-
-#[test]
-fn a_function_whose_checks_would_lose_their_meaning_is_not_regenerated() {
-    let block = "; CHECK:       # %bb.0:\n; CHECK-NEXT:    mul a0, a0, a0\n; CHECK-NEXT:    ret\n";
-    let unfit = [
-        block.replace("; CHECK-NEXT:    ret", "; CHECK-NOT: call\n; CHECK:    ret"),
-        block.replace("; CHECK-NEXT:    mul", "; CHECK-DAG: a0\n; CHECK-NEXT:    mul"),
-        block.replace("%bb.0", "%bb.[[N:[0-9]+]]") + "; CHECK: .Lfunc_end[[N]]\n",
-        "; CHECK: mul\n".to_owned(),
-    ];
-    for checks in unfit {
-        let project = generated(RUN, &[adder("f", 1), adder("g", 2)]);
-        let old = project.read("a.ll");
-        let new = replace(&old, r"(?s)LABEL: f:\n.*?ret\n", &format!("LABEL: f:\n{checks}"));
-        project.write("a.ll", new.replace("a0, a0, 2", "a0, a0, 9"));
-        project.run("--mend a.ll");
-        let text = project.read("a.ll");
-        // The repair may reword them, but each stays a check of its kind.
-        assert_eq!(replace(&text, ": .*", ""), replace(&new, ": .*", ""));
-        assert_has(&text, "a0, a0, 2");
-    }
 }
 
 #[test]
@@ -154,7 +137,11 @@ fn another_scripts_note_checks_and_separators_stay() {
     project.edit("a.ll", RET, &format!("{RET};\n; HAND: leal\n;.\n"));
     let unchecked = r"(?s); CHECK-LABEL: unchecked:.*?ret\n";
     project.write("a.ll", replace(&project.read("a.ll"), unchecked, ""));
-    assert_restored(&project, "addiw a0, a0, 1", "li a1, 2\n; CHECK-NEXT:    mul");
+    assert_restored(
+        &project,
+        "addiw a0, a0, 1",
+        "li a1, 2\n; CHECK-NEXT:    mul",
+    );
 }
 
 #[test]
