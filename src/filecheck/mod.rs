@@ -10,16 +10,16 @@
 
 mod check;
 mod input;
-mod numeric;
+pub mod numeric;
 mod options;
-mod pattern;
+pub mod pattern;
 mod posix;
 mod program;
 mod run;
 mod search;
 #[cfg(all(test, unix))]
 mod tests;
-mod variables;
+pub mod variables;
 
 pub use check::Check;
 pub use input::Input;

@@ -34,7 +34,6 @@ pub enum Kind {
 #[derive(Clone, Debug)]
 pub struct Part {
     /// Where it stands in the text that was parsed.
-    #[cfg_attr(not(test), expect(dead_code, reason = "matching needs only the kind"))]
     pub span: Range<usize>,
     pub kind: Kind,
 }

@@ -1,6 +1,8 @@
 //! Repairs hand-written checks: the smallest edit that lets them pass, or the reason for none.
 #![allow(dead_code)]
 
+mod line;
+
 use crate::plan::file_check::FileCheck;
 use crate::plan::test::Test;
 use crate::support::diagnostic::Diagnostic;

@@ -1,0 +1,148 @@
+//! What an alignment is worth, and what it does to the check's meaning.
+
+use super::Subject;
+use super::align::{Action, Step};
+use super::token::{Shape, Token};
+use super::words::{Class, is_number, likeness, weight_of, words_of};
+
+/// A first word that earns less has become another instruction.
+const LEAST_FIRST_WORD_LIKENESS: f64 = 0.5;
+
+pub struct Alignment<'a> {
+    pub subject: &'a Subject,
+    pub line: &'a [u8],
+    pub steps: Vec<Step>,
+}
+
+impl Alignment<'_> {
+    /// The token that a step keeps, replaces or removes.
+    pub fn token(&self, step: &Step) -> Option<&Token> {
+        (step.action != Action::Insert).then(|| &self.subject.tokens[step.token])
+    }
+
+    pub fn old_text(&self, step: &Step) -> &[u8] {
+        self.token(step)
+            .map_or(&[], |token| self.subject.bytes_of(token))
+    }
+
+    pub fn new_text(&self, step: &Step) -> &[u8] {
+        &self.line[step.span.clone()]
+    }
+
+    fn is_on_word(&self, step: &Step) -> bool {
+        self.token(step).is_some_and(Token::is_word)
+    }
+
+    fn steps_that(&self, action: Action) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(move |step| step.action == action)
+    }
+
+    /// Twice the weight earned, over the weight of both sides. Inserted text counts half.
+    pub fn similarity(&self) -> f64 {
+        let (mut earned, mut total) = (0.0, 0.0);
+        for step in &self.steps {
+            let weight = self.token(step).map_or(0.0, |token| token.weight);
+            total += match step.action {
+                Action::Keep | Action::Replace => 2.0 * weight,
+                Action::Remove => weight,
+                Action::Insert => weight_of(self.new_text(step)) / 2.0,
+            };
+            if step.action == Action::Keep {
+                earned += weight;
+            } else if step.action == Action::Replace && self.is_on_word(step) {
+                earned += likeness(self.old_text(step), self.new_text(step));
+            }
+        }
+        if total > 0.0 {
+            2.0 * earned / total
+        } else {
+            0.0
+        }
+    }
+
+    /// Whether a variable that the check defines and uses has one text in both places.
+    pub fn repeats_agree(&self) -> bool {
+        self.steps_that(Action::Keep).all(|step| {
+            let Shape::Repeat(_, definition) = self.subject.tokens[step.token].shape else {
+                return true;
+            };
+            let mut kept = self.steps_that(Action::Keep);
+            kept.any(|it| it.token == definition && self.new_text(it) == self.new_text(step))
+        })
+    }
+
+    /// Whether a `.*` now stands for a word that the check spelled out, or for its successor.
+    pub fn swallows_a_word(&self) -> bool {
+        let is_removed_word = |step: &Step| step.action == Action::Remove && self.is_on_word(step);
+        let is_no_anchor = |step: &&Step| {
+            let class = self.token(step).map(Token::class);
+            step.action != Action::Keep || !matches!(class, Some(None | Some(Class::Word)))
+        };
+        for (index, step) in self.steps.iter().enumerate() {
+            if !self.token(step).is_some_and(Token::takes_anything) {
+                continue;
+            }
+            let swallowed = words_of(self.new_text(step));
+            if swallowed.is_empty() {
+                continue;
+            }
+            let before = self.steps[..index].iter().rev().take_while(is_no_anchor);
+            let after = self.steps[index + 1..].iter().take_while(is_no_anchor);
+            let mut removed = self.steps_that(Action::Remove);
+            if before.chain(after).any(is_removed_word)
+                || removed.any(|step| swallowed.contains(&self.old_text(step)))
+            {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Old and new words, apart from a number that becomes another.
+    pub fn replacements(&self) -> Vec<(String, String)> {
+        let mut pairs = Vec::new();
+        for step in self.steps_that(Action::Replace) {
+            let (old, new) = (self.old_text(step), self.new_text(step));
+            if self.is_on_word(step) && !(is_number(old) && is_number(new)) {
+                pairs.push((owned(old), owned(new)));
+            }
+        }
+        pairs
+    }
+
+    pub fn only_replaces(&self) -> bool {
+        self.steps.iter().all(|step| match step.action {
+            Action::Keep | Action::Replace => true,
+            Action::Remove => self.old_text(step).trim_ascii().is_empty(),
+            Action::Insert => self.new_text(step).trim_ascii().is_empty(),
+        })
+    }
+
+    /// The words that are removed or replaced.
+    pub fn removed_words(&self) -> Vec<String> {
+        let changed = self.steps.iter().filter(|step| step.action != Action::Keep);
+        let words = changed.filter(|step| self.is_on_word(step));
+        words.map(|step| owned(self.old_text(step))).collect()
+    }
+
+    /// Whether the first word becomes an unlike one, or goes while other words come in.
+    pub fn swaps_first_word(&self) -> bool {
+        let Some(first) = self.steps.iter().find(|step| self.is_on_word(step)) else {
+            return false;
+        };
+        match first.action {
+            Action::Replace => {
+                likeness(self.old_text(first), self.new_text(first)) < LEAST_FIRST_WORD_LIKENESS
+            }
+            Action::Remove => {
+                let mut changed = self.steps.iter().filter(|step| step.action != Action::Keep);
+                changed.any(|step| !words_of(self.new_text(step)).is_empty())
+            }
+            Action::Keep | Action::Insert => false,
+        }
+    }
+}
+
+fn owned(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
