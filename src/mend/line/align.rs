@@ -211,7 +211,10 @@ impl Table<'_> {
                 if is_any_blank || self.subject.bytes_of(token) == &self.line[span.clone()] {
                     // Of two blanks the first stays, which may be the tab after a mnemonic.
                     self.offer(Action::Keep, row, span, kept - NUDGE * NUDGE * row as f64);
-                } else {
+                } else if *class == Class::Blank
+                    || !self.neighbours(row).iter().any(Option::is_none)
+                {
+                    // At an end, other punctuation means that the end is lost.
                     self.offer(Action::Replace, row, span, score);
                 }
             }
