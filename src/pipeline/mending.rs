@@ -56,7 +56,10 @@ fn other_script<'t>(test: &'t Test) -> Option<&'t str> {
 
 /// Whether the test has blocks that are ours to regenerate.
 fn has_our_blocks(test: &Test) -> bool {
-    let mut blocks = test.blocks.iter().filter(|block| block.is_generated);
+    let mut blocks = test
+        .blocks
+        .iter()
+        .filter(|block| block.is_generated || block.starts_as_generated);
     match test.ownership {
         Ownership::Ours { .. } => true,
         Ownership::Foreign(_) => blocks.any(|block| test.manages(&block.prefix, block.lines.start)),

@@ -2,7 +2,6 @@
 
 use crate::support::{NOTE, Project, RUN, adder, assert_has, assert_lacks, replace};
 
-const AMDGPU: &str = "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < %s | FileCheck %s\n";
 const RET: &str = "; CHECK-NEXT:    ret\n";
 const LABEL: &str = "; CHECK-LABEL: f:\n";
 
@@ -151,4 +150,23 @@ fn the_note_and_the_blocks_that_pass_keep_their_bytes() {
     project.edit("a.ll", "   addiw a0, a0, 1", "     addiw a0, a0, 1");
     assert_restored(&project, "a0, a0, 2", "a0, a0, 9");
     assert_lacks(&project.read("a.ll"), "are unused");
+}
+
+#[test]
+fn a_label_that_was_made_stricter_stays() {
+    let project = generated(RUN, &[adder("f", 1)]);
+    project.edit("a.ll", LABEL, "; CHECK-LABEL: {{^}}f: # @f\n");
+    assert_restored(&project, "a0, a0, 1", "a0, a0, 2");
+}
+
+#[test]
+fn a_block_under_another_scripts_note_is_known_despite_checks_directly_below() {
+    let project = generated(RUN, &[adder("f", 1)]);
+    project.edit("a.ll", "update_llc_test", "update_test");
+    project.edit("a.ll", RET, &format!("{RET}; CHECK: .size f\n"));
+    assert_restored(
+        &project,
+        "addiw a0, a0, 1",
+        "li a1, 2\n; CHECK-NEXT:    mul",
+    );
 }

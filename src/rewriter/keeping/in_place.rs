@@ -45,6 +45,14 @@ pub(in crate::rewriter) fn replace(selection: &Selection, layout: &mut Layout, e
             let lead = lead_of(test, spot.label);
             let mut text = String::new();
             layout.write(id, block, lead, &mut text);
+            let name = selection.lists.names[block.prefix];
+            let is_same_prefix = test
+                .source
+                .check(spot.label)
+                .is_some_and(|old| old.prefix == name);
+            if is_same_prefix && keeping.own_labels.contains(&spot.label) {
+                text.replace_range(..text.find('\n').unwrap_or(0), test.source.text(spot.label));
+            }
             let is_parted = (spot.label + 1)
                 .until(spot.body)
                 .iter()

@@ -55,6 +55,8 @@ pub struct Keeping {
     staying: HashSet<LineId>,
     /// The old blocks of theirs that go, by their labels.
     replaced: HashMap<LineId, Vec<LineId>>,
+    /// Those of these labels that keep their wording.
+    own_labels: HashSet<LineId>,
     /// A new block that replaces no old one has no spot.
     spots: HashMap<(RowId, PrefixId), Spot>,
     /// The hand-written checks, of any row, that a block covers in other words.
@@ -203,7 +205,8 @@ fn passes(row: &Row, olds: &Olds) -> bool {
 }
 
 fn has_only_blocks(olds: &Olds) -> bool {
-    !olds.iter().any(Old::is_frozen) && staying_lines(olds).is_empty()
+    let is_special = |old: &Old| old.is_frozen() || old.block().is_some_and(|it| it.has_own_label);
+    !olds.iter().any(is_special) && staying_lines(olds).is_empty()
 }
 
 /// Whether a check outside the appended blocks would go with them in a plain update.
@@ -279,6 +282,9 @@ pub(super) fn revise(mut selection: Selection) -> Selection {
             if let Some(old) = old.block() {
                 let replaced = keeping.replaced.entry(old.label.line).or_default();
                 replaced.extend(&old.replaced);
+                if old.has_own_label && !may_need_anchor.contains(&id) {
+                    keeping.own_labels.insert(old.label.line);
+                }
                 keeping.reworded.extend(&old.reworded);
             }
         }

@@ -18,6 +18,8 @@ const LINES_THAT_OPEN_A_TAIL: usize = 3;
 #[derive(Clone)]
 pub struct OldBlock<'a> {
     pub label: Read<'a>,
+    /// Whether the label holds, and is worded otherwise than an updater would word it.
+    pub has_own_label: bool,
     /// Where the checks of the body start.
     pub body_start: LineId,
     /// All that the new block replaces, in order, with the label.
@@ -152,7 +154,10 @@ impl Reader<'_> {
             match opening.iter().position(|line| Some(line) == stem.as_ref()) {
                 Some(line) => (line == 0 || is_past_code) && !body.resembles(read),
                 None if last_code.is_some_and(|last| index < last) => false,
-                None if self.has_updaters_layout(read) => false,
+                None if self.has_updaters_layout(read) => {
+                    let is_symbol = read.check.pattern.trim_ascii_end().ends_with(':');
+                    is_symbol && tail.resembles(read) && !body.resembles(read)
+                }
                 None => !body.resembles(read) && !body.matches(read, self.options),
             }
         };
@@ -293,8 +298,15 @@ impl Reader<'_> {
         {
             return None;
         }
+        let has_own_label = words(label.check.pattern) != words(&self.stretches.emitted.body.label)
+            && label
+                .check
+                .pattern
+                .contains(&self.stretches.emitted.raw_label)
+            && self.stretches.whole.matches(&label, self.options);
         Some(OldBlock {
             label,
+            has_own_label,
             body_start,
             replaced: replaced.iter().map(|read| read.line).collect(),
             reworded,
