@@ -125,22 +125,50 @@ impl Alignment<'_> {
         words.map(|step| owned(self.old_text(step))).collect()
     }
 
-    /// Whether the first word becomes an unlike one, or goes while other words come in.
+    /// Whether a word that names the instruction becomes an unlike one, or goes while other words
+    /// come in.
     pub fn swaps_first_word(&self) -> bool {
-        let Some(first) = self.steps.iter().find(|step| self.is_on_word(step)) else {
-            return false;
-        };
-        match first.action {
-            Action::Replace => {
-                likeness(self.old_text(first), self.new_text(first)) < LEAST_FIRST_WORD_LIKENESS
-            }
-            Action::Remove => {
-                let mut changed = self.steps.iter().filter(|step| step.action != Action::Keep);
-                changed.any(|step| !words_of(self.new_text(step)).is_empty())
-            }
+        let first = self.steps.iter().find(|step| self.is_on_word(step));
+        let mut names = first.into_iter().chain(self.assigned_operation());
+        names.any(|name| match name.action {
+            Action::Replace => is_other_instruction(self.old_text(name), self.new_text(name)),
+            Action::Remove => self.steps.iter().any(|step| self.brings_in_a_word(step)),
             Action::Keep | Action::Insert => false,
-        }
+        })
     }
+
+    fn brings_in_a_word(&self, step: &Step) -> bool {
+        let (old, new) = (self.old_text(step), self.new_text(step));
+        let is_new_number = self.is_on_word(step) && is_number(old) && is_number(new);
+        step.action != Action::Keep && !is_new_number && !words_of(new).is_empty()
+    }
+
+    /// In MIR and IR the instruction follows its results: `%1:gpr = nsw ADD`, or `%x = add`.
+    fn assigned_operation(&self) -> Option<&Step> {
+        let (results, _) = self.subject.text.split_once(" = ")?;
+        if !results.contains(['%', '$']) && !results.contains("[[") {
+            return None;
+        }
+        let is_after = |token: &Token| token.is_word() && token.span.start > results.len();
+        let steps = self.steps.iter();
+        let mut words = steps.filter(|step| self.token(step).is_some_and(is_after));
+        let first = words.clone().next();
+        let opcode = words.find(|step| self.old_text(step).iter().any(u8::is_ascii_uppercase));
+        opcode.or(first)
+    }
+}
+
+/// The rest of a long name must not hide the change from `v_mul_f32_e32` to `v_add_f32_e32`.
+fn is_other_instruction(old: &[u8], new: &[u8]) -> bool {
+    let is_unlike = |old, new| likeness(old, new) < LEAST_FIRST_WORD_LIKENESS;
+    let is_name = |piece: &[u8]| piece.len() >= 3 && piece.iter().all(u8::is_ascii_alphabetic);
+    let pieces = |word| <[u8]>::split(word, |&byte| byte == b'_');
+    let only_in = |word, other| {
+        pieces(word).filter(move |&piece| is_name(piece) && pieces(other).all(|it| it != piece))
+    };
+    let has_successor = |gone| only_in(new, old).any(|come| !is_unlike(gone, come));
+    let gains_a_name = only_in(new, old).next().is_some();
+    is_unlike(old, new) || (gains_a_name && !only_in(old, new).all(has_successor))
 }
 
 fn owned(bytes: &[u8]) -> String {

@@ -138,6 +138,17 @@ fn a_rewrite_says_what_it_changes() {
 }
 
 #[test]
+fn another_instruction_is_noticed_wherever_its_name_stands() {
+    let swaps = |check, line| rewrite(check, line).unwrap().swaps_first_word;
+    assert!(swaps("%1:gpr = nsw MUL %0", "%1:gpr = nsw ADD %0"));
+    assert!(swaps("%x = mul i32 %y", "%x = add i32 %y"));
+    assert!(swaps("v_mul_f32_e32 v0, v1", "v_add_f32_e32 v0, v1"));
+    assert!(!swaps("v_add_f32_e32 v0, v1", "v_add_f32_e64 v0, v1"));
+    assert!(!swaps("%1:gpr = COPY %0", "%1:gpr = COPY killed %0"));
+    assert!(!swaps(".set offset, 8", "offset = 16"));
+}
+
+#[test]
 fn an_inserted_line_has_no_trailing_comment() {
     assert_eq!(check_for(b" mov w0, #1 // =0x1"), "mov w0, #1");
     assert_eq!(check_for(b" # %bb.0: # %entry"), "# %bb.0:");
