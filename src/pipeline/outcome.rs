@@ -30,7 +30,6 @@ pub struct Outcome {
     pub fails_verification: bool,
     /// Whether `--lit-failed` chose it.
     pub failed_in_lit: bool,
-    #[allow(dead_code)]
     pub judgement: Judgement,
     pub stale_functions: Vec<StaleFunction>,
     pub changes: Vec<Change>,

@@ -33,4 +33,5 @@ mod review;
 mod scrubbing;
 mod skipped_lines;
 mod support;
+mod verdicts;
 mod writes;
