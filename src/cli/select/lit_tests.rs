@@ -27,9 +27,7 @@ pub fn is_test(job: &Job, session: &Session) -> bool {
     if site.config.excludes(&site.path) {
         return false;
     }
-    if is_ir && !session.lit_configs.may_leave_out(&site.path) {
-        return true;
-    }
+    // The verdict needs lit's answer anyway, so it costs nothing here.
     match session.lit_config(&site) {
         Answer::Suite(suite) => suite.takes_for_test(&site.path),
         // A lit that is missing must not hide a test that a plain update takes.

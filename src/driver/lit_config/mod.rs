@@ -1,7 +1,6 @@
 //! Has the real lit evaluate a suite's config files, which are programs, and run a test.
 
 mod ask;
-mod hints;
 mod launch;
 mod memory;
 mod run;
@@ -14,7 +13,6 @@ use super::tools::Toolchain;
 use crate::lit::suite::{Answer, Suite};
 use crate::support::memo::Memo;
 use ask::Reply;
-use hints::Hints;
 use memory::Memory;
 pub use run::{LitRun, LitTest, run_test};
 
@@ -26,19 +24,11 @@ const LOCAL_FILES: [&str; 2] = ["lit.local.cfg.py", "lit.local.cfg"];
 #[derive(Default)]
 pub struct LitConfigs {
     config_files: Memo<PathBuf, Arc<[PathBuf]>>,
-    hints: Memo<PathBuf, Arc<Hints>>,
     /// Folders under the same config files share an answer, if they share a lit.
     answers: Memo<(Arc<[PathBuf]>, Option<PathBuf>), Answer>,
 }
 
 impl LitConfigs {
-    /// Whether lit may not take a file, given by its absolute path, for a test. Nothing is started.
-    pub fn may_leave_out(&self, path: &Path) -> bool {
-        let folder = path.parent().unwrap_or(path);
-        let read = || Arc::new(Hints::read(&config_files(folder)));
-        self.hints.get(folder, read).may_leave_out(path)
-    }
-
     /// What lit's config says about an absolute folder. Outside a suite, nothing is started.
     pub fn for_folder(&self, driver: &Driver, toolchain: &Toolchain, folder: &Path) -> Answer {
         let files = self
