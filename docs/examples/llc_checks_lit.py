@@ -1,9 +1,10 @@
-"""Lets `lit --update-tests` (lit 22 or later) call update-llc-checks. See docs/workflows.md."""
+"""Lets `lit --update-tests` (lit 22 or later) mend failing tests. See docs/workflows.md."""
 
 from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from typing import Any
@@ -23,8 +24,32 @@ def llc_command(test: Any) -> list[str]:
     return [str(word) for word in ShUtil.ShLexer(line, os.name == "nt").lex()]
 
 
+def is_for_others(result: Any, commands: Any) -> bool:
+    """Whether the test runs no llc, or fails in a `diff`, for which lit has its own updater."""
+    runs_llc = any(
+        re.search(r"(?<![\w.-])llc(-\d+|\.exe)?(?![\w./-])", line) for line in commands
+    )
+    return not runs_llc or result.command.args[0] == "diff"
+
+
+def describe(file: dict[str, Any]) -> str:
+    """What became of the test, with the old and the new line of each repair."""
+    lines = [
+        f"{NAME}: {'not mended' if file['passes'] is False else file['status']}"
+    ]
+    for repair in file["repairs"]:
+        lines.append(f"line {repair['line']}:")
+        for sign, text in (("-", repair["old"]), ("+", repair["new"])):
+            if text is not None:
+                lines.append(f"  {sign} {text}")
+    lines.extend(message["message"] for message in file["messages"])
+    return "\n".join(lines)
+
+
 def update(result: Any, test: Any, commands: Any) -> str | None:
     """Returns None for a test that is not ours, so that lit asks its next updater."""
+    if is_for_others(result, commands):
+        return None
     environment = test.config.environment
     path = environment.get("PATH", "")
     program = shutil.which(NAME, path=path) or shutil.which(NAME)
@@ -32,15 +57,20 @@ def update(result: Any, test: Any, commands: Any) -> str | None:
         return f"{NAME}: not found on PATH"
 
     name, *options = llc_command(test)
+    # Any other option could change the code.
+    if not set(options) <= {"-verify-machineinstrs"}:
+        return f"{NAME}: not updated, since lit adds {' '.join(options)} to {name}"
     tools = getattr(test.config, "llvm_tools_dir", None) or ""
     llc = shutil.which(name, path=path) or os.path.join(tools, name)
-    # Any other option could change the code, so we only ask whether the test is ours.
-    is_plain = set(options) <= {"-verify-machineinstrs"}
-    argv = [program, "--update-only", "--format=json", f"--llc-binary={llc}"]
-    if not is_plain:
-        argv.append("--check")
     done = subprocess.run(
-        [*argv, "--", test.getFilePath()],
+        [
+            program,
+            "--mend",
+            "--format=json",
+            f"--llc-binary={llc}",
+            "--",
+            test.getFilePath(),
+        ],
         capture_output=True,
         encoding="utf-8",
         errors="replace",
@@ -50,9 +80,7 @@ def update(result: Any, test: Any, commands: Any) -> str | None:
     if not done.stdout:
         return f"{NAME}: failed\n{done.stderr}"
     (file,) = json.loads(done.stdout)["files"]
-    if file["status"] == "skipped":
+    cause = (file["left"] or {}).get("cause")
+    if file["status"] == "skipped" or cause == "other_script":
         return None
-    if not is_plain:
-        return f"{NAME}: not updated, since lit adds {' '.join(options)} to {name}"
-    messages = [message["message"] for message in file["messages"]]
-    return "\n".join([f"{NAME}: {file['status']}", *messages])
+    return describe(file)
