@@ -45,7 +45,8 @@ impl Check {
         Self::parse(found.pattern, origin, count, options)
     }
 
-    fn parse(text: &str, origin: Origin, count: u32, options: &Options) -> Result<Self> {
+    /// `text` is all that follows the colon, and has to match `count` times.
+    pub fn parse(text: &str, origin: Origin, count: u32, options: &Options) -> Result<Self> {
         let directive = origin.directive;
         let pattern = Pattern::parse(text, origin, options)?;
         match (directive, pattern.parts.is_empty()) {

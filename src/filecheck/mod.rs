@@ -25,6 +25,7 @@ pub use check::Check;
 pub use input::Input;
 pub use options::Options;
 pub use run::{Cause, Failure, run};
+pub use search::Match;
 
 /// Why there is no answer to whether a pattern matches.
 #[derive(Clone, Debug, PartialEq, Eq)]

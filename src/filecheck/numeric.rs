@@ -8,7 +8,7 @@ use super::variables::{Value, Variables, split_name};
 
 const TOO_LARGE: super::Problem = Unsupported("a number of more than 127 bits");
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 enum Digits {
     #[default]
     Unsigned,
@@ -17,7 +17,7 @@ enum Digits {
     UpperHex,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Format {
     digits: Digits,
     /// The least number of digits.
@@ -25,7 +25,7 @@ pub struct Format {
     has_0x: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Number {
     pub value: i128,
     pub format: Format,

@@ -205,6 +205,38 @@ impl Pattern {
         })
     }
 
+    /// The variables of earlier checks that it reads.
+    pub fn used_names(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().flat_map(|part| match &part.kind {
+            Kind::Use(name) => vec![name.as_str()],
+            Kind::Numeric(numeric) => numeric.uses().collect(),
+            _ => Vec::new(),
+        })
+    }
+
+    pub fn defined_names(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().filter_map(|part| match &part.kind {
+            Kind::Define { name, .. } => Some(name.as_str()),
+            Kind::Numeric(numeric) => numeric.defines.as_deref(),
+            _ => None,
+        })
+    }
+
+    /// Whether it has neither a regex nor a variable.
+    pub fn is_plain_text(&self) -> bool {
+        let mut kinds = self.parts.iter().map(|part| &part.kind);
+        kinds.all(|kind| matches!(kind, Kind::Literal(_)))
+    }
+
+    /// Whether it takes a regex to find it.
+    pub fn has_regex(&self) -> bool {
+        self.parts.iter().any(|part| match &part.kind {
+            Kind::Literal(_) | Kind::Use(_) => false,
+            Kind::Numeric(numeric) => !numeric.has_expression(),
+            _ => true,
+        })
+    }
+
     /// Whether what it matches depends on earlier checks.
     pub fn uses_variables(&self) -> bool {
         self.parts.iter().any(|part| match &part.kind {

@@ -41,6 +41,8 @@ impl Pattern {
         // The whole match comes first. After a regex, each part's match follows.
         let groups = if let Some(literal) = self.as_literal(&pieces) {
             self.find_literal(text, &literal).map(|span| vec![span])
+        } else if self.lacks_text(text, &pieces) {
+            None
         } else if self.uses_variables() {
             self.compile(&pieces)?.find(text)?
         } else {
@@ -92,6 +94,15 @@ impl Pattern {
                 None => Piece::Regex(numeric.own_format().wildcard()),
             },
         })
+    }
+
+    /// Whether some fixed text is missing, which is far cheaper to see than to compile a regex.
+    fn lacks_text(&self, text: &[u8], pieces: &[Piece]) -> bool {
+        let is_missing = |piece: &Piece| match piece {
+            Piece::Text(fixed) => !text.contains_str(fixed),
+            Piece::Regex(_) => false,
+        };
+        !self.ignores_case && pieces.iter().any(is_missing)
     }
 
     /// The text to look for, if that takes no regex.

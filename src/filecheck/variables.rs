@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use super::numeric::Number;
 use super::{Problem, Result};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     Text(Vec<u8>),
     Number(Number),
 }
 
 /// Names that start with `$` are global: `--enable-var-scope` does not clear them at a label.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Variables {
     globals: HashMap<String, Value>,
     locals: HashMap<String, Value>,
@@ -38,6 +38,22 @@ impl Variables {
             self.locals.insert(name, value);
         }
         Ok(())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.locals
+            .keys()
+            .chain(self.globals.keys())
+            .map(String::as_str)
+    }
+
+    pub fn count(&self) -> usize {
+        self.locals.len() + self.globals.len()
+    }
+
+    pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.locals.retain(|name, _| is_kept(name));
+        self.globals.retain(|name, _| is_kept(name));
     }
 
     pub fn clear_locals(&mut self) {

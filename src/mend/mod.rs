@@ -1,12 +1,43 @@
 //! Repairs hand-written checks: the smallest edit that lets them pass, or the reason for none.
-#![allow(dead_code)]
+//!
+//! ```text
+//! listing + output ──► sections ──► beam of steps ──► doubts ──► combine ──► trial ──► draft
+//! ```
+//!
+//! Up to the doubts, each failing FileCheck is on its own. The `-NOT`s are set aside until the
+//! trial, so that no check is edited to dodge one.
 
+mod answer;
+mod beam;
+mod combine;
+mod cursor;
+mod doubts;
+mod draft;
+mod layout;
 mod line;
+mod listing;
+mod output;
+mod refusal;
+mod sections;
+mod steps;
+mod trial;
+
+use std::collections::{BTreeSet, HashMap};
 
 use crate::plan::file_check::FileCheck;
 use crate::plan::test::Test;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::ids::LineId;
+use crate::testfile::check_line::Directive;
+use answer::{Answer, LEAST_SIMILARITY, Learnt};
+use combine::{Sharing, Wishes};
+use cursor::Budget;
+use doubts::{Doubts, Forbidden};
+use draft::{Original, Patches};
+use listing::Listing;
+use output::Output;
+use refusal::Objection;
+pub use refusal::{Reason, Refusal};
 
 /// One FileCheck that reads this test's checks, with the text that it gets.
 pub struct Reading<'a> {
@@ -30,38 +61,160 @@ pub struct Repaired {
     pub notes: Vec<Diagnostic>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reason {
-    NoPlacement,
-    TooDifferent,
-    Ambiguous,
-    OtherInstruction,
-    StaleNot,
-    RunLinesDisagree,
-    OrderMatters,
-    NotMatches,
-    LabelMissing,
-    DisguisedRewrite,
-    TooLarge,
-    Unreadable,
+/// A reading that the model of FileCheck understands.
+struct Case<'a> {
+    /// Its index among the readings.
+    reader: usize,
+    file_check: &'a FileCheck,
+    passes: bool,
+    listing: Listing<'a>,
+    output: Output,
 }
 
-pub struct Refusal {
-    pub reason: Reason,
-    /// The check.
-    pub line: LineId,
-    pub run_line: LineId,
-    pub message: String,
-    /// The line of output that comes nearest to the check.
-    pub nearest: Option<String>,
+/// The answers for all failing sections, each with its FileCheck.
+type Answers<'a> = Vec<(&'a Case<'a>, Answer)>;
+
+/// Leaves out a passing FileCheck that the model cannot read: the real one has the last word.
+fn cases<'a>(original: &'a Original, readings: &[Reading<'a>]) -> Result<Vec<Case<'a>>, Refusal> {
+    let mut cases = Vec::new();
+    for (reader, reading) in readings.iter().enumerate() {
+        match Listing::read(reading.file_check, original.lines()) {
+            Ok(listing) => cases.push(Case {
+                reader,
+                file_check: reading.file_check,
+                passes: reading.passes,
+                output: Output::new(reading.input, &listing.options),
+                listing,
+            }),
+            Err(_) if reading.passes => {}
+            Err(objection) => return Err(objection.under(reading.file_check)),
+        }
+    }
+    Ok(cases)
 }
 
-pub fn repair(_test: &Test, _readings: &[Reading]) -> Result<Repaired, Refusal> {
-    Err(Refusal {
-        reason: Reason::NoPlacement,
-        line: LineId::FIRST,
-        run_line: LineId::FIRST,
-        message: "no repair was found".to_owned(),
-        nearest: None,
+fn search<'a>(cases: &'a [Case], learnt: &Learnt) -> Result<Answers<'a>, Refusal> {
+    let mut all = Vec::new();
+    for case in cases.iter().filter(|case| !case.passes) {
+        let refuse = |objection: Objection| objection.under(case.file_check);
+        let found = sections::answers(&case.listing, &case.output, learnt, &Budget::full());
+        let answers = found.map_err(refuse)?;
+        if answers.is_empty() {
+            let run_line = case.file_check.line;
+            trial::ensure_passes(&case.listing, &case.output, run_line).map_err(refuse)?;
+            let message = "FileCheck fails here, though each of its checks matches";
+            return Err(refuse(Objection::new(
+                Reason::Unreadable,
+                run_line,
+                message,
+            )));
+        }
+        all.extend(answers.into_iter().map(|answer| (case, answer)));
+    }
+    Ok(all)
+}
+
+/// The replacements that good rewrites make on more than one line.
+fn learn(answers: &Answers) -> Learnt {
+    let mut lines: HashMap<&(String, String), BTreeSet<LineId>> = HashMap::new();
+    for (case, answer) in answers {
+        for (entry, rewrite, _) in answer.rewrites() {
+            if rewrite.similarity < LEAST_SIMILARITY {
+                continue;
+            }
+            for pair in &rewrite.replacements {
+                let line = case.listing.entries[entry].line;
+                lines.entry(pair).or_default().insert(line);
+            }
+        }
+    }
+    lines.retain(|_, lines| lines.len() > 1);
+    lines.into_keys().cloned().collect()
+}
+
+fn raise_doubts(cases: &[Case], answers: &Answers) -> Result<(), Refusal> {
+    // A -NOT of another RUN line often forbids just what this one checks for.
+    let nots = cases
+        .iter()
+        .flat_map(|case| Forbidden::all_of(&case.listing));
+    let nots: Vec<Forbidden> = nots.collect();
+    for (case, answer) in answers {
+        let doubts = Doubts {
+            listing: &case.listing,
+            output: &case.output,
+            answer,
+        };
+        let verdict = doubts
+            .raise()
+            .and_then(|()| doubts.ensure_nots_stay_fresh(&nots));
+        verdict.map_err(|objection| objection.under(case.file_check))?;
+    }
+    Ok(())
+}
+
+/// The edits for these wishes, if every FileCheck passes with them.
+fn tried(
+    original: &Original,
+    cases: &[Case],
+    wishes: &Wishes,
+    sharing: Sharing,
+) -> Result<Patches, Refusal> {
+    let patches = wishes.patches(sharing)?;
+    let lines = original.patched_lines(&patches);
+    for case in cases {
+        let refuse = |objection: Objection| objection.under(case.file_check);
+        let edited = case.listing.entries.iter().map(|entry| entry.line);
+        let mut edited = edited.filter(|line| patches.contains_key(line)).peekable();
+        if edited.peek().is_none() {
+            continue;
+        }
+        if let Some(line) = edited.find(|&line| !original.is_utf8(line)) {
+            let message = "this check needs an edit, but its line is not UTF-8";
+            return Err(refuse(Objection::new(Reason::Unreadable, line, message)));
+        }
+        let listing = Listing::read(case.file_check, lines.iter().copied()).map_err(refuse)?;
+        trial::ensure_passes(&listing, &case.output, case.file_check.line).map_err(refuse)?;
+    }
+    Ok(patches)
+}
+
+/// Names the `-NOT`s of the edited sections, which may forbid a spelling that is now out of date.
+fn notes(answers: &Answers) -> Vec<Diagnostic> {
+    let mut nots = BTreeSet::new();
+    for (case, answer) in answers {
+        for entry in &case.listing.entries[answer.section.entries.clone()] {
+            if entry.directive() == Directive::Not {
+                nots.insert((entry.line, entry.text()));
+            }
+        }
+    }
+    let note = |(line, text)| {
+        let message = format!("checks near this -NOT changed: is `{text}` still what to forbid?");
+        Diagnostic::note(message).at(line)
+    };
+    nots.into_iter().map(note).collect()
+}
+
+/// `readings` are all the FileChecks that read this test's checks, the passing ones too.
+pub fn repair(test: &Test, readings: &[Reading]) -> Result<Repaired, Refusal> {
+    let original = Original::new(test.source.bytes);
+    let cases = cases(&original, readings)?;
+    let mut answers = search(&cases, &Learnt::new())?;
+    let learnt = learn(&answers);
+    if !learnt.is_empty() {
+        answers = search(&cases, &learnt)?;
+    }
+    raise_doubts(&cases, &answers)?;
+
+    let mut wishes = Wishes::new(readings.iter().map(|reading| reading.file_check).collect());
+    for (case, answer) in &answers {
+        wishes.add(case.reader, &case.listing, answer);
+    }
+    let patches = tried(&original, &cases, &wishes, Sharing::Keep)
+        .or_else(|_| tried(&original, &cases, &wishes, Sharing::Split))?;
+    Ok(Repaired {
+        bytes: original.patched_bytes(&patches, test.source.newline),
+        edits: original.edits(&patches),
+        notes: notes(&answers),
     })
 }

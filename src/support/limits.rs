@@ -11,3 +11,5 @@ pub const OUTPUT_BYTES: usize = 128 * MIB;
 pub const RUN_LINE_BYTES: usize = MIB;
 /// Substitutions within substitutions, `%if` within `%if`, and brackets in a condition.
 pub const NESTING: usize = 64;
+/// One search for the repair of one FileCheck's checks. A unit is about one byte that it passes.
+pub const REPAIR_WORK: usize = 200_000_000;

@@ -1,0 +1,189 @@
+//! Refuses an answer that would pass, but may not check what the test's author meant.
+
+use super::answer::{Action, Answer, Change, LEAST_SIMILARITY};
+use super::line::words_of;
+use super::listing::{Entry, Listing};
+use super::output::Output;
+use super::refusal::{Objection, Reason};
+use crate::testfile::check_line::Directive;
+
+/// How much cheaper the best answer has to be than any with other text.
+const LEAST_MARGIN: f64 = 0.3;
+/// Sums of costs are not exact.
+const ROUNDING: f64 = 1e-9;
+
+type Verdict = Result<(), Objection>;
+
+pub struct Doubts<'a> {
+    pub listing: &'a Listing<'a>,
+    pub output: &'a Output,
+    pub answer: &'a Answer,
+}
+
+impl Doubts<'_> {
+    pub fn raise(&self) -> Verdict {
+        self.ensure_similar()?;
+        self.ensure_margin()?;
+        self.ensure_same_instructions()?;
+        self.ensure_order_is_free()?;
+        self.ensure_no_disguise()
+    }
+
+    fn object(&self, reason: Reason, entry: usize, message: impl Into<String>) -> Objection {
+        let entry = &self.listing.entries[entry];
+        let within = self.answer.section.within.clone();
+        Objection::new(reason, entry.line, message).near(self.output.nearest(entry.text(), within))
+    }
+
+    fn ensure_similar(&self) -> Verdict {
+        for (entry, rewrite, line) in self.answer.rewrites() {
+            if rewrite.similarity + ROUNDING < LEAST_SIMILARITY {
+                let message = "the line that fits this check best is too different from it";
+                let objection = self.object(Reason::TooDifferent, entry, message);
+                return Err(objection.near(Some(self.output.shown(line))));
+            }
+        }
+        Ok(())
+    }
+
+    /// What a list of changes does to one entry, as the end of "it could ...".
+    fn fate(changes: &[Change], entry: usize) -> String {
+        let first = changes.partition_point(|change| change.entry < entry);
+        let own = changes[first..].iter().take_while(|it| it.entry == entry);
+        let described = own.map(|change| match &change.action {
+            Action::Insert(lines) => format!("follow a new `{}`", lines.join("`, `")),
+            Action::Rewrite { rewrite, .. } => format!("become `{}`", rewrite.text.trim_ascii()),
+            Action::Remove => "be removed".to_owned(),
+            Action::Move(order) => format!("move down by {}", moved_by(order, entry)),
+        });
+        let described: Vec<String> = described.collect();
+        if described.is_empty() {
+            return "stay while another check changes".to_owned();
+        }
+        described.join(" and ")
+    }
+
+    fn ensure_margin(&self) -> Verdict {
+        let Some((margin, others)) = &self.answer.runner_up else {
+            return Ok(());
+        };
+        if margin + ROUNDING >= LEAST_MARGIN {
+            return Ok(());
+        }
+        let ours = &self.answer.changes;
+        let changed = ours.iter().chain(others).map(|change| change.entry);
+        let disputed = changed.filter(|&at| Self::fate(ours, at) != Self::fate(others, at));
+        let entry = disputed.min().unwrap_or(self.answer.section.entries.start);
+        let message = format!(
+            "two repairs are about as likely: this check could {}, or {}",
+            Self::fate(ours, entry),
+            Self::fate(others, entry)
+        );
+        Err(self.object(Reason::Ambiguous, entry, message))
+    }
+
+    fn ensure_same_instructions(&self) -> Verdict {
+        for (entry, rewrite, line) in self.answer.rewrites() {
+            if rewrite.swaps_first_word {
+                let message = "the line that fits this check best has another instruction";
+                let objection = self.object(Reason::OtherInstruction, entry, message);
+                return Err(objection.near(Some(self.output.shown(line))));
+            }
+        }
+        Ok(())
+    }
+
+    fn ensure_order_is_free(&self) -> Verdict {
+        for Change { entry, action } in &self.answer.changes {
+            let Action::Move(order) = action else {
+                continue;
+            };
+            let mut passed = self.listing.entries[entry + 1..entry + order.len()].iter();
+            if passed.any(|other| other.directive() == Directive::Plain) {
+                let message = "the output has this line and a later check's in another order, \
+                    and the order may be what is tested";
+                return Err(self.object(Reason::OrderMatters, *entry, message));
+            }
+        }
+        Ok(())
+    }
+
+    fn ensure_no_disguise(&self) -> Verdict {
+        for pair in self.answer.changes.windows(2) {
+            if let (Action::Remove, Action::Insert(lines)) = (&pair[0].action, &pair[1].action)
+                && pair[0].entry + 1 == pair[1].entry
+            {
+                let message = "this check's line is gone, and one unlike it stands in its place";
+                let objection = self.object(Reason::DisguisedRewrite, pair[0].entry, message);
+                return Err(objection.near(lines.first().cloned()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a rewrite after which one of these `-NOT`s would look for a spelling that is gone.
+    pub fn ensure_nots_stay_fresh(&self, nots: &[Forbidden]) -> Verdict {
+        for (entry, rewrite, line) in self.answer.rewrites() {
+            let entry = &self.listing.entries[entry];
+            let is_gone = |word: &&String| {
+                !word.starts_with(|c: char| c.is_ascii_digit()) && !self.output.has_word(word)
+            };
+            let gone: Vec<&String> = rewrite.removed_words.iter().filter(is_gone).collect();
+            let old_text = squeezed(entry.text());
+            for not in nots {
+                let stale = if not.squeezed == old_text {
+                    entry.text()
+                } else if let Some(word) = gone.iter().find(|word| not.has_word(word)) {
+                    word
+                } else {
+                    continue;
+                };
+                let message = format!(
+                    "`{stale}` is now spelt otherwise, so {} would check nothing",
+                    not.name
+                );
+                let objection = Objection::new(Reason::StaleNot, entry.line, message);
+                return Err(objection.near(Some(self.output.shown(line))));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How many lines the first of some reordered checks goes down.
+fn moved_by(order: &[usize], entry: usize) -> usize {
+    order.iter().take_while(|&&other| other != entry).count()
+}
+
+fn squeezed(text: &str) -> String {
+    text.split_ascii_whitespace().collect()
+}
+
+/// The pattern of a `-NOT` or of `--implicit-check-not`.
+pub struct Forbidden<'a> {
+    /// What a message calls it.
+    name: String,
+    squeezed: String,
+    words: Vec<&'a [u8]>,
+}
+
+impl<'a> Forbidden<'a> {
+    pub fn all_of(listing: &'a Listing) -> impl Iterator<Item = Self> {
+        let named = |entry: &'a Entry| {
+            let name = format!("the -NOT on line {}", entry.line.number());
+            (name, entry.text())
+        };
+        let implicit = listing.options.implicit_check_not.iter();
+        let implicit = implicit.map(|text| ("--implicit-check-not".to_owned(), text.as_str()));
+        let all = listing.nots().map(named).chain(implicit);
+        all.map(|(name, text)| Forbidden {
+            name,
+            squeezed: squeezed(text),
+            words: words_of(text.as_bytes()),
+        })
+    }
+
+    fn has_word(&self, word: &str) -> bool {
+        self.words.contains(&word.as_bytes())
+    }
+}

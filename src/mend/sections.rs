@@ -1,0 +1,87 @@
+//! Cuts one FileCheck's checks and output at the labels, and finds an answer where they fail.
+
+use std::rc::Rc;
+
+use super::answer::{Answer, Learnt, Section};
+use super::beam::{self, DeadEnd};
+use super::cursor::{Budget, Cursor, Matcher};
+use super::listing::Listing;
+use super::output::Output;
+use super::refusal::{Objection, Reason};
+use crate::testfile::check_line::Directive;
+
+fn cut(listing: &Listing, output: &Output) -> Result<Vec<Section>, Objection> {
+    let end = output.bytes().len();
+    let mut sections = Vec::new();
+    let (mut first, mut start) = (0, 0);
+    for (index, entry) in listing.entries.iter().enumerate() {
+        if entry.directive() != Directive::Label {
+            continue;
+        }
+        let variables = &listing.options.defined;
+        let found = entry.check.find(output.bytes(), start..end, variables);
+        let Some(found) = found.map_err(|problem| Objection::unreadable(entry.line, &problem))?
+        else {
+            let message = "this label is not in the output, or not after the label before it";
+            let objection = Objection::new(Reason::LabelMissing, entry.line, message);
+            return Err(objection.near(output.nearest(entry.text(), 0..end)));
+        };
+        sections.push(Section {
+            entries: first..index,
+            within: start..found.span.start,
+        });
+        (first, start) = (index + 1, found.span.end);
+    }
+    sections.push(Section {
+        entries: first..listing.entries.len(),
+        within: start..end,
+    });
+    Ok(sections)
+}
+
+fn objection_to(dead_end: &DeadEnd, matcher: &Matcher) -> Objection {
+    let entry = &matcher.listing.entries[dead_end.entry];
+    if matcher.budget.is_spent() {
+        let message = "the search for a repair reached its limit of work at this check";
+        return Objection::new(Reason::TooLarge, entry.line, message);
+    }
+    if let Some(problem) = &*matcher.problem.borrow() {
+        return Objection::unreadable(entry.line, problem);
+    }
+    let message = if entry.check.pattern.uses_variables() {
+        "no line of the output fits this check with the values that its variables have"
+    } else {
+        "no line of the output fits this check in its place, even after a small edit"
+    };
+    let nearest = matcher
+        .output
+        .nearest(entry.text(), dead_end.at..matcher.end);
+    Objection::new(Reason::NoPlacement, entry.line, message).near(nearest)
+}
+
+/// An answer for each section that fails without its `-NOT`s.
+pub fn answers(
+    listing: &Listing,
+    output: &Output,
+    learnt: &Learnt,
+    budget: &Budget,
+) -> Result<Vec<Answer>, Objection> {
+    let mut answers = Vec::new();
+    let mut variables = Rc::new(listing.options.defined.clone());
+    for (number, section) in cut(listing, output)?.iter().enumerate() {
+        if number > 0 && listing.options.enable_var_scope {
+            Rc::make_mut(&mut variables).clear_locals();
+        }
+        let matcher = Matcher::new(listing, output, budget, section.within.end);
+        let start = Cursor::new(section.within.start, variables);
+        if let Some(end) = matcher.follow(&start, section.entries.clone()) {
+            variables = end.variables;
+            continue;
+        }
+        let found = beam::search(&matcher, section, start, learnt);
+        let (answer, left) = found.map_err(|dead_end| objection_to(&dead_end, &matcher))?;
+        answers.push(answer);
+        variables = left;
+    }
+    Ok(answers)
+}
