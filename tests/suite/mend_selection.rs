@@ -88,6 +88,17 @@ fn a_local_config_can_leave_ir_out() {
 }
 
 #[test]
+fn lits_report_brings_hand_written_tests_and_no_list_of_its_own() {
+    let project = Project::with(failing());
+    project.write("fixed.ll", failing());
+    project.lit(". -o ../report.json").exits(1);
+    project.write("fixed.ll", passing());
+    let ran = project.run("--mend --lit-failed ../report.json").exits(0);
+    assert_lacks(&ran.stderr, "failed in lit");
+    assert_eq!(project.read("a.ll"), passing());
+}
+
+#[test]
 fn shards_are_even_and_ignore_checks() {
     let project = Project::new();
     configure(&project, "config.suffixes.append('.test')");
@@ -125,6 +136,19 @@ fn the_failing_hook_stops_only_a_test_that_fails() {
 }
 
 #[test]
+fn the_mending_hook_judges_the_staged_text_of_a_hand_written_test() {
+    let project = Project::new();
+    project.init_git();
+    project.run("--install-hook --mend").exits(0);
+    project.write("a.ll", failing());
+    project.shell("git add a.ll").exits(0);
+    project.write("a.ll", passing());
+    let blocked = project.shell("git commit -qm fails").exits(1);
+    blocked.says("update-llc-checks --mend a.ll");
+    project.shell("git commit -qam passes").exits(0);
+}
+
+#[test]
 fn pre_commit_offers_failing_and_mend() {
     let (hooks, project) = (Project::new(), stale_but_passing());
     // Our built binary stands in for the one that pre-commit would spend minutes building.
@@ -144,7 +168,9 @@ fn pre_commit_offers_failing_and_mend() {
     run("check-failing-llc-checks").exits(1).prints("a.ll");
     run("update-failing-llc-checks").exits(1).prints("modified");
     assert_eq!(project.read("mine.ll"), failing());
-    run("mend-llc-checks").exits(1).prints("mine.ll");
+    run("mend-llc-checks").exits(1).prints(STALE_CHECK);
+    assert_eq!(project.read("mine.ll"), passing());
+    project.lit(".").exits(0);
 }
 
 /// A suite with our updater, and another after it.
@@ -158,6 +184,18 @@ fn with_updaters() -> Project {
          lit_config.test_updaters = [llc_checks_lit.update, lambda *_: 'the next updater']",
     );
     project
+}
+
+#[test]
+fn lits_update_tests_repairs_a_check() {
+    let project = with_updaters();
+    let ran = project.lit("--update-tests a.ll").exits(1);
+    let ran = ran.prints(&format!("- {STALE_CHECK}"));
+    assert_lacks(
+        &ran.prints(&format!("+ {GOOD_CHECK}")).stdout,
+        "next updater",
+    );
+    assert_eq!(project.read("a.ll"), passing());
 }
 
 #[test]
