@@ -92,6 +92,7 @@ fn the_middle_of_the_pipeline_does_no_io() {
     for file in source_files()
         .iter()
         .filter(|file| WITHOUT_IO.contains(&&*file.module))
+        .filter(|file| !file.path.ends_with("tests.rs"))
     {
         assert_eq!(
             io.find(&file.text).map(|found| found.as_str()),

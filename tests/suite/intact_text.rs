@@ -25,7 +25,7 @@ fn a_note_below_a_long_licence_is_found_and_moves_up_with_its_options() {
     project.run("--check .").exits(1);
     assert!(
         project
-            .update("-u")
+            .update("-u --version 5")
             .starts_with(&format!("{note}{licence}{RUN}"))
     );
 }
@@ -34,7 +34,7 @@ fn a_note_below_a_long_licence_is_found_and_moves_up_with_its_options() {
 fn another_scripts_note_stays_first_while_its_checks_do() {
     let opt = "; RUN: opt -S < %s | FileCheck %s --check-prefix=IR\n; IR: @inc(\n";
     let project = Project::with(format!("{OPT_NOTE}{RUN}{opt}{}", adder("inc", 1)));
-    let updated = project.update("--force-update");
+    let updated = project.update("--force-update --version 5");
     assert!(updated.starts_with(&format!("{OPT_NOTE}{NOTE}")));
     project.edit("a.ll", opt, "");
     assert!(project.update("").starts_with(&format!("{NOTE}{RUN}")));
@@ -81,7 +81,7 @@ fn strings_and_block_comments_that_span_lines_are_data() {
         &format!("!0 = !{{!\"\n{note}\ndefine void @inc() {{\n\"}}\n!named = !{{!0}}\n"),
     ] {
         let text = format!("{RUN}{data}{}", adder("inc", 1));
-        let updated = update_keeping_ir(&Project::with(&text), "--strict");
+        let updated = update_keeping_ir(&Project::with(&text), "--strict --version 5");
         let updated = String::from_utf8(updated).unwrap();
         assert_eq!(
             replace(&updated, "(?m)^; CHECK.*\n", ""),

@@ -90,10 +90,8 @@ fn a_builds_lit_brings_its_site_config() {
         .says("no attribute 'built'");
 
     let real_lit = std::fs::read_to_string(LLVM.join("lit")).unwrap();
-    let interpreter = real_lit.lines().next().unwrap();
-    let main =
-        format!("from lit.main import main\nmain({{'config_map': {{{source:?}: {site:?}}}}})");
-    project.write("../build/text", format!("{interpreter}\n{main}\n"));
+    let main = format!("main({{'config_map': {{{source:?}: {site:?}}}}})");
+    project.write("../build/text", real_lit.replace("main()", &main));
     project
         .shell("install ../build/text ../build/llvm-lit")
         .exits(0);

@@ -61,7 +61,10 @@ fn the_verdict_is_lits() {
     ];
     for (passes, script) in scripts {
         let project = with_script(script);
-        assert_eq!(project.lit("a.ll").code == Some(0), passes, "{script}");
+        // Debian's lit exits 0 on an unexpected pass, and LLVM's own does not.
+        let lit = project.lit("a.ll");
+        let lit_passes = lit.code == Some(0) && !lit.stdout.contains("XPASS");
+        assert_eq!(lit_passes, passes, "{script}");
         assert_eq!(
             file_report(&project, "--mend --check")["passes"],
             passes,
