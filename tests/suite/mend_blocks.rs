@@ -2,6 +2,7 @@
 
 use crate::support::{NOTE, Project, RUN, adder, assert_has, assert_lacks, replace};
 
+const AMDGPU: &str = "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < %s | FileCheck %s\n";
 const RET: &str = "; CHECK-NEXT:    ret\n";
 const LABEL: &str = "; CHECK-LABEL: f:\n";
 
@@ -169,4 +170,47 @@ fn a_block_under_another_scripts_note_is_known_despite_checks_directly_below() {
         "addiw a0, a0, 1",
         "li a1, 2\n; CHECK-NEXT:    mul",
     );
+}
+
+#[test]
+fn a_figure_that_is_out_of_date_is_not_taken_for_part_of_the_block() {
+    let project = generated(AMDGPU, &[adder("f", 1)]);
+    project.edit("a.ll", "  %r =", "; CHECK:       ; NumVgprs: 77\n  %r =");
+    project.edit("a.ll", "v0, 1, v0", "v0, 2, v0");
+    project.run("--mend a.ll");
+    let text = project.read("a.ll");
+    assert_has(&text, "v0, 1, v0");
+    assert_has(&text, "s[30:31]\n; CHECK:       ; NumVgprs: ");
+}
+
+#[test]
+fn a_function_whose_checks_would_lose_their_meaning_is_not_regenerated() {
+    let block = "; CHECK:       # %bb.0:\n; CHECK-NEXT:    mul a0, a0, a0\n; CHECK-NEXT:    ret\n";
+    let unfit = [
+        block.replace("; CHECK-NEXT:    ret", "; CHECK-NOT: call\n; CHECK:    ret"),
+        block.replace(
+            "; CHECK-NEXT:    mul",
+            "; CHECK-DAG: a0\n; CHECK-NEXT:    mul",
+        ),
+        block.replace("%bb.0", "%bb.[[N:[0-9]+]]") + "; CHECK: .Lfunc_end[[N]]\n",
+        "; CHECK: mul\n".to_owned(),
+    ];
+    for checks in unfit {
+        let project = generated(RUN, &[adder("f", 1), adder("g", 2)]);
+        let old = project.read("a.ll");
+        let new = replace(
+            &old,
+            r"(?s)LABEL: f:\n.*?ret\n",
+            &format!("LABEL: f:\n{checks}"),
+        );
+        let stale = new.replace("a0, a0, 2", "a0, a0, 9");
+        project.write("a.ll", &stale);
+        let is_mended = project.run("--mend a.ll").code == Some(0);
+        let text = project.read("a.ll");
+        // The repair may reword them or shorten a chain, but the other kinds all stay.
+        let kinds = |text: &str| replace(text, ".*-NEXT:.*\n|: .*", "");
+        assert_eq!(kinds(&text), kinds(&new));
+        assert_eq!(text.contains("a0, a0, 2"), is_mended);
+        assert_eq!(text == stale, !is_mended);
+    }
 }
