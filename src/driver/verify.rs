@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use bstr::ByteSlice;
 use regex::regex;
@@ -17,6 +18,10 @@ use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::LineId;
 
 const SHOWN_LINES: usize = 9;
+/// After it has reported an error, FileCheck looks for a similar line, in time that grows with the
+/// square of the check's length. For a check beyond this length, that can take minutes.
+const LONG_CHECK_BYTES: usize = 300;
+const TIME_FOR_A_SIMILAR_LINE: Duration = Duration::from_secs(1);
 
 /// FileCheck, with the text to check written out for it.
 pub struct Checker<'a> {
@@ -25,6 +30,7 @@ pub struct Checker<'a> {
     text: &'a [u8],
     scratch: Scratch,
     whole_file: PathBuf,
+    has_long_lines: bool,
 }
 
 /// The RUN line's arguments, less those that choose FileCheck's input or what it prints.
@@ -83,6 +89,7 @@ impl<'a> Checker<'a> {
             text,
             scratch,
             whole_file,
+            has_long_lines: text.lines().any(|line| line.len() > LONG_CHECK_BYTES),
         }))
     }
 
@@ -107,6 +114,22 @@ impl<'a> Checker<'a> {
         )
     }
 
+    /// Does not wait for FileCheck to end once it has reported an error.
+    fn run_to_verdict(&self, invocation: &Invocation) -> std::io::Result<Finished> {
+        let driver = self.executor.driver;
+        if self.has_long_lines && driver.timeout > TIME_FOR_A_SIMILAR_LINE {
+            let finished = driver.run_within(invocation, TIME_FOR_A_SIMILAR_LINE)?;
+            if finished.exit != Ending::TimedOut {
+                return Ok(finished);
+            }
+            if finished.stderr.contains_str(": error: ") {
+                let exit = Ending::Code(1);
+                return Ok(Finished { exit, ..finished });
+            }
+        }
+        driver.run(invocation)
+    }
+
     /// Runs the RUN line's own FileCheck command. Its messages call the check file `checks`.
     pub fn run(&self, file_check: &FileCheck, output: &[u8], extra: &[&str]) -> Result<Finished> {
         let scratch = self.scratch.path();
@@ -123,7 +146,7 @@ impl<'a> Checker<'a> {
             env: paths.environment(without_users_options(), &file_check.command.env),
             ..Invocation::new(&self.program, args, &input)
         };
-        self.executor.driver.run(&invocation).map_err(|error| {
+        self.run_to_verdict(&invocation).map_err(|error| {
             Diagnostic::error(format!("cannot start {}: {error}", self.program.display()))
                 .help("repair FileCheck, or pass --no-verify")
         })
