@@ -104,7 +104,7 @@ fn search<'a>(cases: &'a [Case], learnt: &Learnt) -> Result<Answers<'a>, Refusal
             trial::ensure_passes(&case.listing, &case.output, run_line).map_err(refuse)?;
             let message = "FileCheck fails here, though each of its checks matches";
             return Err(refuse(Objection::new(
-                Reason::Unreadable,
+                Reason::AllChecksMatch,
                 run_line,
                 message,
             )));

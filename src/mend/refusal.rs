@@ -18,6 +18,8 @@ pub enum Reason {
     DisguisedRewrite,
     TooLarge,
     Unreadable,
+    /// FileCheck objects to something else, such as a prefix without checks.
+    AllChecksMatch,
 }
 
 #[derive(Debug)]

@@ -99,12 +99,14 @@ pub fn ignored_request(test: &Test, remarks: &[Remark], checked: &[Checked]) -> 
 
 /// FileCheck's own complaint, where no repair has been tried.
 pub fn of_complaint(complaint: &Diagnostic) -> Leftover {
-    let is_forbidden = complaint
-        .details
-        .iter()
-        .any(|line| line.contains("excluded string found"));
-    let (cause, gist) = if is_forbidden {
+    let says = |text: &str| complaint.details.iter().any(|line| line.contains(text));
+    let (cause, gist) = if says("excluded string found") {
         (Cause::ForbiddenText, "a -NOT check matches")
+    } else if says("no check strings found") {
+        (
+            Cause::NoRepair,
+            "a prefix of the RUN line is left without checks",
+        )
     } else {
         (Cause::NoRepair, "a check does not match")
     };
@@ -144,6 +146,7 @@ pub fn of_refusal(refusal: Refusal) -> Leftover {
         ),
         Reason::TooLarge => (Cause::NoRepair, "the search for a repair passes its limit"),
         Reason::Unreadable => (Cause::NoRepair, "a check cannot be read"),
+        Reason::AllChecksMatch => (Cause::Other, "FileCheck fails although each check matches"),
     };
     let run_line = format!("under the RUN line at line {}", refusal.run_line.number());
     let message = Diagnostic::error(refusal.message)

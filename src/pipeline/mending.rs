@@ -9,7 +9,7 @@ use super::proposal::{Attempt, Circumstances, Proposal, Stop};
 use super::settings::Settings;
 use super::verdict::{Cause, Judgement, Leftover};
 use super::{Session, Site, Text, Updater, causes, delegate, regenerate};
-use crate::mend::{self, Reading};
+use crate::mend::{self, Reading, Reason};
 use crate::plan::conflicts;
 use crate::plan::ownership::Ownership;
 use crate::plan::test::Test;
@@ -228,7 +228,16 @@ impl<'a> Mender<'a> {
         }
         let repaired = match mend::repair(&test, &readings) {
             Ok(repaired) => repaired,
-            Err(refusal) => return Ok(Err(causes::of_refusal(refusal))),
+            Err(refusal) => {
+                let mut checked = version.trial.checked.iter();
+                let complaint = checked.find_map(|checked| checked.complaint.as_ref());
+                return Ok(Err(match complaint {
+                    Some(complaint) if refusal.reason == Reason::AllChecksMatch => {
+                        causes::of_complaint(complaint)
+                    }
+                    _ => causes::of_refusal(refusal),
+                }));
+            }
         };
         Ok(
             match self.trial(&repaired.bytes, Some(&version.trial))?.verdict {
