@@ -29,6 +29,7 @@ mod page;
 mod prefixes;
 mod properties;
 mod register_models;
+mod repairs;
 mod reports;
 mod review;
 mod scrubbing;
