@@ -30,8 +30,7 @@ impl Junit {
         let error = TestCaseStatus::non_success(NonSuccessKind::Error);
         let failure = TestCaseStatus::non_success(NonSuccessKind::Failure);
         if let Some(left) = &outcome.judgement.left {
-            let title = leftovers::wording(left.cause).title;
-            return (failure, format!("{title}: {}", left.gist));
+            return (failure, leftovers::headline(left));
         }
         match outcome.status {
             Status::Failed => (error, cause(outcome)),

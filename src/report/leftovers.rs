@@ -16,7 +16,7 @@ const WIDEST: usize = 160;
 pub struct Wording {
     /// Part of the JSON format.
     pub key: &'static str,
-    pub title: &'static str,
+    title: &'static str,
     next_step: &'static str,
 }
 
@@ -24,13 +24,13 @@ pub fn wording(cause: Cause) -> Wording {
     let (key, title, next_step) = match cause {
         Cause::RejectsInput => (
             "rejects_input",
-            "The input is rejected",
+            "llc rejects the input",
             "correct the test's code or its RUN line, then mend it again",
         ),
         Cause::Crashes => (
             "crashes",
-            "A tool crashes",
-            "fix the crash; -v shows the command and what it printed",
+            "llc crashes",
+            "fix the crash; -v shows the command and what llc printed",
         ),
         Cause::IgnoredRequest => (
             "ignored_request",
@@ -98,6 +98,18 @@ pub fn as_message(left: &Leftover) -> Diagnostic {
     message
 }
 
+/// The cause and the gist in one line.
+pub fn headline(left: &Leftover) -> String {
+    if repeats_title(left) {
+        return left.gist.clone();
+    }
+    format!("{}: {}", wording(left.cause).title, left.gist)
+}
+
+fn repeats_title(left: &Leftover) -> bool {
+    left.gist.eq_ignore_ascii_case(wording(left.cause).title)
+}
+
 fn nearest_line(nearest: &str) -> String {
     format!("nearest output: {}", nearest.trim().replace('\t', " "))
 }
@@ -155,18 +167,18 @@ fn by_gist(entries: &[Entry]) -> Vec<Vec<&Entry>> {
 fn lines_of(alike: &[&Entry], is_verbose: bool) -> Vec<String> {
     let gist = shorten(&alike[0].left.gist, is_verbose);
     let mut lines = Vec::new();
-    if let [entry] = alike {
-        lines.push(format!("{}: {gist}", entry.place));
-        for line in evidence(&entry.left, is_verbose) {
-            lines.push(format!("  | {line}"));
-        }
-        return lines;
-    }
-    lines.push(format!("{} tests: {gist}", alike.len()));
+    let (indent, after_place) = if repeats_title(&alike[0].left) {
+        ("", String::new())
+    } else if alike.len() == 1 {
+        ("", format!(": {gist}"))
+    } else {
+        lines.push(format!("{} tests: {gist}", alike.len()));
+        ("  ", String::new())
+    };
     for entry in alike {
-        lines.push(format!("  {}", entry.place));
+        lines.push(format!("{indent}{}{after_place}", entry.place));
         for line in evidence(&entry.left, is_verbose) {
-            lines.push(format!("    | {line}"));
+            lines.push(format!("{indent}  | {line}"));
         }
     }
     lines

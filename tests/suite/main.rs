@@ -21,6 +21,7 @@ mod lit_failed;
 mod losses;
 mod markers;
 mod mend_blocks;
+mod mend_reports;
 mod mend_selection;
 mod merge_driver;
 mod merge_property;
