@@ -13,6 +13,7 @@ use super::{Conclusion, batch, finish_output, thread_pool};
 
 use crate::pipeline::outcome::Outcome;
 use crate::report::html::Page;
+use crate::report::overview::Overview;
 use crate::report::patch::Patch;
 use crate::report::summary::Summary;
 use crate::report::text::{self, Messages};
@@ -38,7 +39,8 @@ struct Views<'a> {
     /// The first failure to write the results.
     written: io::Result<()>,
     messages: Messages,
-    summary: Summary,
+    /// The outcomes that wait for the patterns of the whole batch.
+    kept: Vec<Outcome>,
     page: Option<Page>,
     totals: Totals,
 }
@@ -84,21 +86,21 @@ impl<'a> Views<'a> {
             stdout,
             written: Ok(()),
             messages: Messages::new(output.quiet, output.verbose, output.format == Format::Text),
-            summary: Summary::default(),
+            kept: Vec::new(),
             page: output.html.as_deref().map(Page::new).transpose()?,
             totals: Totals::new(purpose(flags)),
         })
     }
 
-    fn add(&mut self, outcome: &Outcome) -> ControlFlow<()> {
-        self.totals.add(outcome);
-        self.messages.file(outcome);
-        self.summary.add(outcome);
-        if let Some(page) = &mut self.page {
-            page.add(outcome);
+    fn add(&mut self, outcome: Outcome) -> ControlFlow<()> {
+        self.totals.add(&outcome);
+        self.messages.file(&outcome);
+        let waits = self.reporter.waits_for_patterns();
+        if self.written.is_ok() && !waits {
+            self.written = self.reporter.file(&outcome, &mut self.stdout);
         }
-        if self.written.is_ok() {
-            self.written = self.reporter.file(outcome, &mut self.stdout);
+        if waits || self.flags.shows_summary() || self.page.is_some() {
+            self.kept.push(outcome);
         }
         // An update goes on without a reader, so that the tree is not left half done.
         if self.written.is_ok() || self.flags.mode() == Mode::Write {
@@ -107,10 +109,20 @@ impl<'a> Views<'a> {
         ControlFlow::Break(())
     }
 
-    fn write_closing(&mut self) -> io::Result<()> {
+    fn write_closing(&mut self, overview: &Overview) -> io::Result<()> {
         std::mem::replace(&mut self.written, Ok(()))?;
+        if self.reporter.waits_for_patterns() {
+            self.reporter.review(overview);
+            for outcome in &overview.outcomes {
+                self.reporter.file(outcome, &mut self.stdout)?;
+            }
+        }
         if self.flags.shows_summary() {
-            let summary = self.summary.to_string();
+            let mut summary = Summary::default();
+            overview
+                .outcomes
+                .iter()
+                .for_each(|outcome| summary.add(outcome));
             // Any other format has standard output to itself.
             if prints_text(self.flags) {
                 write!(self.stdout, "{summary}")?;
@@ -123,11 +135,12 @@ impl<'a> Views<'a> {
     }
 
     fn finish(mut self) -> Result<Totals> {
-        finish_output(self.write_closing())?;
+        let overview = Overview::of(std::mem::take(&mut self.kept));
+        finish_output(self.write_closing(&overview))?;
         self.messages
             .finish(self.mend_command, self.flags.reads_index());
         if let Some((page, path)) = self.page.zip(self.flags.output.html.as_ref()) {
-            page.save()?;
+            page.save(&overview)?;
             if !self.flags.output.quiet {
                 text::print_line(&format!("wrote {}", path.display()));
             }
@@ -177,7 +190,7 @@ pub fn run(
     let progress = progress_bar(flags.output.quiet);
     batch::run(&processor, &pool, &jobs, &progress, |outcome| {
         super::git::pending::settle(flags, &outcome);
-        views.add(&outcome)
+        views.add(outcome)
     });
     Ok(conclude(&views.finish()?))
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::overview::Overview;
 use crate::driver::replacement::Pending;
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::support::diagnostic::{Diagnostic, Result};
@@ -54,7 +55,7 @@ impl Page {
     }
 
     /// Adds a test, if it has changes or a problem to show.
-    pub fn add(&mut self, outcome: &Outcome) {
+    fn add(&mut self, outcome: &Outcome) {
         let problem = problem(outcome);
         if outcome.changes.is_empty() && problem.is_none() {
             return;
@@ -75,7 +76,10 @@ impl Page {
     }
 
     /// Completes the page. It is an error if any part of it could not be written.
-    pub fn save(mut self) -> Result<()> {
+    pub fn save(mut self, overview: &Overview) -> Result<()> {
+        for outcome in &overview.outcomes {
+            self.add(outcome);
+        }
         self.write(CLOSING);
         let saved = self.written.and_then(|()| self.file.deliver());
         saved.map_err(|error| cannot_write(&self.path, error))

@@ -1,9 +1,10 @@
-//! `--format json`. Files are written as they arrive, one a line.
+//! `--format json`. Each file stands on a line of its own.
 
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
+use super::overview::Overview;
 use super::{Reporter, Totals, leftovers, stale_names};
 use crate::mend::LineEdit;
 use crate::pipeline::outcome::Outcome;
@@ -14,6 +15,7 @@ const OPENING: &str = r#"{"version": 1, "files": ["#;
 #[derive(Default)]
 pub struct Json {
     has_files: bool,
+    patterns: Value,
 }
 
 impl Reporter for Json {
@@ -39,11 +41,20 @@ impl Reporter for Json {
         write!(out, "{before}\n{file}")
     }
 
+    fn waits_for_patterns(&self) -> bool {
+        true
+    }
+
+    fn review(&mut self, overview: &Overview) {
+        self.patterns = json!(overview.patterns);
+    }
+
     fn finish(&mut self, totals: &Totals, out: &mut dyn Write) -> io::Result<()> {
         if !self.has_files {
             write!(out, "{OPENING}")?;
         }
-        writeln!(out, "\n], \"totals\": {}}}", json!(totals))
+        let (patterns, totals) = (&self.patterns, json!(totals));
+        writeln!(out, "\n], \"patterns\": {patterns}, \"totals\": {totals}}}")
     }
 }
 

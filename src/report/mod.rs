@@ -5,6 +5,7 @@ pub mod html;
 mod json;
 mod junit;
 mod leftovers;
+pub mod overview;
 pub mod patch;
 mod repairs;
 pub mod summary;
@@ -15,6 +16,7 @@ use std::io::{self, Write};
 
 use crate::pipeline::outcome::Outcome;
 use crate::support::diagnostic::{Diagnostic, comma_list};
+use overview::Overview;
 pub use totals::{Purpose, Totals};
 
 const STILL_FAILS: &str = "it failed in lit, and was not changed";
@@ -31,6 +33,12 @@ pub enum Format {
 pub trait Reporter {
     /// Shows one test, or keeps it for the end.
     fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()>;
+    /// Whether it shows changed blocks, so that it must not see a test before they are explained.
+    fn waits_for_patterns(&self) -> bool {
+        false
+    }
+    /// Takes in the whole batch's review. A view that waits gets this before its first test.
+    fn review(&mut self, _overview: &Overview) {}
     /// Ends the report, after the last test.
     fn finish(&mut self, totals: &Totals, out: &mut dyn Write) -> io::Result<()>;
 }

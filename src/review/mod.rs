@@ -3,6 +3,8 @@
 mod classify;
 mod gather;
 mod listing;
+pub mod metrics;
+pub mod patterns;
 pub mod side_by_side;
 
 use std::collections::{HashMap, HashSet};
@@ -16,6 +18,8 @@ use crate::support::ids::LineId;
 pub use classify::Difference;
 use gather::{Checks, Key};
 use listing::{Dialect, Listing};
+use metrics::Metrics;
+use patterns::{BlockEdits, Finding};
 
 /// How much of each changed block a reporter needs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
@@ -41,6 +45,15 @@ pub struct Change {
     pub instructions_before: usize,
     pub instructions_after: usize,
     pub target: String,
+    /// Where the block starts in the test as it now stands on disk, counted from 1.
+    pub line: usize,
+    pub metrics: Metrics,
+    /// Known only once the whole batch is in, like `finding`.
+    pub explained: bool,
+    #[serde(flatten)]
+    pub finding: Finding,
+    #[serde(skip)]
+    pub edits: BlockEdits,
     #[serde(skip)]
     pub rows: Vec<side_by_side::Row>,
 }
@@ -92,6 +105,15 @@ impl Versions<'_> {
             // Hand-written checks are no listing of the code, so assume the worst.
             _ => Difference::Instructions,
         };
+        let (mut edits, mut metrics) = (BlockEdits::default(), Metrics::default());
+        if old
+            .zip(new)
+            .is_some_and(|(old, new)| old.is_generated && new.is_generated)
+        {
+            edits = BlockEdits::between(&before, &after, &dialect);
+            let [old, new] = [&before, &after].map(|code| metrics::measure(code, &dialect));
+            metrics = Metrics::between(&old, &new);
+        }
         let mut rows = Vec::new();
         if self.detail == Detail::Lines {
             rows = side_by_side::rows(&before.shown, &after.shown);
@@ -103,6 +125,11 @@ impl Versions<'_> {
             instructions_before: before.instructions,
             instructions_after: after.instructions,
             target: dialect.target.to_owned(),
+            line: new.or(old).map_or(1, |checks| checks.first_line.number()),
+            metrics,
+            explained: false,
+            finding: Finding::default(),
+            edits,
             rows,
         }
     }

@@ -1,0 +1,95 @@
+//! Finds the edits that recur across blocks, and the blocks that hold nothing else.
+
+use serde::Serialize;
+
+use super::listing::{Dialect, Listing};
+
+/// What one block's change consists of. Each test works this out for itself, in parallel.
+#[derive(Default)]
+pub struct BlockEdits {}
+
+impl BlockEdits {
+    pub fn between(_old: &Listing, _new: &Listing, _dialect: &Dialect) -> Self {
+        BlockEdits {}
+    }
+}
+
+/// How far the patterns account for a block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// Explained: the other lines are the same, in the same order.
+    Exact,
+    /// Explained: the other lines compute the same in other registers.
+    Renamed,
+    /// Explained: as `Renamed`, in another order within their basic blocks.
+    Reordered,
+    /// Its edits are all in patterns, but other operands or the order differ.
+    KnownEdits,
+    /// It has an edit that occurs nowhere else.
+    UniqueEdit,
+    /// It is new, gone or no listing of code, so there is nothing to compare.
+    #[default]
+    NotCompared,
+}
+
+impl Standing {
+    pub fn is_explained(self) -> bool {
+        matches!(
+            self,
+            Standing::Exact | Standing::Renamed | Standing::Reordered
+        )
+    }
+}
+
+/// One changed block of the batch.
+pub struct Block<'a> {
+    pub path: &'a str,
+    pub function: &'a str,
+    pub line: usize,
+    pub edits: &'a BlockEdits,
+}
+
+/// An edit that occurs in two blocks or more.
+#[derive(Serialize)]
+pub struct Pattern {
+    /// Such as `stp → str, str`.
+    pub name: String,
+    /// How often it occurs.
+    pub count: usize,
+    /// How many blocks hold it.
+    pub blocks: usize,
+    pub example: Example,
+}
+
+/// One occurrence of a pattern.
+#[derive(Serialize)]
+pub struct Example {
+    pub path: String,
+    pub function: String,
+    pub line: usize,
+    /// The edit with some context. Each line starts with `-`, `+` or a space.
+    pub diff: Vec<String>,
+}
+
+/// What the patterns say of one block.
+#[derive(Default, Serialize)]
+pub struct Finding {
+    pub standing: Standing,
+    /// The patterns that it holds, as places in [`Explanation::patterns`].
+    pub patterns: Vec<usize>,
+}
+
+pub struct Explanation {
+    /// Those in most blocks come first.
+    pub patterns: Vec<Pattern>,
+    /// One for each block, in order.
+    pub findings: Vec<Finding>,
+}
+
+pub fn explain(blocks: &[Block]) -> Explanation {
+    Explanation {
+        patterns: Vec::new(),
+        findings: blocks.iter().map(|_| Finding::default()).collect(),
+    }
+}
