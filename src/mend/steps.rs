@@ -48,6 +48,8 @@ impl Step {
 }
 
 type Rewritten = Option<(Rc<Rewrite>, Rc<Check>)>;
+/// Where a candidate starts, and the values of the check's variables.
+type Situation = (usize, Vec<Option<Value>>);
 
 /// Finds the steps over one entry, from any cursor.
 pub struct Stepper<'a> {
@@ -57,8 +59,7 @@ pub struct Stepper<'a> {
     /// The index behind the section's last entry.
     section_end: usize,
     subject: OnceCell<Option<Subject>>,
-    /// By where the candidate starts, and the values of the check's variables.
-    rewrites: RefCell<HashMap<(usize, Vec<Option<Value>>), Rewritten>>,
+    rewrites: RefCell<HashMap<Situation, Rewritten>>,
 }
 
 /// Whether lit would take a line with this text for one of its own.
