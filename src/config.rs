@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::memo::Memo;
+use crate::target::metrics::MetricRules;
 use crate::target::registers::RegisterModel;
 use crate::target::{Catalog, Target};
 
@@ -32,6 +33,7 @@ pub struct Config {
     triple_aliases: BTreeMap<String, String>,
     target: Vec<Target>,
     registers: Vec<RegisterModel>,
+    metrics: Vec<MetricRules>,
 }
 
 /// An `exclude` pattern. A folder may be written with a closing slash.
@@ -108,6 +110,7 @@ impl Config {
             aliases: &self.triple_aliases,
             targets: &self.target,
             registers: &self.registers,
+            metrics: &self.metrics,
         }
     }
 }

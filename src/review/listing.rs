@@ -7,6 +7,7 @@ use crate::plan::planner::ManagedRun;
 use crate::scrubber::line::{self, InlineAsm};
 use crate::style::{self, StyleRef};
 use crate::target::matches;
+use crate::target::metrics::MetricRules;
 use crate::target::registers::RegisterModel;
 use crate::testfile::check_line::{CheckLine, Directive};
 use crate::testfile::outline::Function;
@@ -21,6 +22,8 @@ pub struct Dialect<'a> {
     /// `None` also if filters hide how values flow.
     pub registers: Option<&'a RegisterModel>,
     pub signature: Option<&'a str>,
+    /// None if filters leave only a part of the code.
+    pub metrics: Vec<&'a MetricRules>,
 }
 
 impl<'a> Dialect<'a> {
@@ -50,6 +53,11 @@ impl<'a> Dialect<'a> {
             comment: target.comment.as_deref().filter(|_| is_assembly),
             registers: registers.filter(|_| is_assembly && !is_filtered),
             signature: function.map(|function| function.signature.as_str()),
+            metrics: if is_filtered {
+                Vec::new()
+            } else {
+                config.catalog().metrics(triple, style.name())
+            },
         }
     }
 

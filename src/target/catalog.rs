@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::lazy_regex::InvalidPattern;
+use super::metrics::{self, MetricRules};
 use super::registers::RegisterModel;
 use super::rules::Target;
 
@@ -27,12 +28,14 @@ pub struct Catalog<'a> {
     pub aliases: &'a BTreeMap<String, String>,
     pub targets: &'a [Target],
     pub registers: &'a [RegisterModel],
+    pub metrics: &'a [MetricRules],
 }
 
 impl<'a> Catalog<'a> {
     /// Fails at the first of the config file's patterns that cannot be used.
     pub fn validate(&self) -> Result<(), InvalidPattern> {
         self.targets.iter().try_for_each(Target::validate)?;
+        self.metrics.iter().try_for_each(MetricRules::validate)?;
         self.registers.iter().try_for_each(RegisterModel::validate)
     }
 
@@ -55,6 +58,18 @@ impl<'a> Catalog<'a> {
             let triple = self.resolve(triple);
             self.models().find(|model| fits(&model.triples, triple))
         })
+    }
+
+    /// All the rules for this triple in the style of this name, the config file's first. Those may
+    /// name an alias as well as the triple that it stands for.
+    pub fn metrics(&self, triple: &str, style: &str) -> Vec<&'a MetricRules> {
+        let known = self.resolve(triple);
+        let applies = |rules: &&MetricRules| rules.applies_to(known, style);
+        let added = self.metrics.iter();
+        added
+            .filter(|rules| applies(rules) || rules.applies_to(triple, style))
+            .chain(metrics::built_in().iter().filter(applies))
+            .collect()
     }
 
     /// Every register model, the config file's first.
@@ -88,7 +103,7 @@ fn first_target<'a>(added: &'a [Target], triple: &str, is_mach_o: bool) -> &'a T
 }
 
 /// Whether the triple begins with one of `starts`.
-fn fits(starts: &[String], triple: &str) -> bool {
+pub(super) fn fits(starts: &[String], triple: &str) -> bool {
     starts.iter().any(|start| triple.starts_with(start))
 }
 
@@ -101,6 +116,7 @@ mod tests {
             aliases,
             targets: &BUILT_IN.target,
             registers: &BUILT_IN.registers,
+            metrics: &[],
         }
     }
 

@@ -1,11 +1,12 @@
 //! Targets, register models and LLVM releases, all as data.
 //!
-//! The built-in ones are in `targets.toml` and `registers.toml`. A config file adds more, and a
-//! [`Catalog`] picks among them by triple.
+//! The built-in ones are in `targets.toml`, `registers.toml` and `metrics.toml`. A config file adds
+//! more, and a [`Catalog`] picks among them by triple.
 
 mod att;
 mod catalog;
 mod lazy_regex;
+pub mod metrics;
 pub mod registers;
 pub mod release;
 mod rules;
