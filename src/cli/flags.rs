@@ -23,6 +23,7 @@ Examples:
   update-llc-checks --check --changed=origin/main     Name the stale tests of a branch
   update-llc-checks --fix-prefixes X86/add.ll         Mend prefixes that conflict
   update-llc-checks --since HEAD~ --html review.html  Review a committed regeneration
+  update-llc-checks --against old/llc AMDGPU          Review what has changed since another llc
 
 Exit codes:
   0  All is well
@@ -191,6 +192,33 @@ pub struct Running {
     pub no_fork_server: bool,
 }
 
+/// The flags that judge, write or shape checks, which `--against` does not look at.
+const NOT_WITH_AGAINST: [&str; 19] = [
+    "since",
+    "check",
+    "diff",
+    "mend",
+    "failing",
+    "style",
+    "allow_lost_checks",
+    "delegate",
+    "fix_prefixes",
+    "merge_prefixes",
+    "convert",
+    "filter",
+    "filter_out",
+    "filter_out_after",
+    "scrub_labels",
+    "scrub_registers",
+    "llvm_release",
+    "merge_driver",
+    "install_hook",
+];
+
+fn program(name: OsString) -> Result<PathBuf, &'static str> {
+    which::which(name).map_err(|_| "no such executable; give the path of an llc")
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct Output {
@@ -203,6 +231,10 @@ pub struct Output {
     /// Review the tests against a git revision; without --check or --diff, llc does not run
     #[arg(long, value_name = "REV")]
     pub since: Option<String>,
+    /// Review how the code differs from that of another llc, in hand-written tests too; write no test
+    #[arg(long, value_name = "OLD_LLC", conflicts_with_all = NOT_WITH_AGAINST)]
+    #[arg(value_parser = OsStringValueParser::new().try_map(program))]
+    pub against: Option<PathBuf>,
     /// The format of the results
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub format: Format,

@@ -18,7 +18,7 @@ pub enum Mode {
     Write,
     Check,
     Diff,
-    /// Only compare with a revision; llc does not run.
+    /// Only compare: with a revision, for which llc does not run, or with an old llc.
     Review,
 }
 
@@ -74,7 +74,7 @@ impl Processor {
     }
 
     fn propose(&self, opened: &Opened) -> Attempt {
-        if self.mode == Mode::Review {
+        if self.mode == Mode::Review && self.session.old_toolchains.is_none() {
             let as_it_is = Proposal {
                 bytes: opened.bytes.clone(),
                 ..Proposal::default()

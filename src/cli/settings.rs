@@ -30,7 +30,7 @@ impl Flags {
             Mode::Diff
         } else if self.action.check {
             Mode::Check
-        } else if self.output.since.is_some() {
+        } else if self.output.since.is_some() || self.output.against.is_some() {
             Mode::Review
         } else {
             Mode::Write
@@ -67,12 +67,13 @@ impl Flags {
             reads_index: self.reads_index(),
             lit_failed: choosing.lit_failed.as_deref(),
             test_root: choosing.test_root.as_deref(),
-            takes_all_tests: self.action.mend,
+            takes_all_tests: self.action.mend || self.output.against.is_some(),
         })
     }
 
     pub fn shows_summary(&self) -> bool {
-        self.output.summary || (self.output.since.is_some() && self.output.html.is_none())
+        let reviews = self.output.since.is_some() || self.output.against.is_some();
+        self.output.summary || (reviews && self.output.html.is_none())
     }
 
     fn detail(&self) -> Detail {
@@ -123,11 +124,13 @@ impl Flags {
         let cache = cache_folder.map(|folder| Cache::new(&folder));
         // As for LLVM's scripts, an empty `--llc-binary` is none.
         let llc = running.llc_binary.as_ref().filter(|path| !path.is_empty());
+        let old_llc = self.output.against.clone();
         Session {
             settings: self.settings(matches, is_alone),
             driver: Driver::new(running.timeout, cache, !running.no_fork_server),
             lit_configs: LitConfigs::default(),
             toolchains: Toolchains::new(llc.map(PathBuf::from)),
+            old_toolchains: old_llc.map(|llc| Toolchains::new(Some(llc))),
             configs: Configs::default(),
         }
     }

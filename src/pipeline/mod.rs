@@ -1,5 +1,6 @@
 //! Takes one test from its bytes to a proposal. It saves nothing and prints nothing.
 
+mod against;
 mod causes;
 mod delegate;
 mod freshness;
@@ -37,6 +38,8 @@ pub struct Session {
     pub settings: Settings,
     pub driver: Driver,
     pub toolchains: Toolchains,
+    /// With `--against`, those of the old llc.
+    pub old_toolchains: Option<Toolchains>,
     pub configs: Configs,
     pub lit_configs: LitConfigs,
 }
@@ -107,6 +110,10 @@ impl Session {
             // Which checks are whose is settled once the test is known to fail.
             return Ok(Updater::Us);
         }
+        if self.old_toolchains.is_some() && !settings.update_only {
+            // Only the RUN lines matter, whoever wrote the checks.
+            return Ok(Updater::Us);
+        }
         match Ownership::of_bytes(bytes) {
             Ownership::DoNotGenerate => {
                 Err(Stop::skip("its first line says not to autogenerate it"))
@@ -132,7 +139,9 @@ impl Session {
 
     /// The test's new text, or why there is none.
     pub fn propose(&self, site: &Site, text: Text, updater: &Updater) -> Attempt {
-        let attempt = if self.settings.judges {
+        let attempt = if let Some(old) = &self.old_toolchains {
+            against::run(self, old, site, text)
+        } else if self.settings.judges {
             mending::run(self, site, text, updater)
         } else {
             self.update(site, text, updater)

@@ -70,6 +70,15 @@ fn distinct_runs<'a>(test: &'a Test) -> (Vec<&'a ManagedRun>, IndexVec<RunId, us
     (distinct.into_values().collect(), by_run)
 }
 
+/// Whether llc failed because it does not know the target.
+pub fn lacks_target(failure: &Diagnostic) -> bool {
+    let unknown_target = regex!(
+        r"unable to get target|No available targets|invalid target '|no targets are registered"
+    );
+    let mut details = failure.details.iter();
+    details.any(|line| unknown_target.is_match(line))
+}
+
 /// A command's failure is a skip if this llc was never meant to run the test.
 fn stop_for(error: Diagnostic, update: &Update, run: &ManagedRun) -> Stop {
     let error = update.test.script.with_unknown_substitutions(error);
@@ -78,13 +87,6 @@ fn stop_for(error: Diagnostic, update: &Update, run: &ManagedRun) -> Stop {
         let line = error.line.map_or(run.line(), LineId::from_number);
         return Stop::Skipped(Diagnostic::note(reason).at(line));
     }
-    let unknown_target = regex!(
-        r"unable to get target|No available targets|invalid target '|no targets are registered"
-    );
-    let lacks_target = error
-        .details
-        .iter()
-        .any(|line| unknown_target.is_match(line));
     // A triple that nobody knows is a mistake in the test, not a gap in this build.
     let is_known = |triple: &&str| {
         !update
@@ -97,7 +99,7 @@ fn stop_for(error: Diagnostic, update: &Update, run: &ManagedRun) -> Stop {
     let Some(triple) = run
         .triple
         .as_deref()
-        .filter(|_| lacks_target)
+        .filter(|_| lacks_target(&error))
         .filter(is_known)
     else {
         return slips::explain(error, update.test, run).into();
@@ -139,7 +141,7 @@ fn produce_in_parallel(update: &Update, runs: &[&ManagedRun]) -> Vec<Result<Prod
         .collect()
 }
 
-fn route_comment(result: &Result<Produced>) -> &'static str {
+pub fn route_comment(result: &Result<Produced>) -> &'static str {
     match result.as_ref().map(|produced| produced.route) {
         Ok(Route::Cached) => "  # cached",
         Ok(Route::Forked) => "  # forked",

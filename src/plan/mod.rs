@@ -1,6 +1,7 @@
 //! The parsed test, and which commands feed which FileCheck. Nothing runs here.
 
 pub mod blocks;
+pub mod compilations;
 pub mod conflicts;
 pub mod file_check;
 pub mod flow;

@@ -220,14 +220,14 @@ impl Planner<'_> {
     }
 
     /// The `split-file` part that this llc, or a command before it, reads; else the whole test.
-    fn input_lines(&self, llc: Position) -> Lines {
+    pub(super) fn input_lines(&self, llc: Position) -> Lines {
         let up_to_llc = &self.wiring.flow.steps[llc.step].commands[..=llc.place];
         let mut paths = up_to_llc.iter().flat_map(read_by);
         let part = paths.find_map(|path| self.wiring.parts.named_by(path));
         part.unwrap_or(self.wiring.source.all())
     }
 
-    fn managed_run(
+    pub(super) fn managed_run(
         &self,
         file_check: &FileCheck,
         style: StyleRef,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::listing::{Dialect, Listing};
 use crate::target::Search;
-use crate::target::metrics::{MetricRules, Term};
+use crate::target::metrics::{MetricRules, Term, number};
 
 /// A block's figures by name, such as `loads`. For each but `occupancy`, more is worse.
 pub type Figures = BTreeMap<String, u64>;
@@ -96,4 +96,20 @@ fn count(lines: &[String], entries: &[&MetricRules]) -> Figures {
 /// The figures that a block's own lines give.
 pub fn measure(listing: &Listing, dialect: &Dialect) -> Figures {
     count(&listing.shown, &dialect.metrics)
+}
+
+/// The figures that llc states in its full output for a function.
+pub fn stated(text: &str, entries: &[&MetricRules]) -> Figures {
+    let mut figures = Figures::new();
+    for (name, pattern) in entries.iter().flat_map(|entry| &entry.read) {
+        let read = |line| number(pattern.regex().captures(line)?.get(1)?.as_str());
+        if let Some(figure) = text
+            .lines()
+            .filter(|line| pattern.is_match(line))
+            .find_map(read)
+        {
+            figures.entry(name.clone()).or_insert(figure);
+        }
+    }
+    figures
 }

@@ -4,6 +4,7 @@ mod classify;
 mod gather;
 mod listing;
 pub mod metrics;
+pub mod outputs;
 pub mod patterns;
 pub mod side_by_side;
 

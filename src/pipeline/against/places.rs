@@ -1,0 +1,55 @@
+//! Finds the line and the prefix by which a reviewer knows a function under a RUN line.
+
+use std::collections::HashMap;
+
+use crate::plan::blocks::Block;
+use crate::plan::planner::ManagedRun;
+use crate::plan::test::Test;
+use crate::review::outputs::Origin;
+use crate::testfile::outline::Function;
+use crate::testfile::yaml;
+
+/// A test's functions and blocks by name. The parts of a `split-file` test may repeat a name.
+pub struct Places<'a> {
+    functions: HashMap<String, Vec<Function>>,
+    blocks: HashMap<&'a str, Vec<&'a Block>>,
+}
+
+impl<'a> Places<'a> {
+    pub fn of(test: &'a Test) -> Self {
+        let mut outlined = test.outline.functions.clone();
+        // A MIR test that checks assembly is outlined by its IR, which it need not have.
+        if test.source.is_mir {
+            outlined.splice(..0, yaml::outline(&test.source).functions);
+        }
+        let mut functions: HashMap<String, Vec<Function>> = HashMap::new();
+        for function in outlined {
+            let namesakes = functions.entry(function.name.clone()).or_default();
+            namesakes.push(function);
+        }
+        let mut blocks: HashMap<&str, Vec<&Block>> = HashMap::new();
+        for block in &test.blocks {
+            blocks.entry(&block.function).or_default().push(block);
+        }
+        Places { functions, blocks }
+    }
+
+    /// The function's block under this RUN line; else the function, or else the RUN line itself.
+    pub fn origin<'r>(&'r self, run: &'r ManagedRun, name: &str) -> Origin<'r> {
+        let mut namesakes = self.functions.get(name).into_iter().flatten();
+        let function = namesakes.find(|it| run.input_lines.contains(it.header));
+        let mut blocks = self.blocks.get(name).into_iter().flatten();
+        let block = blocks.find(|block| {
+            run.file_check.lists(&block.prefix) && run.input_lines.contains(block.lines.start)
+        });
+        let line = block.map(|block| block.lines.start);
+        let line = line.or(function.map(|function| function.header));
+        let prefix = block.map(|block| &block.prefix).or(run.prefixes().last());
+        Origin {
+            run,
+            function,
+            prefix: prefix.map_or_else(|| format!("RUN at {}", run.line().number()), String::clone),
+            line: line.unwrap_or(run.line()).number(),
+        }
+    }
+}

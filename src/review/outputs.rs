@@ -1,0 +1,154 @@
+//! Compares what two compilers print for one RUN line, function by function.
+
+use indexmap::IndexMap;
+
+use super::listing::{Dialect, Listing};
+use super::metrics::{self, Figures, Metrics};
+use super::patterns::{BlockEdits, Finding};
+use super::{Change, Detail, Difference, classify, side_by_side};
+use crate::config::Config;
+use crate::plan::planner::ManagedRun;
+use crate::scrubber::{Check, Emitted, Functions, line};
+use crate::testfile::check_line::{CheckLine, Directive};
+use crate::testfile::outline::Function;
+
+/// One function as one compiler printed it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Version {
+    checks: Vec<Check>,
+    /// What the output says of it outside its body, such as AMDGPU's occupancy.
+    stated: Figures,
+}
+
+/// A function that the two compilers print differently. Either may lack it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Differing {
+    pub function: String,
+    old: Option<Version>,
+    new: Option<Version>,
+}
+
+/// The whole body, with nothing loosened for the sake of other RUN lines.
+fn exact_checks(emitted: Emitted, output: &str) -> Vec<Check> {
+    if emitted.is_cut_short {
+        let check = |text| Check {
+            directive: Directive::Next,
+            text: line::squeeze(text),
+        };
+        return output[emitted.place.body].lines().map(check).collect();
+    }
+    let mut checks = emitted.body.checks;
+    for (index, text) in emitted.exact {
+        checks[index].text = text;
+    }
+    checks
+}
+
+/// One compiler's functions, by name and in order.
+pub struct Compiled(IndexMap<String, Version>);
+
+impl Compiled {
+    pub fn new(output: &str, functions: Functions, run: &ManagedRun, config: &Config) -> Self {
+        let triple = run.triple.as_deref().unwrap_or_default();
+        let rules = config.catalog().metrics(triple, run.style.name());
+        let mut starts: Vec<usize> = functions.values().map(|it| it.place.start).collect();
+        starts.sort_unstable();
+        let version = |(name, emitted): (String, Emitted)| {
+            // Comments on a function follow its end, so its text reaches to the next one.
+            let start = emitted.place.start;
+            let next = starts.get(starts.partition_point(|&other| other <= start));
+            let text = &output[start..next.copied().unwrap_or(output.len())];
+            let stated = metrics::stated(text, &rules);
+            let checks = exact_checks(emitted, output);
+            (name, Version { checks, stated })
+        };
+        Compiled(functions.into_iter().map(version).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// In the order of the new output, and then those that only the old one has.
+pub fn differing(old: Compiled, new: Compiled) -> Vec<Differing> {
+    let mut unpaired: IndexMap<String, Option<Version>> = old
+        .0
+        .into_iter()
+        .map(|(name, it)| (name, Some(it)))
+        .collect();
+    let mut pairs = Vec::new();
+    for (function, version) in new.0 {
+        let old = unpaired.get_mut(&function).and_then(Option::take);
+        pairs.push((function, old, Some(version)));
+    }
+    pairs.extend(unpaired.into_iter().map(|(name, old)| (name, old, None)));
+    pairs
+        .into_iter()
+        .filter(|(_, old, new)| old != new)
+        .map(|(function, old, new)| Differing { function, old, new })
+        .collect()
+}
+
+fn listing(version: Option<&Version>, dialect: &Dialect) -> Listing {
+    let checks = version.iter().flat_map(|version| &version.checks);
+    let lines: Vec<CheckLine> = checks
+        .map(|check| CheckLine {
+            prefix: "",
+            directive: check.directive,
+            is_literal: false,
+            pattern: &check.text,
+            column: 0,
+        })
+        .collect();
+    Listing::of(&lines, dialect)
+}
+
+/// Where a differing function belongs in its test.
+pub struct Origin<'a> {
+    pub run: &'a ManagedRun,
+    pub function: Option<&'a Function>,
+    pub prefix: String,
+    /// Counted from 1.
+    pub line: usize,
+}
+
+impl Differing {
+    pub fn describe(&self, origin: Origin, config: &Config, detail: Detail) -> Change {
+        let dialect = Dialect::new(Some(origin.run), origin.function, false, config);
+        let [before, after] = [&self.old, &self.new].map(|it| listing(it.as_ref(), &dialect));
+        let (mut edits, mut metrics) = (BlockEdits::default(), Metrics::default());
+        let kind = match (&self.old, &self.new) {
+            (None, _) => Difference::Added,
+            (_, None) => Difference::Removed,
+            (Some(old), Some(new)) => {
+                let figures = |listing, version: &Version| {
+                    let mut figures = metrics::measure(listing, &dialect);
+                    figures.extend(version.stated.clone());
+                    figures
+                };
+                metrics = Metrics::between(&figures(&before, old), &figures(&after, new));
+                edits = BlockEdits::between(&before, &after, &dialect);
+                classify::between(&before, &after, &dialect)
+            }
+        };
+        let mut rows = Vec::new();
+        if detail == Detail::Lines {
+            rows = side_by_side::rows(&before.shown, &after.shown);
+        }
+        Change {
+            function: self.function.clone(),
+            prefix: origin.prefix,
+            kind,
+            instructions_before: before.instructions,
+            instructions_after: after.instructions,
+            target: dialect.target.to_owned(),
+            line: origin.line,
+            metrics,
+            explained: false,
+            finding: Finding::default(),
+            edits,
+            rows,
+        }
+    }
+}
