@@ -3,10 +3,15 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-const SOURCE: &str = "src/driver/fork_server/preload.c";
+const SOURCES: [&str; 2] = [
+    "src/driver/fork_server/preload.c",
+    "src/driver/fork_server/huge_pages.c",
+];
 
 fn main() {
-    println!("cargo::rerun-if-changed={SOURCE}");
+    for source in SOURCES {
+        println!("cargo::rerun-if-changed={source}");
+    }
     println!("cargo::rustc-check-cfg=cfg(fork_server)");
     if !target_can_fork() {
         return;
@@ -15,7 +20,7 @@ fn main() {
     if compile(&folder.join("preload.so")) {
         println!("cargo::rustc-cfg=fork_server");
     } else {
-        println!("cargo::warning=cannot compile {SOURCE}; building without the fork server");
+        println!("cargo::warning=cannot compile the fork server; building without it");
     }
 }
 
@@ -35,7 +40,9 @@ fn compile(library: &Path) -> bool {
         return false;
     };
     let mut command = compiler.to_command();
-    command.args(["-shared", "-fPIC", SOURCE, "-ldl", "-o"]);
+    command
+        .args(SOURCES)
+        .args(["-shared", "-fPIC", "-ldl", "-o"]);
     command.arg(library);
     command.status().is_ok_and(|status| status.success())
 }

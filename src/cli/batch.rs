@@ -63,7 +63,16 @@ pub fn run(
     pool.in_place_scope(|scope| {
         // Each thread takes one test at a time. Once none is left, it steals the others' RUN lines.
         scope.spawn_broadcast(move |_, _| {
-            while let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed)) {
+            loop {
+                let place = next.fetch_add(1, Ordering::Relaxed);
+                let Some(&index) = order.get(place) else {
+                    break;
+                };
+                let started = place + 1;
+                processor
+                    .session
+                    .driver
+                    .note_progress(started, jobs.len() - started);
                 let _ = sender.send((index, process(processor, &jobs[index])));
             }
         });

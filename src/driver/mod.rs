@@ -26,8 +26,8 @@ use std::io;
 use std::time::Duration;
 
 use cache::Cache;
-use pipes::Streams;
-use process::{Child, Finished, Invocation};
+
+use process::{Finished, Invocation};
 
 /// Runs single commands: from the cache, through a fork server, or plainly.
 pub struct Driver {
@@ -49,6 +49,16 @@ impl Driver {
         }
     }
 
+    /// Tells how far a batch has come, so that a costly set-up is made only if it will pay.
+    pub fn note_progress(&self, started_tests: usize, waiting_tests: usize) {
+        #[cfg(fork_server)]
+        if let Some(servers) = &self.servers {
+            servers.note_progress(started_tests, waiting_tests);
+        }
+        #[cfg(not(fork_server))]
+        let _ = (started_tests, waiting_tests);
+    }
+
     pub fn run(&self, invocation: &Invocation) -> io::Result<Finished> {
         self.run_within(invocation, self.timeout)
     }
@@ -58,24 +68,25 @@ impl Driver {
         if let Some(finished) = slot.as_ref().and_then(|slot| slot.load()) {
             return Ok(finished);
         }
-        let finished = process::run(invocation, timeout, |streams| {
-            self.start(invocation, streams)
-        })?;
+        let finished = self.start_and_wait(invocation, timeout)?;
         if let Some(slot) = slot {
             slot.store(&finished);
         }
         Ok(finished)
     }
 
-    fn start(&self, invocation: &Invocation, streams: Streams) -> io::Result<Box<dyn Child + '_>> {
+    fn start_and_wait(&self, invocation: &Invocation, timeout: Duration) -> io::Result<Finished> {
         #[cfg(fork_server)]
-        if let Some(child) = self
+        let prepared = self
             .servers
             .as_ref()
-            .and_then(|servers| servers.fork(invocation, &streams))
-        {
-            return Ok(Box::new(child));
-        }
-        Ok(Box::new(process::spawn(invocation, streams)?))
+            .and_then(|servers| servers.prepare(invocation));
+        process::run(invocation, timeout, |streams| {
+            #[cfg(fork_server)]
+            if let Some(child) = prepared.and_then(|prepared| prepared.fork(&streams)) {
+                return Ok(Box::new(child));
+            }
+            Ok(Box::new(process::spawn(invocation, streams)?))
+        })
     }
 }

@@ -66,3 +66,62 @@ fn a_static_program_is_started_plainly() {
     assert_lacks(&project.run("-v a.ll").exits(0).stderr, "# forked");
     assert_has(&project.read("a.ll"), "; CHECK:         ret\n");
 }
+
+#[test]
+fn a_program_built_for_coverage_or_profiling_is_started_plainly() {
+    let profile_data = r#"static volatile int counter __attribute__((section("__llvm_prf_cnts")));
+                          counter++;"#;
+    for (more, flags) in [("", "--coverage"), ("", "-pg"), (profile_data, "")] {
+        let project = project_with_llc(&format!(r#"{more} puts("inc:\n\tret");"#), flags);
+        assert_lacks(&project.run("-v a.ll").exits(0).stderr, "# forked");
+    }
+}
+
+#[test]
+fn a_fork_sees_the_environment_of_a_plain_run() {
+    let body =
+        r#"printf("inc:\n\tret %d %d\n", !getenv("GLIBC_TUNABLES"), !getenv("LD_PRELOAD"));"#;
+    let project = project_with_llc(body, "");
+    project.run("-v a.ll").exits(0).says("# forked");
+    assert_has(&project.read("a.ll"), "ret 1 1\n");
+}
+
+/// Prints the sum of 8 MiB of constants, and whether their middle is mapped from its file.
+const LARGE_LLC: &str = r#"
+    static const char table[8 << 20] = {1, [4 << 20] = 2, [(8 << 20) - 1] = 4};
+    int sum = 0;
+    for (size_t at = 0; at < sizeof table; at++) sum += ((volatile const char *)table)[at];
+    FILE *maps = fopen("/proc/self/maps", "r");
+    unsigned long start, end, inode, middle = (unsigned long)table + (4 << 20);
+    while (fscanf(maps, "%lx-%lx %*s %*s %*s %lu%*[^\n]", &start, &end, &inode) == 3)
+        if (start <= middle && middle < end)
+            printf("inc:\n\tret %d, %s\n", sum, inode ? "file" : "copy");"#;
+
+/// How many of so many tests ran on a copy of llc. `launcher` starts our binary.
+fn runs_on_a_copy(tests: usize, launcher: &str) -> usize {
+    let project = project_with_llc(LARGE_LLC, "");
+    for number in 0..tests {
+        project.write(&format!("t/{number}.ll"), stale_test());
+    }
+    let command = format!("{launcher} update-llc-checks -j2 --no-cache --no-verify t");
+    project.shell(&command).exits(0);
+    let texts = project.shell("cat t/*.ll").stdout;
+    assert_eq!(texts.matches("ret 7, ").count(), tests);
+    texts.matches("ret 7, copy").count()
+}
+
+#[test]
+fn only_a_long_batch_moves_llc_onto_huge_pages() {
+    let setting = std::fs::read_to_string("/sys/kernel/mm/transparent_hugepage/enabled");
+    let has_huge_pages = setting.is_ok_and(|setting| !setting.contains("[never]"));
+    assert_eq!(runs_on_a_copy(12, ""), 0);
+    assert_eq!(runs_on_a_copy(80, "") > 0, has_huge_pages);
+}
+
+#[test]
+fn without_huge_pages_there_is_no_copy() {
+    // 41 is PR_SET_THP_DISABLE, which children inherit.
+    let launcher = "python3 -c 'import ctypes, os, sys; ctypes.CDLL(None).prctl(41, 1, 0, 0, 0); \
+                    os.execvp(sys.argv[1], sys.argv[1:])'";
+    assert_eq!(runs_on_a_copy(80, launcher), 0);
+}

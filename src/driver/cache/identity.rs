@@ -166,7 +166,7 @@ pub fn of_this_program() -> Option<blake3::Hash> {
 }
 
 /// Whether the file is a compiled program, and not a script.
-pub fn is_elf(program: &Path) -> bool {
+fn is_elf(program: &Path) -> bool {
     let mut magic = [0; 4];
     let read = File::open(program).and_then(|mut file| file.read_exact(&mut magic));
     read.is_ok() && magic == *b"\x7fELF"

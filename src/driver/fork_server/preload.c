@@ -1,11 +1,14 @@
 // Preloaded into an unmodified LLVM tool, this stops it just before `main`, once the loader and
 // the static constructors have run. Each request then runs `main` in a fresh fork, so nothing
-// passes from one run to the next. This is the project's only code that Rust does not check.
+// passes from one run to the next. This folder has the only code that Rust does not check.
 //
-// The protocol, on the packet socket that is our standard input:
-//   we send      int32 0                       ready
-//   we receive   folder\0argv0\0argv1\0...     with the child's stdin, stdout and stderr attached
-//   we send      int32 pid, then int32 status  as from waitpid
+// The loaded tool is the *root*. It forks one *server* for each command that runs at the same time,
+// so all of them share its memory. Each has a packet socket as its standard input.
+//   root    sends      int32 0                       ready
+//           receives   'S'                           with a new server's socket attached
+//           or         'H', and answers int32 MiB    see huge_pages.c
+//   server  receives   folder\0argv0\0argv1\0...     with the child's stdin, stdout and stderr
+//           sends      int32 pid, then int32 status  as from waitpid
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -19,10 +22,13 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { CONTROL = 0, STREAMS = 3, REQUEST_BYTES = 1 << 16 }; // mod.rs has the same limit.
+
+int use_huge_pages(void);
 
 typedef int Main(int, char **, char **);
 typedef int Start(Main *, int, char **, void *, void *, void *, void *);
@@ -38,17 +44,25 @@ static void reply(int32_t value) {
     _exit(0);
 }
 
-// Whether this process has one thread and no sanitiser. A fork copies only the calling thread, and
-// a sanitiser's runtime does not expect to be forked here.
+// Whether a profiler's timer runs, which a fork would not inherit.
+static int is_profiled(void) {
+  struct itimerval timer;
+  return getitimer(ITIMER_PROF, &timer) == 0 && timerisset(&timer.it_interval);
+}
+
+// A fork copies only the calling thread, and a sanitiser's runtime does not expect to be forked
+// here. Coverage is written by an exit handler that a fork skips; instrumented.rs finds more of it.
 static int can_fork(void) {
   struct stat tasks;
   // This folder has two links, and one more for each thread.
-  return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3 &&
-         !dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path");
+  return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3 && !is_profiled() &&
+         !dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path") &&
+         !dlsym(RTLD_DEFAULT, "__gcov_master");
 }
 
-// Waits for a request and returns its length. Exits once the other end has closed.
-static size_t receive(int streams[STREAMS]) {
+// Waits for a request, and fills in the descriptors that come with it. Returns its length, or 0
+// once the other end has closed.
+static size_t receive(int descriptors[STREAMS]) {
   union {
     struct cmsghdr header;
     char bytes[CMSG_SPACE(STREAMS * sizeof(int))];
@@ -57,10 +71,12 @@ static size_t receive(int streams[STREAMS]) {
   struct msghdr message = {
       .msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
   ssize_t length = TEMP_FAILURE_RETRY(recvmsg(CONTROL, &message, 0));
-  if (length <= 0 || request[length - 1] || message.msg_flags & (MSG_TRUNC | MSG_CTRUNC) ||
-      !CMSG_FIRSTHDR(&message) || control.header.cmsg_len != CMSG_LEN(STREAMS * sizeof(int)))
-    _exit(0);
-  memcpy(streams, CMSG_DATA(&control.header), STREAMS * sizeof(int));
+  if (length <= 0 || message.msg_flags & (MSG_TRUNC | MSG_CTRUNC))
+    return 0;
+  for (int index = 0; index < STREAMS; index++)
+    descriptors[index] = -1;
+  if (CMSG_FIRSTHDR(&message))
+    memcpy(descriptors, CMSG_DATA(&control.header), control.header.cmsg_len - CMSG_LEN(0));
   return (size_t)length;
 }
 
@@ -104,16 +120,13 @@ static void watch(pid_t child) {
 #endif
 }
 
-// Stands in for `main`, and answers one request after another. It returns only in a child.
-static int serve(int argc, char **argv, char **envp) {
-  (void)argc, (void)argv, (void)envp;
-  if (!can_fork())
-    _exit(0);
-  unsetenv("LD_PRELOAD");
-  reply(0);
+// Answers one request after another. It returns only in a child.
+static int serve(void) {
   for (;;) {
     int streams[STREAMS], status;
     size_t length = receive(streams);
+    if (length == 0 || request[length - 1])
+      _exit(0);
     pid_t child = fork();
     if (child == 0)
       return run(length, streams);
@@ -131,10 +144,40 @@ static int serve(int argc, char **argv, char **envp) {
   }
 }
 
+// Stands in for `main`, and starts servers. It returns only in a server's child.
+static int root(int argc, char **argv, char **envp) {
+  (void)argc, (void)argv, (void)envp;
+  if (!can_fork())
+    _exit(0);
+  unsetenv("LD_PRELOAD");
+  const char *tunables = getenv("GLIBC_TUNABLES");
+  if (tunables && !strcmp(tunables, "glibc.malloc.tcache_count=4001"))
+    unsetenv("GLIBC_TUNABLES");
+  reply(0);
+  int attached[STREAMS];
+  while (receive(attached)) {
+    if (request[0] == 'H') {
+      reply(use_huge_pages());
+      continue;
+    }
+    if (fork() == 0) {
+      if (dup2(attached[0], CONTROL) < 0 || close(attached[0]))
+        _exit(0);
+      return serve();
+    }
+    // If the fork has failed, this tells the other end.
+    close(attached[0]);
+  }
+  // Waiting makes the commands' CPU time count as that of the driver's children.
+  while (TEMP_FAILURE_RETRY(wait(NULL)) > 0) {
+  }
+  _exit(0);
+}
+
 // Every program's entry code calls this with its `main`.
 int __libc_start_main(Main *main, int argc, char **argv, void *init, void *fini,
                       void *loader_fini, void *stack) {
   Start *start = (Start *)dlsym(RTLD_NEXT, "__libc_start_main");
   real_main = main;
-  return start(serve, argc, argv, init, fini, loader_fini, stack);
+  return start(root, argc, argv, init, fini, loader_fini, stack);
 }
