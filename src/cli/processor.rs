@@ -9,6 +9,7 @@ use crate::pipeline::proposal::{Attempt, Circumstances, Proposal, Stop};
 use crate::pipeline::{Session, Site, Text, Updater};
 use crate::report::patch;
 use crate::support::diagnostic::Diagnostic;
+use crate::support::diff;
 use crate::support::git::history::Revision;
 use crate::testfile::source;
 
@@ -136,11 +137,23 @@ impl Processor {
         let Opened {
             site, bytes: old, ..
         } = opened;
+        let changes = &mut proposal.comparison.changes;
         if let Some(revision) = &self.since {
             let earlier = revision.bytes_of(&site.path)?.unwrap_or_default();
-            proposal.comparison.changes =
-                self.session
-                    .changes_between(site, &earlier, &proposal.bytes)?;
+            *changes = self
+                .session
+                .changes_between(site, &earlier, &proposal.bytes)?;
+            if proposal.bytes != *old {
+                let lines = diff::line_map(&proposal.bytes, old);
+                for change in changes {
+                    change.line = lines.get(change.line - 1).map_or(1, |index| index + 1);
+                }
+            }
+        } else if self.mode != Mode::Write {
+            // The file keeps its old text.
+            for change in changes {
+                change.line = change.old_line;
+            }
         }
         let mut patch = Vec::new();
         let status = match self.mode {

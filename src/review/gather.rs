@@ -6,20 +6,21 @@ use indexmap::IndexMap;
 
 use crate::plan::test::Test;
 use crate::support::ids::LineId;
-use crate::testfile::check_line::CheckLine;
+use crate::testfile::check_line::{CheckLine, Directive};
 use crate::testfile::outline::Function;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key<'a> {
     pub function: &'a str,
     /// How many functions of that name precede it, as in the parts of a `split-file` test.
-    occurrence: usize,
+    pub occurrence: usize,
     pub prefix: &'a str,
 }
 
 /// The checks of one prefix for one function.
+#[derive(Clone)]
 pub struct Checks<'a> {
-    pub lines: Vec<CheckLine<'a>>,
+    pub lines: Vec<(LineId, CheckLine<'a>)>,
     pub function: Option<&'a Function>,
     pub first_line: LineId,
     /// Whether they are exactly one generated block.
@@ -36,17 +37,38 @@ impl<'a> Checks<'a> {
         }
     }
 
-    pub fn is_same_as(&self, other: &Checks) -> bool {
-        let content = |check: &CheckLine<'a>| (check.directive, check.pattern);
-        let others = other
-            .lines
-            .iter()
-            .map(|check| (check.directive, check.pattern));
-        self.lines.iter().map(content).eq(others)
+    /// The checks of several prefixes, as a RUN line that lists them all reads them.
+    pub fn joined<'p>(mut parts: impl Iterator<Item = &'p Self>) -> Option<Self>
+    where
+        'a: 'p,
+    {
+        let mut whole = parts.next()?.clone();
+        for part in parts {
+            whole.lines.extend(&part.lines);
+            whole.is_generated = false;
+        }
+        whole.lines.sort_by_key(|(line, _)| *line);
+        Some(whole)
+    }
+
+    pub fn checks(&self) -> Vec<CheckLine<'a>> {
+        self.lines.iter().map(|(_, check)| *check).collect()
+    }
+
+    /// What they demand, whatever their prefix and padding.
+    pub fn content(&self) -> impl Iterator<Item = (Directive, &'a str)> {
+        let checks = self.lines.iter().map(|(_, check)| check);
+        checks.map(|check| (check.directive, check.pattern.trim_ascii()))
+    }
+
+    /// Unlike [`Self::content`], this minds the padding, which an update writes too.
+    pub fn is_same_as(&self, other: &Checks<'a>) -> bool {
+        let text = |(_, check): &(LineId, CheckLine<'a>)| (check.directive, check.pattern);
+        self.lines.iter().map(text).eq(other.lines.iter().map(text))
     }
 }
 
-type Gathered<'a> = IndexMap<Key<'a>, Checks<'a>>;
+pub type Gathered<'a> = IndexMap<Key<'a>, Checks<'a>>;
 
 fn inside_functions<'a>(test: &'a Test, prefixes: &HashSet<&str>) -> Gathered<'a> {
     let mut gathered = Gathered::new();
@@ -72,7 +94,7 @@ fn inside_functions<'a>(test: &'a Test, prefixes: &HashSet<&str>) -> Gathered<'a
                 let checks = gathered
                     .entry(key)
                     .or_insert(Checks::starting_at(line, Some(function)));
-                checks.lines.push(check);
+                checks.lines.push((line, check));
             }
         }
     }
@@ -104,7 +126,7 @@ pub fn by_key<'a>(test: &'a Test, prefixes: &HashSet<&str>) -> Gathered<'a> {
             let lines = block
                 .lines
                 .iter()
-                .filter_map(|line| test.source.check(line))
+                .filter_map(|line| Some((line, test.source.check(line)?)))
                 .collect();
             let checks = Checks {
                 lines,

@@ -46,7 +46,7 @@ impl<'a> Dialect<'a> {
             target: if is_unknown {
                 architecture
             } else {
-                &target.name
+                target.review_name.as_ref().unwrap_or(&target.name)
             },
             triple,
             style,

@@ -7,6 +7,8 @@ pub mod metrics;
 pub mod outputs;
 pub mod patterns;
 pub mod side_by_side;
+mod viewers;
+mod views;
 
 use std::collections::{HashMap, HashSet};
 
@@ -17,10 +19,11 @@ use crate::config::Config;
 use crate::plan::test::Test;
 use crate::support::ids::LineId;
 pub use classify::Difference;
-use gather::{Checks, Key};
+use gather::{Checks, Gathered};
 use listing::{Dialect, Listing};
 use metrics::Metrics;
 use patterns::{BlockEdits, Finding};
+use views::ChangedView;
 
 /// How much of each changed block a reporter needs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
@@ -37,7 +40,7 @@ pub struct StaleFunction {
     pub line: usize,
 }
 
-/// One changed block.
+/// What one RUN line sees of one function has changed. RUN lines that see the same share it.
 #[derive(Serialize)]
 pub struct Change {
     pub function: String,
@@ -48,6 +51,9 @@ pub struct Change {
     pub target: String,
     /// Where the block starts in the test as it now stands on disk, counted from 1.
     pub line: usize,
+    /// Where it starts in the old text, which is `line` if the new text is not saved.
+    #[serde(skip)]
+    pub old_line: usize,
     pub metrics: Metrics,
     /// Known only once the whole batch is in, like `finding`.
     pub explained: bool,
@@ -60,7 +66,7 @@ pub struct Change {
 }
 
 impl Change {
-    /// A block that comes or goes has only moved to another prefix, or belongs to a new function.
+    /// A block that comes or goes with its function or RUN line has nothing to be compared with.
     pub fn growth(&self) -> i64 {
         match self.kind {
             Difference::Added | Difference::Removed => 0,
@@ -81,12 +87,31 @@ struct Versions<'a> {
     new: &'a Test<'a>,
     config: &'a Config,
     detail: Detail,
+    old_headers: Headers<'a>,
+    new_headers: Headers<'a>,
+}
+
+/// The line that names each function.
+type Headers<'a> = HashMap<&'a str, LineId>;
+
+fn headers<'a>(test: &'a Test) -> Headers<'a> {
+    let functions = test.outline.functions.iter();
+    functions
+        .map(|function| (&*function.name, function.header))
+        .collect()
+}
+
+/// Where a block starts in one version. If it is not there, its function stands in for it.
+fn line_of(checks: Option<&Checks>, function: &str, headers: &Headers) -> usize {
+    let start = checks.map(|checks| checks.first_line);
+    let line = start.or_else(|| headers.get(function).copied());
+    line.unwrap_or(LineId::FIRST).number()
 }
 
 impl Versions<'_> {
-    fn describe(&self, key: Key, old: Option<&Checks>, new: Option<&Checks>) -> Change {
-        let mut runs = self.new.plan.runs.iter().chain(&self.old.plan.runs);
-        let run = runs.find(|run| run.file_check.lists(key.prefix));
+    fn describe(&self, view: &ChangedView) -> Change {
+        let (key, run) = (view.key, view.run);
+        let (old, new) = (view.old.as_ref(), view.new.as_ref());
         let function = [new, old]
             .into_iter()
             .flatten()
@@ -96,7 +121,7 @@ impl Versions<'_> {
             .any(|test| !test.options.filters.is_empty());
         let dialect = Dialect::new(run, function, is_filtered, self.config);
         let [before, after] = [old, new]
-            .map(|checks| Listing::of(checks.map_or(&[], |checks| &checks.lines), &dialect));
+            .map(|checks| Listing::of(&checks.map(Checks::checks).unwrap_or_default(), &dialect));
         let kind = match (old, new) {
             (None, _) => Difference::Added,
             (_, None) => Difference::Removed,
@@ -126,7 +151,8 @@ impl Versions<'_> {
             instructions_before: before.instructions,
             instructions_after: after.instructions,
             target: dialect.target.to_owned(),
-            line: new.or(old).map_or(1, |checks| checks.first_line.number()),
+            line: line_of(new, key.function, &self.new_headers),
+            old_line: line_of(old, key.function, &self.old_headers),
             metrics,
             explained: false,
             finding: Finding::default(),
@@ -136,12 +162,40 @@ impl Versions<'_> {
     }
 }
 
+/// The functions in whose checks anything differs, if only a prefix.
+fn stale_functions<'a>(
+    before: &Gathered<'a>,
+    after: &Gathered<'a>,
+    old_headers: &Headers,
+) -> Vec<StaleFunction> {
+    let mut stale: IndexMap<&str, LineId> = IndexMap::new();
+    let removed = before.keys().filter(|key| !after.contains_key(*key));
+    for key in after.keys().chain(removed) {
+        let (old, new) = (before.get(key), after.get(key));
+        if old.zip(new).is_some_and(|(old, new)| old.is_same_as(new)) {
+            continue;
+        }
+        let header = old_headers.get(key.function).copied();
+        let line = header.or(old.map(|checks| checks.first_line));
+        stale
+            .entry(key.function)
+            .or_insert(line.unwrap_or(LineId::FIRST));
+    }
+    let stale_function = |(name, line): (&str, LineId)| StaleFunction {
+        name: name.to_owned(),
+        line: line.number(),
+    };
+    stale.into_iter().map(stale_function).collect()
+}
+
 pub fn compare(old: &Test, new: &Test, config: &Config, detail: Detail) -> Comparison {
     let versions = Versions {
         old,
         new,
         config,
         detail,
+        old_headers: headers(old),
+        new_headers: headers(new),
     };
     let prefixes: HashSet<&str> = old
         .managed_prefixes()
@@ -149,41 +203,15 @@ pub fn compare(old: &Test, new: &Test, config: &Config, detail: Detail) -> Compa
         .collect();
     let before = gather::by_key(old, &prefixes);
     let after = gather::by_key(new, &prefixes);
-    let headers: HashMap<&str, LineId> = old
-        .outline
-        .functions
-        .iter()
-        .map(|function| (&*function.name, function.header))
-        .collect();
-
-    let mut stale: IndexMap<&str, LineId> = IndexMap::new();
     let mut changes = Vec::new();
-    let removed = before.keys().filter(|key| !after.contains_key(*key));
-    for key in after.keys().chain(removed) {
-        let (old_checks, new_checks) = (before.get(key), after.get(key));
-        if old_checks
-            .zip(new_checks)
-            .is_some_and(|(old, new)| old.is_same_as(new))
-        {
-            continue;
-        }
-        let line = headers
-            .get(key.function)
-            .copied()
-            .or(old_checks.map(|checks| checks.first_line));
-        stale
-            .entry(key.function)
-            .or_insert(line.unwrap_or(LineId::FIRST));
-        if detail > Detail::Names {
-            changes.push(versions.describe(*key, old_checks, new_checks));
-        }
+    if detail > Detail::Names {
+        let (old_viewers, new_viewers) = (viewers::of(old, new), viewers::of(new, old));
+        let pairs = viewers::pair(&old_viewers, &new_viewers);
+        let views = views::changed(&before, &after, &pairs);
+        changes.extend(views.iter().map(|view| versions.describe(view)));
     }
-    let stale_function = |(name, line): (&str, LineId)| StaleFunction {
-        name: name.to_owned(),
-        line: line.number(),
-    };
     Comparison {
-        stale_functions: stale.into_iter().map(stale_function).collect(),
+        stale_functions: stale_functions(&before, &after, &versions.old_headers),
         changes,
     }
 }

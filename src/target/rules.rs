@@ -14,6 +14,8 @@ use super::lazy_regex::{InvalidPattern, LineStart, Search};
 pub struct Target {
     /// As in lit's `NAME-registered-target`.
     pub name: String,
+    /// What a review calls it, if it shares its `name` with a target whose code is unlike its own.
+    pub review_name: Option<String>,
     /// How its triples start.
     pub(super) triples: Vec<String>,
     /// If given, a later part of the triple has to start with this, as `zos` does.
