@@ -13,14 +13,30 @@ use crate::target::registers::Register;
 /// Each temporary, with the lowest register that tuples tie it to.
 pub type Temporaries = BTreeMap<Register, Register>;
 
+/// What the temporaries are wanted for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// Stored tests depend on exactly which registers these are.
+    Checks,
+    Review,
+}
+
 /// The registers of one function that llc could as well have numbered otherwise.
-pub fn temporaries<'a>(code: &Code, lines: impl Iterator<Item = &'a str>) -> Temporaries {
+pub fn temporaries<'a>(
+    code: &Code,
+    lines: impl Iterator<Item = &'a str>,
+    purpose: Purpose,
+) -> Temporaries {
     let lines: Vec<String> = lines.map(line::squeeze).collect();
     if !has_known_convention(code) || any_matches(&code.model.literal_if, &lines) {
         return Temporaries::new();
     }
     let graph = Graph::parse(code, &lines);
-    let interface = interface(&graph, &Convention::of(code, &lines, &graph.mentioned));
+    let convention = Convention {
+        drops_unread_updates: purpose == Purpose::Review && graph.is_closed(),
+        ..Convention::of(code, &lines, &graph.mentioned)
+    };
+    let interface = interface(&graph, &convention);
     let banks = &code.model.banks;
     let has_unnamed_uses: Vec<bool> = banks
         .iter()
@@ -68,6 +84,8 @@ struct Convention {
     call_results: Registers,
     /// What this function may return, given its type.
     own_results: Registers,
+    /// Whether an update that nothing reads is meant for no one, like an atomic without a result.
+    drops_unread_updates: bool,
 }
 
 impl Convention {
@@ -171,7 +189,8 @@ fn walk_backwards(block: &BasicBlock, at_starts: &[Needs], convention: &Conventi
             let is_passed = needs.passed.remove(written);
             let is_read = needs.read.remove(written);
             // A value that no instruction reads must be meant for someone else.
-            if is_passed || !is_read {
+            let is_dropped = instruction.is_update && convention.drops_unread_updates;
+            if is_passed || !(is_read || is_dropped) {
                 interface.push(*written);
             }
         }

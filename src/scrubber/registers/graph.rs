@@ -22,6 +22,8 @@ pub struct Instruction {
     pub reads: Vec<Register>,
     pub writes: Vec<Register>,
     pub transfer: Transfer,
+    /// Whether the model says that its results are inputs too.
+    pub is_update: bool,
 }
 
 #[derive(Default)]
@@ -145,6 +147,12 @@ impl Graph {
         });
     }
 
+    /// Whether it neither calls nor returns, like a GPU's kernel, so that it hands on no register.
+    pub fn is_closed(&self) -> bool {
+        let mut instructions = self.blocks.iter().flat_map(|block| &block.instructions);
+        instructions.all(|instruction| instruction.transfer == Transfer::None)
+    }
+
     /// For each block, the indices of those that can run before it.
     pub fn predecessors(&self) -> Vec<Vec<usize>> {
         let mut predecessors = vec![Vec::new(); self.blocks.len()];
@@ -206,6 +214,7 @@ impl Graph {
             reads,
             writes,
             transfer,
+            is_update: matches(&model.updates, text),
         });
     }
 }

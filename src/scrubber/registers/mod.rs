@@ -19,6 +19,7 @@ use super::escape;
 use super::line::{self, Line};
 use crate::target::registers::RegisterModel;
 use crate::target::{Search, matches};
+use flow::Purpose;
 use regex::regex;
 use variables::Variables;
 
@@ -46,7 +47,7 @@ fn any_matches(pattern: &Option<Search>, lines: &[String]) -> bool {
 /// Puts variables in place of the temporaries in `drafts`, the lines that the filters left of
 /// the whole function `body`.
 pub fn capture(code: &Code, body: &[Line], drafts: &mut [Draft]) {
-    let temporaries = flow::temporaries(code, body.iter().map(|line| line.text));
+    let temporaries = flow::temporaries(code, body.iter().map(|line| line.text), Purpose::Checks);
     let mut variables = Variables::new(code.model, temporaries);
     for draft in drafts {
         let (instruction, comment) = line::split_comment(&draft.text, code.comment);
@@ -69,7 +70,7 @@ pub fn capture(code: &Code, body: &[Line], drafts: &mut [Draft]) {
 /// The lines with their temporaries named by first use. Two functions that differ only by a
 /// one-to-one renaming of temporaries give the same result.
 pub fn canonical(code: &Code, lines: &[String]) -> Vec<String> {
-    let temporaries = flow::temporaries(code, lines.iter().map(String::as_str));
+    let temporaries = flow::temporaries(code, lines.iter().map(String::as_str), Purpose::Review);
     let mut variables = Variables::new(code.model, temporaries);
     lines
         .iter()
