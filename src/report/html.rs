@@ -1,37 +1,51 @@
-//! `--html`: one self-contained page. The changes go in as JSON, which its script shows as text.
+//! `--html`: one self-contained page. The review goes in as JSON, which its script shows as text.
 
-use std::io::{self, Write};
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::overview::Overview;
+use super::{leftovers, repairs};
 use crate::driver::replacement::Pending;
 use crate::pipeline::outcome::{Outcome, Status};
+use crate::review::metrics::is_worse;
+use crate::review::{Change, Difference};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::testfile::names::may_be_test;
 
 const OPENING: &str = concat!(
     include_str!("page/head.html"),
     "<style>\n",
-    include_str!("page/style.css"),
+    include_str!("page/theme.css"),
+    include_str!("page/layout.css"),
+    include_str!("page/diff.css"),
     "</style>\n",
     include_str!("page/body.html"),
-    r#"<script type="application/json" id="data">["#
 );
-const CLOSING: &str = concat!(
-    "]</script>\n<script>\n",
-    include_str!("page/script.js"),
+
+/// The files share one scope. Only `main.js` acts on the page as it loads.
+const SCRIPT: &str = concat!(
+    "<script>\n\"use strict\";\n",
+    include_str!("page/elements.js"),
+    include_str!("page/review.js"),
+    include_str!("page/filters.js"),
+    include_str!("page/pager.js"),
+    include_str!("page/diff.js"),
+    include_str!("page/blocks.js"),
+    include_str!("page/tests.js"),
+    include_str!("page/overview.js"),
+    include_str!("page/controls.js"),
+    include_str!("page/keys.js"),
+    include_str!("page/main.js"),
     "</script>\n"
 );
 
-/// Tests are written as they arrive, so that memory does not grow with the batch.
 pub struct Page {
     path: PathBuf,
     file: Pending,
-    /// The first failure to write, which `save` reports.
-    written: io::Result<()>,
-    has_tests: bool,
 }
 
 impl Page {
@@ -44,61 +58,94 @@ impl Page {
             return Err(Diagnostic::error(message).help("give the page a name such as review.html"));
         }
         let file = Pending::new(path).map_err(|error| cannot_write(path, error))?;
-        let mut page = Page {
-            path: path.to_owned(),
-            file,
-            written: Ok(()),
-            has_tests: false,
-        };
-        page.write(OPENING);
-        Ok(page)
+        let path = path.to_owned();
+        Ok(Page { path, file })
     }
 
-    /// Adds a test, if it has changes or a problem to show.
-    fn add(&mut self, outcome: &Outcome) {
-        let problem = problem(outcome);
-        if outcome.changes.is_empty() && problem.is_none() {
-            return;
-        }
-        let rows: Vec<_> = outcome.changes.iter().map(|change| &change.rows).collect();
-        let test = json!({
-            "path": outcome.path.to_string_lossy(),
-            "problem": problem,
-            "changes": outcome.changes,
-            "rows": rows,
-        });
-        if self.has_tests {
-            self.write(",\n");
-        }
-        self.has_tests = true;
-        // Only `<` can end a script element or open a comment in it.
-        self.write(&test.to_string().replace('<', r"\u003c"));
-    }
-
-    /// Completes the page. It is an error if any part of it could not be written.
+    /// Writes the page. It is an error if any part of it could not be written.
     pub fn save(mut self, overview: &Overview) -> Result<()> {
-        for outcome in &overview.outcomes {
-            self.add(outcome);
-        }
-        self.write(CLOSING);
-        let saved = self.written.and_then(|()| self.file.deliver());
+        let written = write_page(BufWriter::new(&mut self.file.draft), overview);
+        let saved = written.and_then(|()| self.file.deliver());
         saved.map_err(|error| cannot_write(&self.path, error))
-    }
-
-    /// Appends text, unless an earlier write has failed.
-    fn write(&mut self, text: &str) {
-        if self.written.is_ok() {
-            self.written = self.file.draft.write_all(text.as_bytes());
-        }
     }
 }
 
-/// Why the test failed, or why FileCheck rejects it.
-fn problem(outcome: &Outcome) -> Option<&str> {
-    if outcome.status != Status::Failed && !outcome.fails_verification {
+fn write_page(mut out: impl Write, overview: &Overview) -> io::Result<()> {
+    out.write_all(OPENING.as_bytes())?;
+    write_list(&mut out, "pattern-data", &overview.patterns)?;
+    let tests = overview.outcomes.iter().filter_map(test_data);
+    write_list(&mut out, "test-data", tests)?;
+    out.write_all(SCRIPT.as_bytes())?;
+    out.flush()
+}
+
+/// Writes an element that holds a JSON list, one item at a time.
+fn write_list(
+    out: &mut impl Write,
+    id: &str,
+    items: impl IntoIterator<Item = impl Serialize>,
+) -> io::Result<()> {
+    write!(out, r#"<script type="application/json" id="{id}">["#)?;
+    let mut separator = "";
+    for item in items {
+        // Only `<` can end a script element or open a comment in it.
+        let text = serde_json::to_string(&item)?.replace('<', r"\u003c");
+        write!(out, "{separator}\n{text}")?;
+        separator = ",";
+    }
+    writeln!(out, "]</script>")
+}
+
+/// `None` if the test has nothing to show.
+fn test_data(outcome: &Outcome) -> Option<Value> {
+    let (problem, repairs) = (problem(outcome), &outcome.judgement.repairs);
+    if outcome.changes.is_empty() && repairs.is_empty() && problem.is_none() {
         return None;
     }
-    Some(&outcome.messages.last()?.message)
+    let mut repair_data = Vec::new();
+    for (edit, said) in repairs.iter().zip(repairs::as_messages(outcome)) {
+        let rows = [[&edit.old, &edit.new]];
+        repair_data.push(json!({"line": said.line, "message": said.message, "rows": rows}));
+    }
+    let left = outcome.judgement.left.as_ref().map(leftovers::as_message);
+    Some(json!({
+        "path": outcome.path.to_string_lossy(),
+        "status": outcome.status,
+        "problem": problem,
+        "messages": outcome.messages.iter().chain(&left).collect::<Vec<_>>(),
+        "repairs": repair_data,
+        "blocks": outcome.changes.iter().map(block_data).collect::<Vec<_>>(),
+    }))
+}
+
+fn block_data(change: &Change) -> Value {
+    let instructions = [change.instructions_before, change.instructions_after];
+    let mut values: BTreeMap<_, _> = change.metrics.all().collect();
+    if !matches!(change.kind, Difference::Added | Difference::Removed) {
+        values.insert("instructions", instructions.map(|count| count as u64));
+    }
+    let figure = |(name, pair): (&str, [u64; 2])| json!([name, pair, is_worse(name, pair)]);
+    let mut block = json!(change);
+    block["figures"] = values.into_iter().map(figure).collect();
+    block["rows"] = json!(change.rows);
+    block
+}
+
+/// How the test falls short, if it needs a person. Its messages have the cause.
+fn problem(outcome: &Outcome) -> Option<&'static str> {
+    if outcome.status == Status::Failed {
+        Some("failed, not updated")
+    } else if outcome.fails_verification && outcome.status == Status::Updated {
+        Some("updated, but FileCheck rejects it")
+    } else if outcome.fails_verification {
+        Some("FileCheck rejects the new checks")
+    } else if outcome.judgement.left.is_some() {
+        Some("left to you")
+    } else if outcome.still_fails_in_lit() {
+        Some("still fails in lit")
+    } else {
+        None
+    }
 }
 
 fn cannot_write(path: &Path, error: io::Error) -> Diagnostic {

@@ -10,8 +10,10 @@ const CONTEXT_LINES: usize = 4;
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Row {
-    /// This many equal lines are left out.
-    Folded(usize),
+    /// Equal lines that the reader sees only on request.
+    Folded {
+        folded: Vec<String>,
+    },
     Same(String),
     /// An old line beside a new one. One of them may be missing.
     Changed(Option<String>, Option<String>),
@@ -28,7 +30,7 @@ pub fn rows(old: &[String], new: &[String]) -> Vec<Row> {
         let old_lines = &old[old_range.clone()];
         if tag == DiffTag::Equal {
             if old_range.start > done {
-                rows.push(Row::Folded(old_range.start - done));
+                rows.push(fold(&old[done..old_range.start]));
             }
             rows.extend(old_lines.iter().cloned().map(Row::Same));
         } else {
@@ -37,9 +39,14 @@ pub fn rows(old: &[String], new: &[String]) -> Vec<Row> {
         done = done.max(old_range.end);
     }
     if old.len() > done {
-        rows.push(Row::Folded(old.len() - done));
+        rows.push(fold(&old[done..]));
     }
     rows
+}
+
+fn fold(lines: &[String]) -> Row {
+    let folded = lines.to_vec();
+    Row::Folded { folded }
 }
 
 /// Puts lines with the same first word side by side, so that the marked tokens are their operands.
@@ -61,7 +68,37 @@ fn first_words(lines: &[String]) -> Vec<&str> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    fn listing() -> impl Strategy<Value = Vec<String>> {
+        let line = prop_oneof![9 => Just("nop".to_owned()), 1 => "(add|sub) a[01]"];
+        prop::collection::vec(line, 0..40)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: prop::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn the_unfolded_columns_are_the_two_blocks(old in listing(), new in listing()) {
+            let (mut left, mut right) = (Vec::new(), Vec::new());
+            for row in rows(&old, &new) {
+                let (old_lines, new_lines) = match row {
+                    Row::Folded { folded } => (folded.clone(), folded),
+                    Row::Same(line) => (vec![line.clone()], vec![line]),
+                    Row::Changed(old, new) => (Vec::from_iter(old), Vec::from_iter(new)),
+                };
+                left.extend(old_lines);
+                right.extend(new_lines);
+            }
+            prop_assert_eq!((left, right), (old, new));
+        }
+    }
 
     #[test]
     fn a_changed_instruction_stands_beside_its_old_form() {

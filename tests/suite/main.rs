@@ -27,6 +27,8 @@ mod merge_driver;
 mod merge_property;
 mod options;
 mod page;
+mod page_browser;
+mod page_navigation;
 mod prefixes;
 mod properties;
 mod register_models;

@@ -1,92 +1,210 @@
-//! `--html`, in headless Chromium.
+//! What the `--html` page tells, in Chromium.
 
+use serde_json::json;
+
+use crate::page_browser::Tab;
 use crate::support::*;
 
-/// Loads `page.html`, and returns the value of the expression `probe` after the page's script.
-fn evaluate(project: &Project, probe: &str) -> serde_json::Value {
-    let script =
-        format!("<script>document.title = encodeURIComponent(JSON.stringify({probe}))</script>");
-    project.write("probed.html", project.read("page.html") + &script);
-    let mut chromium = project.command(std::env::var("CHROMIUM").unwrap_or("chromium".to_owned()));
-    chromium.args([
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-sync",
-        "--dump-dom",
-    ]);
-    chromium.args([
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--user-data-dir=../browser",
-    ]);
-    // Chromium refuses to sandbox itself as root.
-    chromium.args((project.shell("id -u").stdout == "0\n").then_some("--no-sandbox"));
-    let dom = Ran::of(chromium.arg(project.path("probed.html")))
-        .exits(0)
-        .stdout;
-    let title = dom
-        .split_once("<title>")
-        .unwrap()
-        .1
-        .split_once("</title>")
-        .unwrap()
-        .0;
-    let decode = "import sys, urllib.parse; print(urllib.parse.unquote(sys.argv[1]))";
-    Ran::of(project.command("python3").args(["-c", decode, title]))
-        .exits(0)
-        .json()
+/// A function whose checks hold these lines, which `;` separates.
+pub fn checked(name: &str, code: &str) -> String {
+    let check = |line: &str| format!("; CHECK-NEXT:    {}\n", line.trim());
+    let checks: String = code.split(';').map(check).collect();
+    format!(
+        "define void @{name}() {{\n; CHECK-LABEL: {name}:\n; CHECK:       # %bb.0:\n\
+         {checks}  ret void\n}}\n"
+    )
 }
 
-const TEXTS: &str =
-    "(selector) => [...document.querySelectorAll(selector)].map((node) => node.textContent)";
-
-#[test]
-fn names_are_text_regressions_come_first_and_changed_tokens_are_marked() {
-    let hostile = "</script><script>window.ran=1</script><!--";
-    let project = Project::with(stale_test() + &adder(&format!("\"{hostile}\""), 5));
-    project.update("");
-    project.edit("a.ll", "%x, 1", "%x, 2");
-    project.edit("a.ll", "%x, 5", "%x, 70000");
-    project.run("--html page.html a.ll").exits(0);
-    assert_lacks(&project.read("page.html"), "://");
-    let selectors = "['.function', 'details:last-child mark', '#bars > span']";
-    let probe = format!("[window.ran ?? 0, ...{selectors}.map({TEXTS})]");
-    assert_eq!(
-        evaluate(&project, &probe),
-        serde_json::json!([0, [hostile, "inc"], ["1", "2"], ["riscv", "+2 in 2 blocks"]])
-    );
+/// The page for a commit that changed these tests, each given as path, old text and new text.
+pub fn page_of(tests: &[(&str, String, String)]) -> (Project, Tab) {
+    let project = Project::new();
+    for (path, old, _) in tests {
+        project.write(path, old);
+    }
+    project.init_git();
+    for (path, _, new) in tests {
+        project.write(path, new);
+    }
+    project.run("--since HEAD --html page.html").exits(0);
+    let tab = Tab::open(&project.path("page.html"));
+    (project, tab)
 }
 
-#[test]
-fn ten_thousand_blocks_are_paged_and_can_be_filtered() {
-    let test = |register: &str| {
-        let function = |number| {
-            let block = format!(
-                "; CHECK-LABEL: f{number}:\n; CHECK:       # %bb.0:\n\
-                 ; CHECK-NEXT:    jr {register}\n"
-            );
-            format!("define void @f{number}() {{\n{block}  ret void\n}}\n")
-        };
+/// Two blocks that hold only a pattern, one that gains a load, and one on x86 that shrinks.
+pub fn mixed_page() -> (Project, Tab) {
+    let filler: String = (1..=9).map(|n| format!("addi a0, a0, {n};")).collect();
+    let riscv = |negate: &str, load: &str| {
         format!(
-            "{NOTE}{RUN}{}",
-            (0..10_000).map(function).collect::<String>()
+            "{NOTE}{RUN}{}{}{}",
+            checked("flip", &format!("{negate} a0, a0; ret")),
+            checked("also_flip", &format!("{negate} a0, a1; ret")),
+            checked("grows", &format!("{filler}{load} ret")),
         )
     };
-    let project = Project::with(test("ra"));
-    project.init_git();
-    project.write("a.ll", test("t0"));
-    project.run("--since HEAD --html page.html").exits(0);
-    let probe = "[
-        () => 0,
-        () => more.click(),
-        () => { byId('name').value = 'F999'; byId('name').dispatchEvent(new Event('input')) },
-    ].map((act) => (act(), [byId('count').textContent, byId('blocks').children.length]))";
-    let wanted = [
-        ("10,000 of 10,000 blocks", 50),
-        ("10,000 of 10,000 blocks", 100),
-        ("11 of 10,000 blocks", 11),
-    ];
-    assert_eq!(evaluate(&project, probe), serde_json::json!(wanted));
+    let x86 =
+        |code| NOTE.to_owned() + &RUN.replace("riscv64", "x86_64") + &checked("shrinks", code);
+    page_of(&[
+        ("a.ll", riscv("negw", ""), riscv("neg", "lw a0, 0(a0);")),
+        ("b.ll", x86("incl %eax; decl %ecx; retq"), x86("retq")),
+    ])
+}
+
+#[test]
+fn it_leads_with_what_got_worse() {
+    let (_project, mut tab) = mixed_page();
+    assert_eq!(tab.text("#verdict"), "1 block got worse.");
+    let figures = tab.texts("#figure-rows tr:last-child > *");
+    assert_eq!(figures, ["loads", "0 → 1", "1 block", "0 → 1 grows"]);
+    assert_has(&tab.text("#other-figures"), "spills");
+    assert_eq!(tab.texts(".function")[0], "grows");
+    assert_eq!(
+        tab.texts(".block .worse"),
+        ["instructions 10 → 11, worse", "loads 0 → 1, worse"]
+    );
+    tab.click("#figure-rows tr:last-child a");
+    assert_eq!(tab.texts(".function"), ["grows"]);
+    assert_eq!(tab.text("#chips button"), "× worse loads");
+    tab.click("#chips button");
+    assert_eq!(tab.text("#count"), "4 of 4 blocks");
+}
+
+#[test]
+fn each_block_has_its_line_number() {
+    let (project, mut tab) = mixed_page();
+    let text = project.read("a.ll");
+    let label = text
+        .lines()
+        .position(|line| line.ends_with("LABEL: grows:"));
+    let place = format!("a.ll:{}", label.unwrap() + 1);
+    assert_eq!(tab.texts(".block .place")[0], place);
+}
+
+#[test]
+fn columns_have_headings_and_signs_and_folded_lines_open() {
+    let (_project, mut tab) = mixed_page();
+    tab.search("@flip");
+    assert_eq!(tab.texts(".diff th[scope=col]"), ["Old", "New"]);
+    assert_eq!(tab.texts(".edit td"), ["−negw a0, a0", "+neg a0, a0"]);
+    assert_eq!(tab.texts(".diff mark"), ["negw", "neg"]);
+
+    tab.search("@grows");
+    assert_eq!(tab.text(".folded"), "Show 6 unchanged lines");
+    assert_lacks(&tab.text(".diff"), "addi a0, a0, 1");
+    tab.click(".folded button");
+    assert_eq!(tab.texts(".same td:first-child").len(), 11);
+    assert_eq!(tab.texts("tr:focus td"), ["# %bb.0:", "# %bb.0:"]);
+}
+
+#[test]
+fn failed_tests_keep_their_cause_and_differ_from_updated_ones() {
+    let project = Project::with(stale_test());
+    project.write("bad.ll", stale_test().replace("add i32", "addd i32"));
+    project.run("--html page.html a.ll bad.ll").exits(2);
+    let mut tab = Tab::open(&project.path("page.html"));
+    assert_eq!(tab.text("#alerts"), "1 test needs you");
+    assert_eq!(
+        tab.texts(".failure summary > *"),
+        ["bad.ll", "failed, not updated"]
+    );
+    assert_has(&tab.text(".failure pre"), "expected instruction opcode");
+    assert_has(&tab.text(".failure .place"), "bad.ll:");
+    assert_has(&tab.text(".block .place"), "a.ll:");
+    assert!(tab.texts(".block .problem").is_empty());
+
+    tab.search("@inc");
+    assert!(tab.texts(".failure").is_empty());
+    tab.click("#alerts a");
+    assert!(tab.shows(".failure"));
+}
+
+#[test]
+fn repairs_and_what_is_left_of_a_mend_are_shown() {
+    let hand_written = |check: &str| format!("{RUN}{check}\n{}", adder("inc", 1));
+    let project = Project::with(hand_written("; CHECK: addiw a0, a0, 9"));
+    project.write("left.ll", hand_written("; CHECK-NOT: addiw"));
+    project.run("--mend --html page.html a.ll left.ll").exits(1);
+    let mut tab = Tab::open(&project.path("page.html"));
+    assert_eq!(
+        tab.texts("#alerts a"),
+        ["1 test needs you", "1 repaired line to read"]
+    );
+    assert_eq!(tab.text(".repair h3"), "a.ll:2");
+    assert_has(&tab.text(".repair .remark"), "(number 9 -> 1)");
+    assert_eq!(tab.texts(".repair mark"), ["9", "1"]);
+    assert_eq!(tab.text(".repair .status"), "updated");
+    assert_eq!(
+        tab.texts(".failure summary > *"),
+        ["left.ll", "left to you"]
+    );
+    assert_has(&tab.text(".failure .message"), "help: ");
+}
+
+#[test]
+fn names_stay_text_and_nothing_else_is_loaded() {
+    let name = "</script><script>window.ran=1</script><!--&at=#%";
+    let project = Project::with(stale_test() + &adder(&format!("\"{name}\""), 5));
+    project.update("");
+    project.edit("a.ll", "%x, 5", "%x, 70000");
+    project.write("<img src=x>.ll", stale_test().replace("add i32", "<b>"));
+    project.run("--html page.html .").exits(2);
+    assert_lacks(&project.read("page.html"), "://");
+    let mut tab = Tab::open(&project.path("page.html"));
+    assert_eq!(tab.text(".function"), name);
+    assert_has(&tab.text(".failure h3"), "<img src=x>.ll");
+    assert_has(&tab.text(".failure pre"), "<b>");
+    tab.click(".permalink");
+    assert_eq!(tab.text("summary:focus .function"), name);
+    let traces = tab.eval("[window.ran, document.querySelector('img, b')]");
+    assert_eq!(traces, json!([null, null]));
+    tab.requests
+        .retain(|address| !address.ends_with("page.html"));
+    assert_eq!(tab.requests, [""; 0]);
+}
+
+#[test]
+fn a_batch_without_changes_says_so() {
+    let project = Project::with(stale_test());
+    project.update("");
+    project.run("--html page.html a.ll").exits(0);
+    let mut tab = Tab::open(&project.path("page.html"));
+    assert_eq!(tab.text("#verdict"), "No block changed.");
+    assert!(tab.texts("section").is_empty());
+}
+
+#[test]
+fn it_fits_a_narrow_window_and_follows_the_colour_scheme() {
+    let (_project, mut tab) = mixed_page();
+    tab.resize(340, 700);
+    let overflow = "document.documentElement.scrollWidth - document.documentElement.clientWidth";
+    assert_eq!(tab.eval(overflow), 0);
+    tab.search("@flip");
+    assert_eq!(
+        tab.texts(".diff td"),
+        ["# %bb.0:", "−negw a0, a0", "+neg a0, a0", "ret"]
+    );
+    for (scheme, colour) in [("light", "rgb(255, 255, 255)"), ("dark", "rgb(19, 22, 28)")] {
+        let features = json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]});
+        tab.call("Emulation.setEmulatedMedia", features);
+        let background = tab.eval("getComputedStyle(document.body).backgroundColor");
+        assert_eq!(background, colour);
+    }
+}
+
+#[test]
+fn a_screen_reader_gets_a_name_for_each_control_and_a_heading_for_each_block() {
+    let (_project, mut tab) = mixed_page();
+    let tree = tab.call("Accessibility.getFullAXTree", json!({}));
+    let names_of = |role: &str| -> Vec<&str> {
+        let nodes = tree["nodes"].as_array().unwrap().iter();
+        let with_role = nodes.filter(|node| node["role"]["value"] == role);
+        with_role
+            .map(|node| node["name"]["value"].as_str().unwrap())
+            .collect()
+    };
+    for role in ["button", "link", "checkbox", "searchbox", "combobox"] {
+        let names = names_of(role);
+        assert!(!names.is_empty() && !names.contains(&""), "{role}");
+    }
+    assert!(names_of("heading").contains(&"grows"));
+    assert!(names_of("columnheader").contains(&"Old"));
 }
