@@ -144,6 +144,7 @@ impl Differing {
             instructions_after: after.instructions,
             target: dialect.target.to_owned(),
             line: origin.line,
+            old_line: origin.line,
             metrics,
             explained: false,
             finding: Finding::default(),
