@@ -2,6 +2,7 @@
 //! One module a feature.
 #![cfg(unix)]
 
+mod against;
 mod as_lit;
 mod bodies;
 mod cache;
@@ -25,6 +26,7 @@ mod mend_reports;
 mod mend_selection;
 mod merge_driver;
 mod merge_property;
+mod metrics;
 mod options;
 mod page;
 mod page_browser;

@@ -5,6 +5,7 @@ mod places;
 
 use std::collections::HashSet;
 
+use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::proposal::{Attempt, Circumstances, Proposal, Stop};
@@ -14,10 +15,9 @@ use crate::driver::execute::Executor;
 use crate::driver::tools::{Toolchain, Toolchains};
 use crate::plan::compilations;
 use crate::plan::planner::ManagedRun;
-use crate::plan::test::Test;
 use crate::review::outputs::Differing;
 use crate::review::{Change, Comparison};
-use crate::support::diagnostic::{Diagnostic, Severity};
+use crate::support::diagnostic::{Diagnostic, Severity, comma_list};
 use compilers::{Compilers, Trial};
 use places::Places;
 
@@ -51,6 +51,13 @@ fn compare(
         toolchain.llc.clone()?;
     }
     let test = session.parse(site, text.bytes, &session.settings.requested)?;
+    let places = Places::of(&test);
+    if let Some(name) = &test.scope.only_function
+        && !places.has_function(name)
+    {
+        let error = Diagnostic::error(format!("the test has no function `{name}`"));
+        return Err(error.help("check the name given to --function"));
+    }
     let input = Input::new(text.bytes);
     let [old, new] = toolchains.map(|toolchain| Executor {
         driver: &session.driver,
@@ -85,6 +92,7 @@ fn compare(
             Err(message) => messages.push(message),
         }
     }
+    let messages = without_repeats(messages);
     if let Some(stop) = stop_for(&messages, compared.len(), session.settings.is_alone) {
         return Ok((commands, Err(stop)));
     }
@@ -92,12 +100,31 @@ fn compare(
         bytes: text.bytes.to_vec(),
         warnings: [test.script.warnings.clone(), messages].concat(),
         comparison: Comparison {
-            changes: changes(session, site, &test, &compared),
+            changes: changes(session, site, &places, &compared),
             ..Comparison::default()
         },
         ..Proposal::default()
     };
     Ok((commands, Ok(proposal)))
+}
+
+/// RUN lines that fail in the same words get one message, at the first of them.
+fn without_repeats(messages: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut alike: IndexMap<_, Vec<Diagnostic>> = IndexMap::new();
+    for message in messages {
+        let words = (message.message.clone(), message.details.clone());
+        alike.entry(words).or_default().push(message);
+    }
+    let merge = |mut messages: Vec<Diagnostic>| {
+        let mut first = messages.remove(0);
+        if !messages.is_empty() {
+            let lines = comma_list(messages.iter().filter_map(|message| message.line));
+            let noun = if messages.len() == 1 { "line" } else { "lines" };
+            first.message += &format!(" (also at {noun} {lines})");
+        }
+        first
+    };
+    alike.into_values().map(merge).collect()
 }
 
 /// Why the test has no review, given why each command that was not compared was left out.
@@ -122,12 +149,11 @@ fn stop_for(messages: &[Diagnostic], compared: usize, is_alone: bool) -> Option<
 fn changes(
     session: &Session,
     site: &Site,
-    test: &Test,
+    places: &Places,
     compared: &[(&ManagedRun, Vec<Differing>)],
 ) -> Vec<Change> {
     let settings = &session.settings;
     let only = settings.requested.options.function.as_ref();
-    let places = Places::of(test);
     let mut seen = HashSet::new();
     let mut changes = Vec::new();
     for (run, differing) in compared {

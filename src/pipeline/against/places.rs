@@ -13,6 +13,8 @@ use crate::testfile::yaml;
 pub struct Places<'a> {
     functions: HashMap<String, Vec<Function>>,
     blocks: HashMap<&'a str, Vec<&'a Block>>,
+    /// How many FileChecks list each prefix.
+    readers: HashMap<&'a str, usize>,
 }
 
 impl<'a> Places<'a> {
@@ -31,7 +33,19 @@ impl<'a> Places<'a> {
         for block in &test.blocks {
             blocks.entry(&block.function).or_default().push(block);
         }
-        Places { functions, blocks }
+        let mut readers = HashMap::new();
+        for prefix in test.plan.file_checks().flat_map(|check| &check.prefixes) {
+            *readers.entry(prefix.as_str()).or_default() += 1;
+        }
+        Places {
+            functions,
+            blocks,
+            readers,
+        }
+    }
+
+    pub fn has_function(&self, name: &str) -> bool {
+        self.functions.contains_key(name)
     }
 
     /// The function's block under this RUN line; else the function, or else the RUN line itself.
@@ -44,7 +58,11 @@ impl<'a> Places<'a> {
         });
         let line = block.map(|block| block.lines.start);
         let line = line.or(function.map(|function| function.header));
-        let prefix = block.map(|block| &block.prefix).or(run.prefixes().last());
+        // A hand-written label often has a prefix that all RUN lines share.
+        let prefixes = run.prefixes().iter().rev();
+        let most_specific = prefixes.min_by_key(|prefix| self.readers.get(prefix.as_str()));
+        let generated = block.filter(|block| block.is_generated);
+        let prefix = generated.map(|block| &block.prefix).or(most_specific);
         Origin {
             run,
             function,

@@ -1,0 +1,145 @@
+//! The metrics of changed blocks, from the real llc's code for a function that grows.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const EMPTY: &str = "  ret void\n";
+/// One call, load, store and fence, in a frame.
+const BUSY: &str = "  %slot = alloca [64 x i8]\n  call void @g(ptr %slot)\n  \
+                    %v = load volatile i32, ptr %p\n  store volatile i32 %v, ptr %p\n  \
+                    fence seq_cst\n  ret void\n";
+const LOOP: &str = "  br label %again\nagain:\n  %v = load volatile i32, ptr %p\n  \
+                    %c = icmp eq i32 %v, 0\n  br i1 %c, label %again, label %out\nout:\n  \
+                    store volatile i32 %v, ptr %p\n  ret void\n";
+
+/// The metrics that change when a generated test's function gets this body.
+fn growth_in(project: &Project, llc_flags: &str, our_flags: &str, body: &str) -> Value {
+    let run = RUN.replace("-mtriple=riscv64", llc_flags);
+    let code = format!("declare void @g(ptr)\ndefine void @f(ptr %p) nounwind {{\n{EMPTY}}}\n");
+    project.write("a.ll", run + &code);
+    project.run(&format!("{our_flags} a.ll")).exits(0);
+    project.edit("a.ll", EMPTY, body);
+    let report = project.run("--format json a.ll").exits(0).json();
+    let change = &report["files"][0]["changes"][0];
+    assert_eq!(change["function"], "f");
+    change["metrics"].clone()
+}
+
+fn growth(llc_flags: &str, body: &str) -> Value {
+    growth_in(&Project::new(), llc_flags, "", body)
+}
+
+#[test]
+fn each_target_counts_its_calls_frame_memory_and_branches() {
+    for (triple, stack, memory) in [
+        ("x86_64-linux", 72, "memory"),
+        ("aarch64", 96, "loads"),
+        ("armv7-linux-gnueabi", 72, "loads"),
+        ("riscv64", 80, "loads"),
+        ("powerpc64le-linux", 112, "loads"),
+        ("loongarch64", 80, "loads"),
+        ("s390x-linux", 224, "memory"),
+        ("mips-linux", 88, "loads"),
+    ] {
+        let flags = format!("-mtriple={triple}");
+        let busy = growth(&flags, BUSY);
+        assert_eq!(busy["calls"], json!([0, 1]), "{triple}: {busy}");
+        assert_eq!(busy["stack"], json!([0, stack]), "{triple}: {busy}");
+        assert!(busy["branches"].is_null(), "{triple}: {busy}");
+
+        let mut expected = json!({"branches": [0, 1], "memory": [0, 2]});
+        if memory == "loads" {
+            expected = json!({"branches": [0, 1], "loads": [0, 1], "stores": [0, 1]});
+        }
+        assert_eq!(growth(&flags, LOOP), expected, "{triple}");
+    }
+}
+
+#[test]
+fn spelling_riscv_without_aliases_changes_no_metric() {
+    let indirect = "  call void %p()\n  tail call void %p()\n  ret void\n";
+    for (body, name) in [(BUSY, "spills"), (LOOP, "branches"), (indirect, "calls")] {
+        let plain = growth("-mtriple=riscv64", body);
+        assert!(plain[name].is_array(), "{plain}");
+        for flags in ["-riscv-no-aliases", "-riscv-no-aliases -mattr=+c"] {
+            assert_eq!(growth(&format!("-mtriple=riscv64 {flags}"), body), plain);
+        }
+    }
+}
+
+#[test]
+fn waiting_for_a_load_is_no_load() {
+    let metrics = growth("-mtriple=amdgcn -mcpu=gfx1200", LOOP);
+    assert_eq!(metrics["loads"], json!([0, 1]));
+    assert_eq!(metrics["stores"], json!([0, 1]));
+    assert!(metrics["waits"].is_array());
+}
+
+#[test]
+fn a_large_aarch64_frame_is_shifted() {
+    let metrics = growth("-mtriple=aarch64", &BUSY.replace("[64 x", "[8192 x"));
+    assert_eq!(metrics["stack"], json!([0, 8192 + 32]));
+}
+
+#[test]
+fn mir_counts_memory_operands_calls_and_branches() {
+    let flags = "-mtriple=riscv64 -stop-after=finalize-isel";
+    let busy = growth(
+        flags,
+        &BUSY.replace("%p", "%store").replace(
+            "  %slot =",
+            "  %store = getelementptr i8, ptr %p, i64 4\n  %slot =",
+        ),
+    );
+    for name in ["calls", "loads", "stores"] {
+        assert_eq!(busy[name], json!([0, 1]), "{busy}");
+    }
+    assert_eq!(growth(flags, LOOP)["branches"], json!([0, 2]));
+}
+
+#[test]
+fn a_filtered_block_has_no_metrics() {
+    let metrics = growth_in(
+        &Project::new(),
+        "-mtriple=riscv64",
+        "--filter call|ret",
+        BUSY,
+    );
+    assert_eq!(metrics, json!({}));
+}
+
+#[test]
+fn a_config_adds_metrics_and_opcodes_and_takes_lines_out() {
+    let project = Project::new();
+    let config = r"
+        [[metrics]]
+        triples = ['riscv']
+        count.fences = '^fence'
+        count.calls = '^(call|fence)'
+        except.loads = 'Reload'
+        sum.bytes = [{ find = '^[ls]w ', times = 4 }]
+        [[metrics]]
+        triples = ['x86']
+        count.other = '.'
+    ";
+    project.write(".update-llc-checks.toml", config);
+    let metrics = growth_in(&project, "-mtriple=riscv64", "", BUSY);
+    let values = ["fences", "calls", "loads", "bytes", "reloads"].map(|name| &metrics[name][1]);
+    assert_eq!(values, [1, 2, 1, 8, 2]);
+    assert!(metrics["other"].is_null());
+}
+
+#[test]
+fn a_mistake_in_the_metrics_is_an_error_with_its_line() {
+    let project = Project::with(stale_test());
+    for (key, cause) in [
+        ("count.loads = '^(l'", "not a valid regex"),
+        ("read.size = 'Size'", "needs a group"),
+        ("loads = '^l'", "unknown field"),
+        ("style = 'elf'", "unknown variant"),
+    ] {
+        project.write(".update-llc-checks.toml", format!("[[metrics]]\n{key}\n"));
+        project.refuses("").says(".toml:2").says(cause);
+    }
+}
