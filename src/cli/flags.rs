@@ -222,13 +222,13 @@ fn program(name: OsString) -> Result<PathBuf, &'static str> {
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct Output {
-    /// Class each changed block, and print totals
+    /// Print what got worse, the patterns of the change, and what is left to read
     #[arg(long)]
     pub summary: bool,
     /// Write a page for reviewing the changed blocks
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
-    /// Review the tests against a git revision; without --check or --diff, llc does not run
+    /// Review the tests against a git revision, or review A..B; without --check or --diff, llc does not run
     #[arg(long, value_name = "REV")]
     pub since: Option<String>,
     /// Review how the code differs from that of another llc, in hand-written tests too; write no test
@@ -241,7 +241,7 @@ pub struct Output {
     /// Print only stale tests, warnings and errors
     #[arg(short, long, overrides_with = "verbose")]
     pub quiet: bool,
-    /// Also print the commands
+    /// Also print the commands, and all of the summary
     #[arg(short, long)]
     pub verbose: bool,
     /// When to use colour; `auto` honours NO_COLOR

@@ -77,7 +77,7 @@ impl Flags {
     }
 
     fn detail(&self) -> Detail {
-        if self.output.html.is_some() {
+        if self.output.html.is_some() || self.output.format == Format::Markdown {
             Detail::Lines
         } else if self.shows_summary() || self.output.format == Format::Json {
             Detail::Kinds

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 
 use clap::ArgMatches;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -18,7 +19,7 @@ use crate::report::patch::Patch;
 use crate::report::summary::Summary;
 use crate::report::text::{self, Messages};
 use crate::report::{self, Format, Purpose, Reporter, Totals};
-use crate::support::diagnostic::Result;
+use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::git::history::Revision;
 
 /// It draws only on a terminal.
@@ -85,7 +86,11 @@ impl<'a> Views<'a> {
             reporter,
             stdout,
             written: Ok(()),
-            messages: Messages::new(output.quiet, output.verbose, output.format == Format::Text),
+            messages: Messages::new(
+                output.quiet,
+                output.verbose,
+                output.format.leaves_messages_to_stderr(),
+            ),
             kept: Vec::new(),
             page: output.html.as_deref().map(Page::new).transpose()?,
             totals: Totals::new(purpose(flags)),
@@ -118,11 +123,7 @@ impl<'a> Views<'a> {
             }
         }
         if self.flags.shows_summary() {
-            let mut summary = Summary::default();
-            overview
-                .outcomes
-                .iter()
-                .for_each(|outcome| summary.add(outcome));
+            let summary = Summary::new(overview, self.flags.output.verbose);
             // Any other format has standard output to itself.
             if prints_text(self.flags) {
                 write!(self.stdout, "{summary}")?;
@@ -134,8 +135,13 @@ impl<'a> Views<'a> {
         self.stdout.flush()
     }
 
-    fn finish(mut self) -> Result<Totals> {
-        let overview = Overview::of(std::mem::take(&mut self.kept));
+    fn finish(mut self, deleted: Vec<PathBuf>) -> Result<Totals> {
+        if !self.flags.shows_summary() && !self.flags.output.quiet {
+            for path in &deleted {
+                text::print_message(Some(path), &Diagnostic::note("this test was deleted"));
+            }
+        }
+        let overview = Overview::of(std::mem::take(&mut self.kept), deleted);
         finish_output(self.write_closing(&overview))?;
         self.messages
             .finish(self.mend_command, self.flags.reads_index());
@@ -159,6 +165,24 @@ fn conclude(totals: &Totals) -> Conclusion {
     }
 }
 
+/// The revision or range of `--since`.
+fn find_revision(flags: &Flags) -> Result<Option<Revision>> {
+    let Some(name) = &flags.output.since else {
+        return Ok(None);
+    };
+    let revision = Revision::find(name)?;
+    let choosing = &flags.choosing;
+    let has_other_source =
+        choosing.staged || choosing.changed.is_some() || choosing.lit_failed.is_some();
+    if revision.is_range() && (has_other_source || flags.action.check || flags.action.diff) {
+        let message = format!("`{name}` compares two commits, not the tests as they are now");
+        let help =
+            "name one revision, or drop --check, --diff, --changed, --staged and --lit-failed";
+        return Err(Diagnostic::error(message).help(help));
+    }
+    Ok(Some(revision))
+}
+
 pub fn run(
     flags: &Flags,
     matches: &ArgMatches,
@@ -167,13 +191,15 @@ pub fn run(
 ) -> Result<Conclusion> {
     let pool = thread_pool(flags)?;
     let mut session = flags.session(matches, false);
-    let since = flags
-        .output
-        .since
-        .as_deref()
-        .map(Revision::find)
-        .transpose()?;
-    let Selected { mut jobs, remarks } = pool.install(|| selection.select(&session))?;
+    let since = find_revision(flags)?;
+    let Selected { mut jobs, remarks } = pool.install(|| match &since {
+        Some(range) if range.is_range() => selection.select_in_range(range, &session),
+        _ => selection.select(&session),
+    })?;
+    let deleted = match &since {
+        Some(since) => selection.deleted_tests(since)?,
+        None => Vec::new(),
+    };
     if !flags.output.quiet {
         for remark in &remarks {
             text::print_message(Some(&remark.path), &remark.message);
@@ -192,5 +218,5 @@ pub fn run(
         super::git::pending::settle(flags, &outcome);
         views.add(outcome)
     });
-    Ok(conclude(&views.finish()?))
+    Ok(conclude(&views.finish(deleted)?))
 }

@@ -16,6 +16,7 @@ const OPENING: &str = r#"{"version": 1, "files": ["#;
 pub struct Json {
     has_files: bool,
     patterns: Value,
+    deleted: Value,
 }
 
 impl Reporter for Json {
@@ -47,14 +48,19 @@ impl Reporter for Json {
 
     fn review(&mut self, overview: &Overview) {
         self.patterns = json!(overview.patterns);
+        let deleted = overview.deleted.iter().map(|path| path.to_string_lossy());
+        self.deleted = json!(deleted.collect::<Vec<_>>());
     }
 
     fn finish(&mut self, totals: &Totals, out: &mut dyn Write) -> io::Result<()> {
         if !self.has_files {
             write!(out, "{OPENING}")?;
         }
-        let (patterns, totals) = (&self.patterns, json!(totals));
-        writeln!(out, "\n], \"patterns\": {patterns}, \"totals\": {totals}}}")
+        let (patterns, deleted, totals) = (&self.patterns, &self.deleted, json!(totals));
+        writeln!(
+            out,
+            "\n], \"patterns\": {patterns}, \"deleted\": {deleted}, \"totals\": {totals}}}"
+        )
     }
 }
 

@@ -1,10 +1,12 @@
 //! Shows outcomes. Results go to stdout, messages to stderr.
 
+mod digest;
 mod github;
 pub mod html;
 mod json;
 mod junit;
 mod leftovers;
+mod markdown;
 pub mod overview;
 pub mod patch;
 mod repairs;
@@ -27,6 +29,14 @@ pub enum Format {
     Json,
     Junit,
     Github,
+    Markdown,
+}
+
+impl Format {
+    /// Whether it does not hold every message itself.
+    pub fn leaves_messages_to_stderr(self) -> bool {
+        matches!(self, Format::Text | Format::Markdown)
+    }
 }
 
 /// A view of the outcomes, which arrive in input order.
@@ -53,6 +63,7 @@ pub fn reporter(format: Format, results: text::Results, mend_command: &str) -> B
         Format::Json => Box::new(json::Json::default()),
         Format::Junit => Box::new(junit::Junit::new(mend_command)),
         Format::Github => Box::new(github::Annotations::new(mend_command)),
+        Format::Markdown => Box::new(markdown::Markdown::new(mend_command)),
     }
 }
 

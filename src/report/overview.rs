@@ -1,5 +1,7 @@
 //! The review of a whole batch, which the summary, the comment and the page all tell.
 
+use std::path::PathBuf;
+
 use crate::pipeline::outcome::Outcome;
 use crate::review::patterns::{self, Block, Explanation, Pattern};
 
@@ -7,17 +9,23 @@ pub struct Overview {
     /// In input order. Each change knows whether it is explained.
     pub outcomes: Vec<Outcome>,
     pub patterns: Vec<Pattern>,
+    /// The tests that are gone since the revision of `--since`.
+    pub deleted: Vec<PathBuf>,
 }
 
 impl Overview {
-    pub fn of(mut outcomes: Vec<Outcome>) -> Self {
+    pub fn of(mut outcomes: Vec<Outcome>, deleted: Vec<PathBuf>) -> Self {
         let Explanation { patterns, findings } = explain(&outcomes);
         let changes = outcomes.iter_mut().flat_map(|outcome| &mut outcome.changes);
         for (change, finding) in changes.zip(findings) {
             change.explained = finding.standing.is_explained();
             change.finding = finding;
         }
-        Overview { outcomes, patterns }
+        Overview {
+            outcomes,
+            patterns,
+            deleted,
+        }
     }
 }
 

@@ -28,6 +28,17 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     regex!(r"[\p{Cc}&&[^\t]]").replace_all(text, escape)
 }
 
+/// A text of at most `most` characters. It loses its middle: both ends of a path or name matter.
+pub fn clipped(text: &str, most: usize) -> Cow<'_, str> {
+    let length = text.chars().count();
+    if length <= most {
+        return text.into();
+    }
+    let kept = most.saturating_sub(1) / 2;
+    let (start, end) = (text.chars().take(kept), text.chars().skip(length - kept));
+    start.chain(['…']).chain(end).collect()
+}
+
 fn printable_path(path: &Path) -> String {
     printable(&path.to_string_lossy()).into_owned()
 }

@@ -34,6 +34,10 @@ impl Difference {
         "added",
         "removed",
     ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
 }
 
 /// Names the labels by their order, so that two blocks can be compared whatever their numbers.

@@ -39,6 +39,7 @@ mod reports;
 mod review;
 mod scrubbing;
 mod skipped_lines;
+mod summary;
 mod support;
 mod verdicts;
 mod writes;

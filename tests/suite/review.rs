@@ -114,23 +114,218 @@ fn a_block_can_come_and_go() {
 }
 
 #[test]
-fn the_summary_of_a_check_gives_totals_and_growth() {
+fn a_change_keeps_the_released_keys() {
     let project = Project::with(test_with("riscv64", "#", "ret"));
-    let ran = project
-        .run("--check --summary a.ll")
-        .exits(1)
-        .prints("1 block changed");
-    ran.prints("+1  f (CHECK, 1 -> 2) in a.ll")
-        .prints("\nriscv ")
-        .prints("\nCHECK ");
-    let wanted = json!([{
+    let report = project.run("--summary --format json a.ll").exits(0).json();
+    let wanted = json!({
         "function": "f", "prefix": "CHECK", "kind": "instructions", "target": "riscv",
         "instructions_before": 1, "instructions_after": 2
-    }]);
-    assert_eq!(
-        project.run("--summary --format json a.ll").exits(0).json()["files"][0]["changes"],
-        wanted
+    });
+    for (key, value) in wanted.as_object().unwrap() {
+        assert_eq!(report["files"][0]["changes"][0][key], *value);
+    }
+}
+
+#[test]
+fn r600_is_kept_apart_from_amdgcn() {
+    for (triple, target) in [("r600", "r600"), ("amdgcn", "amdgpu")] {
+        let [old, new] = ["a", "b"].map(|body| test_with(triple, ";", body));
+        assert_eq!(changes(&old, &new)[0]["target"], target);
+    }
+}
+
+#[test]
+fn a_kernel_may_rename_the_operands_of_an_atomic_without_a_result() {
+    let kind = |data: &str, address: &str, last: &str| {
+        let body = |data: &str, address: &str, last: &str| {
+            let code = format!(
+                "v_mov_b64_e32 {data}, s[6:7]|v_mov_b32_e32 {address}, s8|\
+                 buffer_atomic_add_f64 {data}, {address}, s[0:3], 0 offen|{last}"
+            );
+            test_with("amdgcn", ";", &code)
+        };
+        changes(&body("v[0:1]", "v2", last), &body(data, address, last))[0]["kind"].clone()
+    };
+    assert_eq!(kind("v[2:3]", "v0", "s_endpgm"), "registers");
+    assert_eq!(kind("v[2:3]", "v2", "s_endpgm"), "operands");
+    // Here the atomic's result is the function's.
+    assert_eq!(kind("v[2:3]", "v0", "s_setpc_b64 s[30:31]"), "operands");
+}
+
+/// A test of `f`. A run is like `riscv32 CHECK,A`, and a block like `A nop|ret`.
+fn test_of(runs: &[&str], blocks: &[&str]) -> String {
+    let mut text = NOTE.to_owned();
+    for (llc, prefixes) in runs.iter().filter_map(|run| run.rsplit_once(' ')) {
+        text +=
+            &format!("; RUN: llc -mtriple={llc} < %s | FileCheck %s --check-prefixes={prefixes}\n");
+    }
+    let mut checks = String::new();
+    for (prefix, body) in blocks.iter().filter_map(|block| block.split_once(' ')) {
+        checks += &format!("; {prefix}-LABEL: f:\n; {prefix}:       # %bb.0:\n");
+        checks.extend(
+            body.split('|')
+                .map(|line| format!("; {prefix}-NEXT:    {line}\n")),
+        );
+    }
+    text + &adder("f", 1).replace("  %r =", &format!("{checks}  %r ="))
+}
+
+/// Each change, like `A instructions 1 2`.
+fn told(old: &str, new: &str) -> Vec<String> {
+    let describe = |change: &Value| {
+        let keys = [
+            "prefix",
+            "kind",
+            "instructions_before",
+            "instructions_after",
+        ];
+        keys.map(|key| change[key].to_string().replace('"', ""))
+            .join(" ")
+    };
+    changes(old, new)
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(describe)
+        .collect()
+}
+
+const TWO_RUNS: [&str; 2] = ["riscv32 CHECK,A", "riscv64 CHECK,B"];
+
+#[test]
+fn a_run_line_is_followed_out_of_a_shared_prefix_and_into_one() {
+    let shared = test_of(&TWO_RUNS, &["CHECK ret"]);
+    let apart = test_of(&TWO_RUNS, &["A ret", "B nop|nop|ret"]);
+    assert_eq!(told(&shared, &apart), ["B instructions 1 3"]);
+    assert_eq!(told(&apart, &shared), ["CHECK instructions 3 1"]);
+}
+
+#[test]
+fn an_equal_change_of_two_run_lines_counts_once() {
+    let old = test_of(&TWO_RUNS, &["A ret", "B ret"]);
+    let new = test_of(&TWO_RUNS, &["A nop|ret", "B nop|ret"]);
+    assert_eq!(told(&old, &new), ["A instructions 1 2"]);
+}
+
+#[test]
+fn run_lines_are_recognised_after_edits() {
+    let old = test_of(&TWO_RUNS, &["A ret", "B nop|ret"]);
+    let check = |runs: &[&str], blocks: &[&str], wanted: &[&str]| {
+        assert_eq!(told(&old, &test_of(runs, blocks)), wanted, "{runs:?}");
+    };
+    let [first, second] = TWO_RUNS;
+    check(&[second, first], &["B nop|ret", "A ret"], &[]);
+    check(&["riscv32 B", "riscv64 A"], &["B ret", "A nop|ret"], &[]);
+    check(
+        &["riscv64 -O1 Y", "riscv32 -O1 X"],
+        &["X ret", "Y nop|ret"],
+        &[],
     );
+    check(
+        &["riscv64 Y", "riscv32 X"],
+        &["X ret", "Y ret"],
+        &["Y instructions 2 1"],
+    );
+    check(
+        &[first, "riscv64 -O1 CHECK,B"],
+        &["CHECK ret"],
+        &["CHECK instructions 2 1"],
+    );
+    check(&[second], &["B nop|ret"], &["A removed 1 0"]);
+    let added = ["riscv32 -O0 CHECK,C", first, second];
+    check(
+        &added,
+        &["C ebreak", "A ret", "B nop|ret"],
+        &["C added 0 1"],
+    );
+    check(
+        &["riscv32 -O1 A", first, second],
+        &["A ret", "B nop|ret"],
+        &[],
+    );
+}
+
+#[test]
+fn a_line_is_that_of_the_file_on_disk() {
+    let project = Project::with(format!("{NOTE}{RUN}{}{}", adder("f", 1), adder("g", 2)));
+    project.update("");
+    project.init_git();
+    // The update of `f` moves the block of `g`.
+    project.edit("a.ll", "add i32 %x, 1", "sdiv i32 %x, 7");
+    project.edit("a.ll", "add i32 %x, 2", "add i32 %x, 3");
+    for flags in ["--check", "--check --since HEAD", "", "--since HEAD"] {
+        let report = project.run(&format!("{flags} --format json a.ll")).json();
+        let line = report["files"][0]["changes"][1]["line"].as_u64().unwrap();
+        let text = project.read("a.ll");
+        assert_eq!(
+            text.lines().nth(line as usize - 1),
+            Some("; CHECK-LABEL: g:"),
+            "{flags}"
+        );
+    }
+}
+
+/// A history whose last commit renames and changes `a.ll`, and deletes `old/gone.ll`.
+fn renaming_history() -> Project {
+    let project = Project::with(test_with("riscv64", "#", "ret"));
+    project.write("old/gone.ll", "; RUN: llc < %s\n");
+    project.write("notes.txt", "No test.\n");
+    project.init_git();
+    project
+        .shell("git branch start; git rm -q a.ll old/gone.ll notes.txt")
+        .exits(0);
+    project.write("new/b.ll", test_with("riscv64", "#", "nop|ret"));
+    project.commit();
+    project
+}
+
+#[test]
+fn since_follows_a_rename_and_names_a_deleted_test() {
+    let project = renaming_history();
+    project
+        .run("--since start")
+        .exits(0)
+        .prints("Deleted: old/gone.ll\n");
+    project
+        .run("--since start --format markdown")
+        .prints("- `old/gone.ll`");
+    for (paths, deleted) in [("", json!(["old/gone.ll"])), ("new", json!([]))] {
+        let report = project
+            .run(&format!("--since start --format json {paths}"))
+            .json();
+        assert_eq!(report["files"][0]["changes"][0]["kind"], "instructions");
+        assert_eq!(report["deleted"], deleted);
+    }
+}
+
+#[test]
+fn a_range_is_read_from_git_whatever_the_work_tree_holds() {
+    let project = renaming_history();
+    project.shell("git checkout -qb other start").exits(0);
+    project.write("a.ll", test_with("riscv64", "#", "nop|nop|ret"));
+    project.commit();
+    for (range, before) in [("start..main", 1), ("other..main new", 3), ("...main", 1)] {
+        let report = project
+            .run(&format!("--format json --since {range}"))
+            .exits(0)
+            .json();
+        let file = &report["files"][0];
+        assert_eq!(file["path"], "new/b.ll");
+        assert_eq!(file["changes"][0]["instructions_before"], before, "{range}");
+        assert_eq!(file["changes"][0]["instructions_after"], 2);
+    }
+    project
+        .run("--since start..nowhere")
+        .exits(2)
+        .says("no revision `nowhere`");
+    project
+        .run("--since start..main typo")
+        .exits(2)
+        .says("no file or folder typo");
+    project
+        .run("--since start..main --check")
+        .exits(2)
+        .says("compares two commits");
 }
 
 #[test]

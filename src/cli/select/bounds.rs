@@ -83,7 +83,7 @@ fn locate<'a>(current: &Repository, given: &'a Path) -> Result<(Repository, Boun
 }
 
 /// The absolute path, with the links resolved in as much of it as exists. git follows none.
-fn without_links(path: &Path) -> Option<PathBuf> {
+pub fn without_links(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     for start in path.ancestors() {
         if let Ok(mut real) = dunce::canonicalize(start) {

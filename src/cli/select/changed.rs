@@ -117,19 +117,22 @@ impl Candidate {
     }
 
     fn is_llc_test_without_note(&self) -> bool {
-        static RUNS_LLC: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?m-u)RUN:(.*[\s|(%/])?llc(\s|$)").expect("a valid literal")
-        });
         let bytes = match &self.job.staged {
             Some(staged) => staged.bytes.clone(),
             None => source::read(&self.job.path).unwrap_or_default(),
         };
-        Ownership::of_bytes(&bytes) == Ownership::New && RUNS_LLC.is_match(&bytes)
+        Ownership::of_bytes(&bytes) == Ownership::New && runs_llc(&bytes)
     }
 }
 
-/// The files that may be tests, with their staged text, which is read in one batch.
-fn from_index(
+pub fn runs_llc(text: &[u8]) -> bool {
+    static RUNS_LLC: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m-u)RUN:(.*[\s|(%/])?llc(\s|$)").expect("a valid literal"));
+    RUNS_LLC.is_match(text)
+}
+
+/// The files that may be tests, with the text that git has for them, which is read in one batch.
+pub fn from_index(
     repository: &Repository,
     mut files: Vec<Change>,
     incoming: &Incoming,
@@ -171,6 +174,6 @@ fn in_conflict() -> Diagnostic {
 }
 
 /// The path from the current folder.
-fn shown(path: &Path, here: &Path) -> PathBuf {
+pub fn shown(path: &Path, here: &Path) -> PathBuf {
     pathdiff::diff_paths(path, here).unwrap_or_else(|| path.to_owned())
 }

@@ -7,6 +7,7 @@ mod lists;
 mod lit_failed;
 mod lit_report;
 mod lit_tests;
+mod revisions;
 mod search;
 pub mod shard;
 

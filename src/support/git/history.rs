@@ -1,33 +1,90 @@
 //! What a revision means in a repository or its submodules, and what a file held then.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use super::changes::{self, Change};
+use super::moves::{self, Moves};
 use super::repository::Repository;
 use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::memo::Memo;
 
-/// A revision that the current repository is known to have.
+/// A revision that the current repository is known to have, or a range that starts at one.
 pub struct Revision {
     name: String,
     current: Repository,
     tree: String,
+    /// The tree at the end of a range. Without one, the work tree is the end.
+    end: Option<String>,
+    /// By the top of each work tree.
+    moves: Memo<PathBuf, Result<Arc<Moves>>>,
 }
 
 impl Revision {
+    /// Reads `A`, `A..B` or `A...B` as `git diff` does.
     pub fn find(name: &str) -> Result<Self> {
         let current = Repository::current()?;
+        let (name, end) = match split_range(name) {
+            // A single revision can have dots too, as in `HEAD^{/a..b}`.
+            Some(range) if tree_of(&current, name).is_err() => {
+                let end = tree_of(&current, range.end)?;
+                (range.base(&current)?, Some(end))
+            }
+            _ => (name.to_owned(), None),
+        };
         Ok(Revision {
-            name: name.to_owned(),
-            tree: tree_of(&current, name)?,
+            tree: tree_of(&current, &name)?,
+            name,
             current,
+            end,
+            moves: Memo::default(),
         })
     }
 
-    /// A file as the work tree would have held it. `None` only if the revision has no such file.
+    pub fn is_range(&self) -> bool {
+        self.end.is_some()
+    }
+
+    pub fn repository(&self) -> &Repository {
+        &self.current
+    }
+
+    fn trees(&self) -> Vec<&str> {
+        [&self.tree]
+            .into_iter()
+            .chain(&self.end)
+            .map(String::as_str)
+            .collect()
+    }
+
+    /// The files that are new or different at the end.
+    pub fn changed_files(&self) -> Result<Vec<Change>> {
+        Ok(changes::diff(&self.current, &self.trees(), &[])?.files)
+    }
+
+    /// The files that are gone at the end, and were not renamed. Submodules are left out.
+    pub fn deleted_files(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.moves_in(&self.current, &self.tree)?.deleted.clone())
+    }
+
+    /// Whether there is such a file or folder at the start or at the end.
+    pub fn has_path(&self, path: &Path) -> bool {
+        let has_it = |tree| entry(&self.current, tree, path).is_ok_and(|line| !line.is_empty());
+        self.trees().into_iter().any(has_it)
+    }
+
+    fn moves_in(&self, repository: &Repository, tree: &str) -> Result<Arc<Moves>> {
+        let find = || moves::between(repository, tree, self.end.as_deref()).map(Arc::new);
+        self.moves.get(&repository.top, find)
+    }
+
+    /// A file as the work tree would have held it, under this name or its earlier one. `None`
+    /// only if the revision has no such file.
     pub fn bytes_of(&self, path: &Path) -> Result<Option<Vec<u8>>> {
-        let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let path = dunce::canonicalize(path).unwrap_or_else(|_| without_dots(path));
         let Some(repository) = self.current.holding(&path) else {
             let error = Diagnostic::error("the file is in no git work tree");
             return Err(error.help("leave it out, or drop --since"));
@@ -39,13 +96,71 @@ impl Revision {
         } else {
             return Ok(None);
         };
-        let mut object = OsString::from(format!("{tree}:"));
-        object.push(repository.name_of(&path));
-        match repository.git([OsStr::new("cat-file"), OsStr::new("--filters"), &object]) {
-            Ok(bytes) => Ok(Some(bytes)),
-            Err(_) if entry(&repository, &tree, &path)?.is_empty() => Ok(None),
-            Err(error) => Err(error.help("fetch the revision's files, or run `git fsck`")),
+        if let Some(bytes) = read(&repository, &tree, &path)? {
+            return Ok(Some(bytes));
         }
+        match self.moves_in(&repository, &tree)?.renamed.get(&path) {
+            Some(earlier) => read(&repository, &tree, earlier),
+            None => Ok(None),
+        }
+    }
+}
+
+struct Range<'a> {
+    start: &'a str,
+    end: &'a str,
+    /// `A...B` starts where B left A.
+    is_from_fork: bool,
+}
+
+fn split_range(name: &str) -> Option<Range<'_>> {
+    let from_fork = name.split_once("...");
+    let (start, end) = from_fork.or_else(|| name.split_once(".."))?;
+    let [start, end] = [start, end].map(|side| if side.is_empty() { "HEAD" } else { side });
+    Some(Range {
+        start,
+        end,
+        is_from_fork: from_fork.is_some(),
+    })
+}
+
+impl Range<'_> {
+    /// The revision that its changes are told from.
+    fn base(&self, repository: &Repository) -> Result<String> {
+        let Range { start, end, .. } = *self;
+        tree_of(repository, start)?;
+        if !self.is_from_fork {
+            return Ok(start.to_owned());
+        }
+        let Ok(id) = repository.line(["merge-base", "--end-of-options", start, end]) else {
+            let error = Diagnostic::error(format!("`{start}` and `{end}` have no common commit"));
+            return Err(error.help("fetch more of their history, or use two dots"));
+        };
+        Ok(id.to_str_lossy().into_owned())
+    }
+}
+
+/// Resolves `..` in the path of a file that the work tree lacks.
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
+}
+
+/// A tree's file, with the checkout filters applied.
+fn read(repository: &Repository, tree: &str, path: &Path) -> Result<Option<Vec<u8>>> {
+    let mut object = OsString::from(format!("{tree}:"));
+    object.push(repository.name_of(path));
+    match repository.git([OsStr::new("cat-file"), OsStr::new("--filters"), &object]) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(_) if entry(repository, tree, path)?.is_empty() => Ok(None),
+        Err(error) => Err(error.help("fetch the revision's files, or run `git fsck`")),
     }
 }
 

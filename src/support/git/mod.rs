@@ -2,6 +2,7 @@
 
 pub mod changes;
 pub mod history;
+mod moves;
 pub mod objects;
 pub mod operation;
 pub mod repository;

@@ -1,0 +1,220 @@
+//! What a reviewer asks of a batch: did anything get worse, and what is left to read?
+//! The summary and the Markdown comment both tell these answers.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::overview::Overview;
+use super::place;
+use crate::pipeline::outcome::Outcome;
+use crate::review::metrics::is_worse;
+use crate::review::patterns::Standing;
+use crate::review::{Change, Difference};
+use crate::support::diagnostic::{comma_list, count};
+
+const INSTRUCTIONS: &str = "instructions";
+
+/// A changed block, with its test.
+#[derive(Clone, Copy)]
+pub struct Block<'a> {
+    pub test: &'a Outcome,
+    pub change: &'a Change,
+}
+
+impl<'a> Block<'a> {
+    pub fn all_of(test: &'a Outcome) -> impl Iterator<Item = Self> {
+        test.changes
+            .iter()
+            .map(move |change| Block { test, change })
+    }
+
+    /// As in `a.ll:3`.
+    pub fn place(&self) -> String {
+        place(&self.test.path.to_string_lossy(), Some(self.change.line))
+    }
+
+    fn comes_or_goes(&self) -> bool {
+        matches!(self.change.kind, Difference::Added | Difference::Removed)
+    }
+
+    /// The old and new value of each of its figures, instructions first.
+    pub fn figures(&self) -> impl Iterator<Item = (&'a str, [u64; 2])> + use<'a> {
+        let change = self.change;
+        let lengths = [change.instructions_before, change.instructions_after];
+        let instructions = (INSTRUCTIONS, lengths.map(|length| length as u64));
+        let compared = (!self.comes_or_goes()).then_some(instructions);
+        compared.into_iter().chain(change.metrics.all())
+    }
+
+    pub fn is_worse(&self) -> bool {
+        self.figures().any(|(name, values)| is_worse(name, values))
+    }
+
+    /// Why no pattern explains it, in words that follow a count. `None` if they do.
+    fn reason_to_read(&self) -> Option<&'static str> {
+        Some(match (self.change.finding.standing, self.change.kind) {
+            _ if self.change.explained => return None,
+            (_, Difference::Added) => "new",
+            (_, Difference::Removed) => "removed",
+            (Standing::KnownEdits, _) => "with only known patterns, but other operands or order",
+            (Standing::UniqueEdit, _) => "with an edit that occurs nowhere else",
+            _ => "whose checks cannot be compared as code",
+        })
+    }
+}
+
+/// As in `5 → 10`.
+pub fn arrow([old, new]: [u64; 2]) -> String {
+    format!("{old} → {new}")
+}
+
+/// How one figure moved over the changed blocks.
+#[derive(Default)]
+pub struct Trend<'a> {
+    pub name: &'a str,
+    pub total: [u64; 2],
+    /// The blocks in which it got worse, the worst first.
+    pub worse: Vec<(Block<'a>, [u64; 2])>,
+    pub better: usize,
+}
+
+fn trends<'a>(blocks: &[Block<'a>]) -> Vec<Trend<'a>> {
+    let mut by_name: BTreeMap<&str, Trend> = BTreeMap::new();
+    for block in blocks {
+        for (name, values) in block.figures() {
+            let trend = by_name.entry(name).or_default();
+            trend.name = name;
+            trend.total = [0, 1].map(|side| trend.total[side].saturating_add(values[side]));
+            if is_worse(name, values) {
+                trend.worse.push((*block, values));
+            } else if values[0] != values[1] {
+                trend.better += 1;
+            }
+        }
+    }
+    let mut trends: Vec<Trend> = by_name.into_values().collect();
+    for trend in &mut trends {
+        trend
+            .worse
+            .sort_by_key(|(_, [old, new])| Reverse(old.abs_diff(*new)));
+    }
+    trends.sort_by_key(|trend| (trend.name != INSTRUCTIONS, Reverse(trend.worse.len())));
+    trends
+}
+
+pub struct Digest<'a> {
+    pub overview: &'a Overview,
+    pub blocks: Vec<Block<'a>>,
+    /// The figures that got worse in some block.
+    pub worse: Vec<Trend<'a>>,
+    /// Those that only got better.
+    pub better: Vec<Trend<'a>>,
+    /// The names of those that moved in no block.
+    pub same: Vec<&'a str>,
+    /// The unexplained blocks: first those that got worse, then those that grew most.
+    pub to_read: Vec<Block<'a>>,
+}
+
+impl<'a> Digest<'a> {
+    pub fn of(overview: &'a Overview) -> Self {
+        let blocks: Vec<Block> = overview.outcomes.iter().flat_map(Block::all_of).collect();
+        let (mut worse, mut better, mut same) = (Vec::new(), Vec::new(), Vec::new());
+        for trend in trends(&blocks) {
+            if !trend.worse.is_empty() {
+                worse.push(trend);
+            } else if trend.better > 0 {
+                better.push(trend);
+            } else {
+                same.push(trend.name);
+            }
+        }
+        let mut to_read = blocks.clone();
+        to_read.retain(|block| !block.change.explained);
+        to_read.sort_by_cached_key(|block| {
+            (
+                !block.is_worse(),
+                block.comes_or_goes(),
+                Reverse(block.change.growth()),
+            )
+        });
+        Digest {
+            overview,
+            blocks,
+            worse,
+            better,
+            same,
+            to_read,
+        }
+    }
+
+    /// As in `56 of 76 changed blocks got worse`.
+    pub fn verdict(&self) -> String {
+        let changed = count(self.blocks.len(), "changed block");
+        match self.blocks.iter().filter(|block| block.is_worse()).count() {
+            _ if self.blocks.is_empty() => "No block changed".to_owned(),
+            0 => format!("Nothing got worse in {changed}"),
+            worse => format!("{worse} of {changed} got worse"),
+        }
+    }
+
+    pub fn changed_tests(&self) -> impl Iterator<Item = &'a Outcome> + use<'a> {
+        let tests = self.overview.outcomes.iter();
+        tests.filter(|test| !test.changes.is_empty())
+    }
+
+    /// As in `9 patterns explain 58 of 76 blocks (52 exact, 6 also reordered)`.
+    pub fn coverage(&self) -> String {
+        let mut parts = Vec::new();
+        for (standing, words) in [
+            (Standing::Exact, "exact"),
+            (Standing::Renamed, "also renamed"),
+            (Standing::Reordered, "also reordered"),
+        ] {
+            let has_it = |block: &&Block| block.change.finding.standing == standing;
+            let number = self.blocks.iter().filter(has_it).count();
+            if number > 0 {
+                parts.push(format!("{number} {words}"));
+            }
+        }
+        let explained = self.blocks.len() - self.to_read.len();
+        let share = format!("{explained} of {}", count(self.blocks.len(), "block"));
+        let sentence = match self.overview.patterns.len() {
+            0 if explained == 0 => return "No edit occurs in two blocks".to_owned(),
+            0 => format!("No pattern is needed to explain {share}"),
+            1 => format!("1 pattern explains {share}"),
+            patterns => format!("{patterns} patterns explain {share}"),
+        };
+        if parts.is_empty() {
+            return sentence;
+        }
+        format!("{sentence} ({})", comma_list(parts))
+    }
+
+    /// Why blocks are left to read, as in `7 with an edit that occurs nowhere else`.
+    pub fn reasons_to_read(&self) -> Vec<String> {
+        most_common(self.to_read.iter().filter_map(Block::reason_to_read))
+    }
+
+    /// As in `48 instructions, 2 registers`.
+    pub fn kinds(&self) -> String {
+        let blocks = self.blocks.iter();
+        comma_list(most_common(blocks.map(|block| block.change.kind.name())))
+    }
+
+    /// As in `48 riscv` and `2 x86`.
+    pub fn targets(&self) -> Vec<String> {
+        most_common(self.blocks.iter().map(|block| block.change.target.as_str()))
+    }
+}
+
+/// Each distinct name behind its count, the most common first.
+fn most_common<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for name in names {
+        *counts.entry(name).or_default() += 1;
+    }
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(_, number)| Reverse(number));
+    let describe = |(name, number)| format!("{number} {name}");
+    counts.into_iter().map(describe).collect()
+}

@@ -1,0 +1,138 @@
+//! The parts of the comment that tell of whole tests: failures, repairs, deletions and warnings.
+
+use super::Share;
+use super::document::{Document, List, code, code_block};
+use crate::pipeline::outcome::{Outcome, Status};
+use crate::report::overview::Overview;
+use crate::report::{STILL_FAILS, messages_of, only_failed_in_lit};
+use crate::support::diagnostic::{Diagnostic, Severity, count};
+
+/// The failures that are shown without a fold.
+const MOST_UNFOLDED: usize = 3;
+
+/// Whether we could not process a test, or it fails and we cannot mend it.
+pub fn needs_a_person(test: &Outcome) -> bool {
+    test.status == Status::Failed
+        || test.fails_verification
+        || test.judgement.left.is_some()
+        || test.still_fails_in_lit()
+}
+
+/// What became of a test, unless that is nothing.
+pub fn state_of(test: &Outcome) -> Option<&'static str> {
+    let is_repaired = !test.judgement.repairs.is_empty();
+    Some(match test.status {
+        Status::Failed => "failed",
+        _ if test.fails_verification => "FileCheck rejects the update",
+        _ if needs_a_person(test) => "left to you",
+        Status::Updated if is_repaired => "repaired",
+        Status::Updated => "updated",
+        Status::Stale if is_repaired => "can be repaired",
+        Status::Stale => "stale",
+        Status::Unchanged | Status::Skipped => return None,
+    })
+}
+
+/// A test's path, and its messages as a compiler would print them.
+fn messages(test: &Outcome, messages: &[Diagnostic]) -> String {
+    let path = test.path.to_string_lossy();
+    let mut lines = Vec::new();
+    for message in messages {
+        let line = message.line.map(|line| format!("line {line}: "));
+        let (severity, text) = (message.severity.name(), message.full_text());
+        let whole = format!("{}{severity}: {text}", line.unwrap_or_default());
+        lines.extend(whole.lines().map(str::to_owned));
+    }
+    format!("In {}:\n\n{}", code(&path), code_block("text", &lines))
+}
+
+pub fn failures(document: &mut Document, overview: &Overview) {
+    let failed = Vec::from_iter(overview.outcomes.iter().filter(|test| needs_a_person(test)));
+    if !failed.is_empty() {
+        document.paragraph("### Failed tests");
+    }
+    let fold = format!("{}, with their causes", count(failed.len(), "test"));
+    let list = List {
+        fold: (failed.len() > MOST_UNFOLDED).then_some(&fold),
+        noun: "more failed test",
+        share: Share::FAILURES,
+        ..List::default()
+    };
+    document.list(list, &failed, |test| {
+        let mut causes = messages_of(test);
+        if only_failed_in_lit(test) {
+            causes.push(Diagnostic::warning(STILL_FAILS));
+        }
+        // The reason must not be what is cut.
+        causes.sort_by_key(|message| message.severity != Severity::Error);
+        messages(test, &causes)
+    });
+}
+
+pub fn repairs(document: &mut Document, overview: &Overview) {
+    let mut repaired = Vec::from_iter(&overview.outcomes);
+    repaired.retain(|test| !test.judgement.repairs.is_empty());
+    if !repaired.is_empty() {
+        let lines = repaired.iter().map(|test| test.judgement.repairs.len());
+        let lines = count(lines.sum(), "hand-written line");
+        let tests = count(repaired.len(), "test");
+        document.paragraph(&format!(
+            "### Repairs\n\nReview {lines} in {tests}: a repair can hide a regression."
+        ));
+    }
+    let list = List {
+        fold: Some("The repaired lines"),
+        noun: "more repaired test",
+        share: Share::REPAIRS,
+        ..List::default()
+    };
+    document.list(list, &repaired, |test| {
+        let mut lines = Vec::new();
+        for edit in &test.judgement.repairs {
+            lines.push(format!("@@ line {} @@", edit.line.number()));
+            lines.extend(edit.old.iter().map(|line| format!("-{line}")));
+            lines.extend(edit.new.iter().map(|line| format!("+{line}")));
+        }
+        let path = code(&test.path.to_string_lossy());
+        format!("In {path}:\n\n{}", code_block("diff", &lines))
+    });
+}
+
+pub fn deleted(document: &mut Document, overview: &Overview) {
+    let list = List {
+        head: "### Deleted tests\n\n",
+        noun: "more deleted test",
+        share: Share::DELETED,
+        ..List::default()
+    };
+    document.list(list, &overview.deleted, |path| {
+        format!("- {}\n", code(&path.to_string_lossy()))
+    });
+}
+
+/// The warnings of the tests that did not fail, and why tests were skipped.
+pub fn warnings(document: &mut Document, overview: &Overview) {
+    let mut remarks = Vec::new();
+    for test in overview
+        .outcomes
+        .iter()
+        .filter(|test| !needs_a_person(test))
+    {
+        let mut shown = test.messages.clone();
+        shown
+            .retain(|message| message.severity != Severity::Note || test.status == Status::Skipped);
+        if !shown.is_empty() {
+            remarks.push((test, shown));
+        }
+    }
+    let list = List {
+        fold: Some(&format!(
+            "{} skipped or with warnings",
+            count(remarks.len(), "test")
+        )),
+        noun: "more test",
+        share: Share::WARNINGS,
+        ..List::default()
+    };
+    document.list(list, &remarks, |(test, shown)| messages(test, shown));
+}
