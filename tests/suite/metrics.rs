@@ -30,20 +30,29 @@ fn growth(llc_flags: &str, body: &str) -> Value {
     growth_in(&Project::new(), llc_flags, "", body)
 }
 
+/// What llc itself knows the frame to be.
+fn frame_size(project: &Project, llc_flags: &str) -> u64 {
+    let command = format!("llc {llc_flags} -stop-after=prologepilog <a.ll | grep stackSize:");
+    let line = project.shell(&command).exits(0).stdout;
+    line.split_whitespace().last().unwrap().parse().unwrap()
+}
+
 #[test]
 fn each_target_counts_its_calls_frame_memory_and_branches() {
-    for (triple, stack, memory) in [
-        ("x86_64-linux", 72, "memory"),
-        ("aarch64", 96, "loads"),
-        ("armv7-linux-gnueabi", 72, "loads"),
-        ("riscv64", 80, "loads"),
-        ("powerpc64le-linux", 112, "loads"),
-        ("loongarch64", 80, "loads"),
-        ("s390x-linux", 224, "memory"),
-        ("mips-linux", 88, "loads"),
+    for (triple, memory) in [
+        ("x86_64-linux", "memory"),
+        ("aarch64", "loads"),
+        ("armv7-linux-gnueabi", "loads"),
+        ("riscv64", "loads"),
+        ("powerpc64le-linux", "loads"),
+        ("loongarch64", "loads"),
+        ("s390x-linux", "memory"),
+        ("mips-linux", "loads"),
     ] {
         let flags = format!("-mtriple={triple}");
-        let busy = growth(&flags, BUSY);
+        let project = Project::new();
+        let busy = growth_in(&project, &flags, "", BUSY);
+        let stack = frame_size(&project, &flags);
         assert_eq!(busy["calls"], json!([0, 1]), "{triple}: {busy}");
         assert_eq!(busy["stack"], json!([0, stack]), "{triple}: {busy}");
         assert!(busy["branches"].is_null(), "{triple}: {busy}");
