@@ -231,7 +231,7 @@ pub struct Output {
     /// Review the tests against a git revision, or review A..B; without --check or --diff, llc does not run
     #[arg(long, value_name = "REV")]
     pub since: Option<String>,
-    /// Review how the code differs from that of another llc, in hand-written tests too; write no test
+    /// Review the code against that of another llc, hand-written tests too; write no test
     #[arg(long, value_name = "OLD_LLC", conflicts_with_all = NOT_WITH_AGAINST)]
     #[arg(value_parser = OsStringValueParser::new().try_map(program))]
     pub against: Option<PathBuf>,
