@@ -9,10 +9,8 @@ use super::place;
 use crate::pipeline::outcome::Outcome;
 use crate::review::metrics::is_worse;
 use crate::review::patterns::Standing;
-use crate::review::{Change, Difference};
+use crate::review::{Change, Difference, INSTRUCTIONS};
 use crate::support::diagnostic::{comma_list, count};
-
-const INSTRUCTIONS: &str = "instructions";
 
 /// A changed block, with its test.
 #[derive(Clone, Copy)]
@@ -37,17 +35,10 @@ impl<'a> Block<'a> {
         matches!(self.change.kind, Difference::Added | Difference::Removed)
     }
 
-    /// The old and new value of each of its figures, instructions first.
-    pub fn figures(&self) -> impl Iterator<Item = (&'a str, [u64; 2])> + use<'a> {
-        let change = self.change;
-        let lengths = [change.instructions_before, change.instructions_after];
-        let instructions = (INSTRUCTIONS, lengths.map(|length| length as u64));
-        let compared = (!self.comes_or_goes()).then_some(instructions);
-        compared.into_iter().chain(change.metrics.all())
-    }
-
     pub fn is_worse(&self) -> bool {
-        self.figures().any(|(name, values)| is_worse(name, values))
+        self.change
+            .figures()
+            .any(|(name, values)| is_worse(name, values))
     }
 
     /// Why no pattern explains it, in words that follow a count. `None` if they do.
@@ -81,7 +72,7 @@ pub struct Trend<'a> {
 fn trends<'a>(blocks: &[Block<'a>]) -> Vec<Trend<'a>> {
     let mut by_name: BTreeMap<&str, Trend> = BTreeMap::new();
     for block in blocks {
-        for (name, values) in block.figures() {
+        for (name, values) in block.change.figures() {
             let trend = by_name.entry(name).or_default();
             trend.name = name;
             trend.total = [0, 1].map(|side| trend.total[side].saturating_add(values[side]));

@@ -11,8 +11,8 @@ use super::overview::Overview;
 use super::{leftovers, repairs};
 use crate::driver::replacement::Pending;
 use crate::pipeline::outcome::{Outcome, Status};
+use crate::review::Change;
 use crate::review::metrics::is_worse;
-use crate::review::{Change, Difference};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::testfile::names::may_be_test;
 
@@ -119,11 +119,7 @@ fn test_data(outcome: &Outcome) -> Option<Value> {
 }
 
 fn block_data(change: &Change) -> Value {
-    let instructions = [change.instructions_before, change.instructions_after];
-    let mut values: BTreeMap<_, _> = change.metrics.all().collect();
-    if !matches!(change.kind, Difference::Added | Difference::Removed) {
-        values.insert("instructions", instructions.map(|count| count as u64));
-    }
+    let values: BTreeMap<_, _> = change.figures().collect();
     let figure = |(name, pair): (&str, [u64; 2])| json!([name, pair, is_worse(name, pair)]);
     let mut block = json!(change);
     block["figures"] = values.into_iter().map(figure).collect();

@@ -25,6 +25,9 @@ use metrics::Metrics;
 use patterns::{BlockEdits, Finding};
 use views::ChangedView;
 
+/// The name of the figure that every listing has.
+pub const INSTRUCTIONS: &str = "instructions";
+
 /// How much of each changed block a reporter needs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
 pub enum Detail {
@@ -48,6 +51,9 @@ pub struct Change {
     pub kind: Difference,
     pub instructions_before: usize,
     pub instructions_after: usize,
+    /// Whether both versions are there and list the code. Hand-written checks show only a part.
+    #[serde(skip)]
+    pub is_comparable: bool,
     pub target: String,
     /// Where the block starts in the test as it now stands on disk, counted from 1.
     pub line: usize,
@@ -66,12 +72,20 @@ pub struct Change {
 }
 
 impl Change {
-    /// A block that comes or goes with its function or RUN line has nothing to be compared with.
+    /// The instructions that it gained, as far as that is known.
     pub fn growth(&self) -> i64 {
-        match self.kind {
-            Difference::Added | Difference::Removed => 0,
-            _ => self.instructions_after as i64 - self.instructions_before as i64,
+        if !self.is_comparable {
+            return 0;
         }
+        self.instructions_after as i64 - self.instructions_before as i64
+    }
+
+    /// The old and new value of each figure, `instructions` first.
+    pub fn figures(&self) -> impl Iterator<Item = (&str, [u64; 2])> {
+        let lengths = [self.instructions_before, self.instructions_after];
+        let instructions = (INSTRUCTIONS, lengths.map(|length| length as u64));
+        let known = self.is_comparable.then_some(instructions);
+        known.into_iter().chain(self.metrics.all())
     }
 }
 
@@ -122,20 +136,17 @@ impl Versions<'_> {
         let dialect = Dialect::new(run, function, is_filtered, self.config);
         let [before, after] = [old, new]
             .map(|checks| Listing::of(&checks.map(Checks::checks).unwrap_or_default(), &dialect));
+        let is_generated = |checks: Option<&Checks>| checks.is_some_and(|it| it.is_generated);
+        let is_comparable = is_generated(old) && is_generated(new);
         let kind = match (old, new) {
             (None, _) => Difference::Added,
             (_, None) => Difference::Removed,
-            (Some(old), Some(new)) if old.is_generated && new.is_generated => {
-                classify::between(&before, &after, &dialect)
-            }
+            _ if is_comparable => classify::between(&before, &after, &dialect),
             // Hand-written checks are no listing of the code, so assume the worst.
             _ => Difference::Instructions,
         };
         let (mut edits, mut metrics) = (BlockEdits::default(), Metrics::default());
-        if old
-            .zip(new)
-            .is_some_and(|(old, new)| old.is_generated && new.is_generated)
-        {
+        if is_comparable {
             edits = BlockEdits::between(&before, &after, &dialect);
             let [old, new] = [&before, &after].map(|code| metrics::measure(code, &dialect));
             metrics = Metrics::between(&old, &new);
@@ -150,6 +161,7 @@ impl Versions<'_> {
             kind,
             instructions_before: before.instructions,
             instructions_after: after.instructions,
+            is_comparable,
             target: dialect.target.to_owned(),
             line: line_of(new, key.function, &self.new_headers),
             old_line: line_of(old, key.function, &self.old_headers),

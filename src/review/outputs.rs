@@ -142,6 +142,7 @@ impl Differing {
             kind,
             instructions_before: before.instructions,
             instructions_after: after.instructions,
+            is_comparable: self.old.is_some() && self.new.is_some(),
             target: dialect.target.to_owned(),
             line: origin.line,
             old_line: origin.line,

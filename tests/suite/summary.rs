@@ -54,6 +54,19 @@ fn the_summary_leads_with_what_got_worse() {
 }
 
 #[test]
+fn checks_that_show_more_of_the_code_are_no_regression() {
+    let project = Project::with(stale(&names(1), |_| String::new()).replace("-NEXT", "-DAG"));
+    project.init_git();
+    project.write(
+        "a.ll",
+        stale(&names(1), |_| "; CHECK-NEXT:    nop\n".repeat(3)),
+    );
+    let ran = project.run("--since HEAD").exits(0);
+    ran.prints("Nothing got worse in 1 changed block")
+        .prints("1 whose checks cannot be compared");
+}
+
+#[test]
 fn the_comment_tells_the_same_in_every_mode() {
     let project = grown();
     project.init_git();

@@ -30,6 +30,7 @@ fn figure(name: &str, values: [u64; 2]) -> String {
 
 fn worse_figures(block: &Block) -> String {
     let worse = block
+        .change
         .figures()
         .filter(|&(name, values)| is_worse(name, values));
     comma_list(worse.map(|(name, values)| figure(name, values)))
@@ -197,6 +198,9 @@ pub fn tests(document: &mut Document, digest: &Digest) {
     rows.sort_by_key(|row| Reverse((row.worse, row.to_read)));
     if !rows.is_empty() {
         document.paragraph("### Tests");
+    }
+    if !digest.blocks.is_empty() {
+        document.paragraph(&format!("Changed blocks by kind: {}.", digest.kinds()));
     }
     let headings = [
         "Test",
