@@ -31,6 +31,7 @@ mod options;
 mod page;
 mod page_browser;
 mod page_navigation;
+mod patterns;
 mod prefixes;
 mod properties;
 mod register_models;

@@ -1,18 +1,30 @@
 //! Finds the edits that recur across blocks, and the blocks that hold nothing else.
+//!
+//! For each block, [`block`] takes these steps; [`rank`] then counts across the batch.
+//!
+//! ```text
+//! token, shape ──► matching ──► split ──► verify (renaming, flow, wiring) ──► name, example
+//! ```
+
+mod align;
+mod block;
+mod convention;
+mod example;
+mod flow;
+mod matching;
+mod name;
+mod rank;
+mod renaming;
+mod shape;
+mod split;
+mod token;
+mod verify;
+mod wiring;
 
 use serde::Serialize;
 
-use super::listing::{Dialect, Listing};
-
-/// What one block's change consists of. Each test works this out for itself, in parallel.
-#[derive(Default)]
-pub struct BlockEdits {}
-
-impl BlockEdits {
-    pub fn between(_old: &Listing, _new: &Listing, _dialect: &Dialect) -> Self {
-        BlockEdits {}
-    }
-}
+pub use block::BlockEdits;
+pub use rank::explain;
 
 /// How far the patterns account for a block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -85,11 +97,4 @@ pub struct Explanation {
     pub patterns: Vec<Pattern>,
     /// One for each block, in order.
     pub findings: Vec<Finding>,
-}
-
-pub fn explain(blocks: &[Block]) -> Explanation {
-    Explanation {
-        patterns: Vec::new(),
-        findings: blocks.iter().map(|_| Finding::default()).collect(),
-    }
 }

@@ -78,6 +78,13 @@ pub fn canonical(code: &Code, lines: &[String]) -> Vec<String> {
         .collect()
 }
 
+/// For each bank, how many of its result registers the function's result may take.
+pub fn result_counts(code: &Code, lines: &[String]) -> Vec<u64> {
+    let result_type = result_type::ResultType::of(code.signature);
+    let count = |bank| result_type.register_count(bank, code, lines);
+    code.model.banks.iter().map(count).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

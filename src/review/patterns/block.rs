@@ -1,0 +1,147 @@
+//! Works out what one block's change consists of.
+
+use std::borrow::Cow;
+
+use indexmap::IndexMap;
+
+use super::convention::Convention;
+use super::matching::{Matching, NEW, OLD, Sides};
+use super::name::{Opcodes, name};
+use super::shape::Line;
+use super::split::{Edit, split};
+use super::token::Lexer;
+use super::verify::{Proof, verify};
+use super::{Standing, example};
+use crate::review::listing::{Dialect, Listing};
+
+/// The edits of one name in one block.
+pub struct Occurrences {
+    pub count: usize,
+    /// Distinct, and empty unless the block is verified.
+    pub wirings: Vec<u64>,
+    pub example: Vec<String>,
+}
+
+/// What one block's change consists of. Each test works this out for itself, in parallel.
+#[derive(Default)]
+pub struct BlockEdits {
+    /// What it is if other blocks have all its edits too.
+    pub(super) best_standing: Standing,
+    pub(super) by_name: IndexMap<String, Occurrences>,
+}
+
+/// One way to see a change.
+struct Reading {
+    kept: Matching,
+    edits: Vec<Edit>,
+    proof: Option<Proof>,
+}
+
+impl BlockEdits {
+    pub fn between(old: &Listing, new: &Listing, dialect: &Dialect) -> Self {
+        let mut edits = if old.code == new.code {
+            let example = example::first_difference(&old.shown, &new.shown);
+            BlockEdits::only("other comments", Standing::Exact, example)
+        } else {
+            let spelled = [old, new].map(|listing| respell(listing, dialect));
+            let before = read_lines(old, &spelled[OLD], dialect);
+            let after = read_lines(new, &spelled[NEW], dialect);
+            BlockEdits::in_code([&before, &after], [old, new], dialect)
+        };
+        if changes_constant(old, new) {
+            edits.best_standing = Standing::KnownEdits;
+        }
+        edits
+    }
+
+    /// A change without edits gets a name as a whole.
+    fn only(name: &str, best_standing: Standing, example: Vec<String>) -> Self {
+        let whole = Occurrences {
+            count: 1,
+            wirings: Vec::new(),
+            example,
+        };
+        BlockEdits {
+            best_standing,
+            by_name: IndexMap::from([(name.to_owned(), whole)]),
+        }
+    }
+
+    fn in_code(sides: Sides, listings: [&Listing; 2], dialect: &Dialect) -> Self {
+        let opcodes = Opcodes(dialect.style);
+        let convention = Convention::new(dialect, &listings[NEW].code);
+        let read = |kept: Matching| {
+            let edits = split(sides, &kept, &opcodes);
+            let proof = verify(sides, &kept.pairs(), &edits, &convention);
+            Reading { kept, edits, proof }
+        };
+        let mut reading = read(Matching::by_text(sides));
+        if reading.proof.is_none() {
+            let second = read(Matching::by_inputs(sides));
+            if second.proof.is_some() {
+                reading = second;
+            }
+        }
+        if let Some(proof) = reading.proof.as_ref().filter(|_| reading.edits.is_empty()) {
+            let name = match proof.standing {
+                Standing::Reordered => "other order",
+                Standing::Renamed => "other registers",
+                _ if proof.renames_labels => "other labels",
+                _ => "other spacing",
+            };
+            let example = example::first_difference(&listings[OLD].code, &listings[NEW].code);
+            return BlockEdits::only(name, proof.standing, example);
+        }
+        BlockEdits::named(&reading, sides, &opcodes)
+    }
+
+    fn named(reading: &Reading, sides: Sides, opcodes: &Opcodes) -> Self {
+        let proof = reading.proof.as_ref();
+        let mut by_name = IndexMap::new();
+        for (index, edit) in reading.edits.iter().enumerate() {
+            let same = by_name
+                .entry(name(edit, sides, opcodes))
+                .or_insert_with(|| Occurrences {
+                    count: 0,
+                    wirings: Vec::new(),
+                    example: example::of_edit(edit, sides, &reading.kept),
+                });
+            same.count += 1;
+            same.wirings.extend(proof.map(|proof| proof.wirings[index]));
+        }
+        for same in by_name.values_mut() {
+            same.wirings.sort_unstable();
+            same.wirings.dedup();
+        }
+        BlockEdits {
+            best_standing: proof.map_or(Standing::KnownEdits, |proof| proof.standing),
+            by_name,
+        }
+    }
+}
+
+/// A release may add or drop the comments that show constants; only another value is a change.
+fn changes_constant(old: &Listing, new: &Listing) -> bool {
+    !old.constants.is_subset(&new.constants) && !new.constants.is_subset(&old.constants)
+}
+
+fn respell<'a>(listing: &'a Listing, dialect: &Dialect) -> Vec<Cow<'a, str>> {
+    let respell = |line: &'a String| match dialect.registers {
+        Some(model) => model.respell(line),
+        None => Cow::Borrowed(line.as_str()),
+    };
+    listing.code.iter().map(respell).collect()
+}
+
+fn read_lines<'a>(
+    listing: &'a Listing,
+    spelled: &'a [Cow<str>],
+    dialect: &Dialect<'a>,
+) -> Vec<Line<'a>> {
+    let is_assembly = dialect.style.habits().is_target_syntax;
+    let lexer = Lexer::new(&listing.code, dialect.registers, is_assembly);
+    let lines = listing.code.iter().zip(spelled);
+    lines
+        .map(|(text, spelled)| Line::read(text, spelled, &lexer, dialect.registers))
+        .collect()
+}

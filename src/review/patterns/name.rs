@@ -1,0 +1,119 @@
+//! Names an edit. Edits with one name are one pattern.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use regex::regex;
+
+use super::matching::{NEW, OLD, Sides};
+use super::shape::Line;
+use super::split::Edit;
+use super::token::{Kind, Token};
+use crate::style::StyleRef;
+
+/// Tells what a line does, apart from its operands.
+pub struct Opcodes(pub StyleRef);
+
+impl Opcodes {
+    pub fn of<'a>(&self, line: &Line<'a>) -> Cow<'a, str> {
+        if line.defined_label().is_some() {
+            return Cow::Borrowed("label");
+        }
+        let first_word = || line.text.split(' ').next().unwrap_or_default().into();
+        self.0.operation(line.text).unwrap_or_else(first_word)
+    }
+}
+
+pub fn name(edit: &Edit, sides: Sides, opcodes: &Opcodes) -> String {
+    if let Some((old, new)) = edit.as_pair() {
+        let (old, new) = (&sides[OLD][old], &sides[NEW][new]);
+        if let Some(words) = extra_words(&old.tokens, &new.tokens) {
+            return format!("+ {words}");
+        }
+        if let Some(words) = extra_words(&new.tokens, &old.tokens) {
+            return format!("- {words}");
+        }
+        if opcodes.of(old) == opcodes.of(new) {
+            return by_shapes(old, new);
+        }
+    }
+    let counts = [OLD, NEW].map(|side| {
+        let mut counts = BTreeMap::new();
+        for &line in &edit.lines[side] {
+            *counts.entry(opcodes.of(&sides[side][line])).or_insert(0) += 1;
+        }
+        counts
+    });
+    let all_counts = counts.iter().flat_map(BTreeMap::values);
+    let divisor = all_counts.fold(0, |divisor, &count| common_divisor(divisor, count));
+    let [old, new] = counts.map(|counts| {
+        let repeated = counts.iter().map(|(opcode, count)| match count / divisor {
+            few @ ..=3 => vec![&**opcode; few].join(", "),
+            many => format!("{many}× {opcode}"),
+        });
+        repeated.collect::<Vec<_>>().join(", ")
+    });
+    match (&*old, &*new) {
+        ("", _) => format!("+ {new}"),
+        (_, "") => format!("- {old}"),
+        _ => format!("{old} → {new}"),
+    }
+}
+
+fn common_divisor(left: usize, right: usize) -> usize {
+    match right {
+        0 => left,
+        _ => common_divisor(right, left % right),
+    }
+}
+
+/// The words that `longer` has more, if nothing else differs in shape.
+fn extra_words(shorter: &[Token], longer: &[Token]) -> Option<String> {
+    let mut expected = shorter.iter().peekable();
+    let mut words = Vec::new();
+    for token in longer {
+        if expected
+            .next_if(|next| next.shape() == token.shape())
+            .is_some()
+        {
+            continue;
+        }
+        if token.kind != Kind::Word {
+            return None;
+        }
+        words.push(token.text);
+    }
+    words.dedup();
+    (expected.peek().is_none() && !words.is_empty()).then(|| words.join(" "))
+}
+
+fn by_shapes(old: &Line, new: &Line) -> String {
+    let (before, after) = (shown_shape(old), shown_shape(new));
+    if before == after {
+        format!("other operands in {before}")
+    } else {
+        format!("{before} → {after}")
+    }
+}
+
+/// Such as `ldr x, [sp, #N]`.
+fn shown_shape(line: &Line) -> String {
+    if line.is_respelled {
+        let text = regex!(r"(\b[xyz]mm)[0-9]+|(%)[a-w][a-z0-9]+").replace_all(line.text, "$1$2");
+        let text = regex!(r"%([^xyz]|$)").replace_all(&text, "%reg$1");
+        return regex!(r"-?\b[0-9]\w*").replace_all(&text, "N").into_owned();
+    }
+    let mut shown = String::new();
+    let mut copied = 0;
+    for token in &line.tokens {
+        shown.push_str(&line.text[copied..token.start]);
+        copied = token.end;
+        let (prefix, suffix, width) = token.shape();
+        match token.kind {
+            Kind::Number(_) => shown.push('N'),
+            _ if width > 1 => shown.push_str(&format!("{prefix}[{width}]{suffix}")),
+            _ => shown.extend([prefix, suffix]),
+        }
+    }
+    shown
+}

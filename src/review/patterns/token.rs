@@ -1,0 +1,273 @@
+//! Cuts a line of code into registers, labels, numbers, words and signs.
+
+use std::collections::HashSet;
+
+use regex::regex;
+
+use crate::target::registers::{Mention, Register, RegisterModel};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// A register of the target's model, or a tuple of `width` of them.
+    Register {
+        first: Register,
+        width: u32,
+    },
+    /// A register whose name means nothing: MIR's `%4`, or a FileCheck variable.
+    Virtual,
+    /// Looks like a register, on a target that has no model.
+    Unmodelled,
+    Label,
+    Number(i128),
+    Word,
+    Sign,
+}
+
+#[derive(Clone, Copy)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    /// For a register, its name without a suffix such as `.4s`.
+    pub text: &'a str,
+    /// What a renaming leaves of a register: its prefix and its suffix.
+    pub class: (&'a str, &'a str),
+    pub start: usize,
+    pub end: usize,
+    /// Which operand it is part of, counted from 0.
+    pub operand: usize,
+    pub is_read: bool,
+    pub is_written: bool,
+    /// Whether it must keep its name.
+    pub is_pinned: bool,
+}
+
+impl<'a> Token<'a> {
+    pub fn is_register(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Register { .. } | Kind::Virtual | Kind::Unmodelled
+        )
+    }
+
+    pub fn is_sign(&self, sign: &str) -> bool {
+        self.kind == Kind::Sign && self.text == sign
+    }
+
+    /// What stays of it when registers and labels are renamed.
+    pub fn shape(&self) -> (&'a str, &'a str, u32) {
+        match self.kind {
+            Kind::Register { width, .. } => (self.class.0, self.class.1, width),
+            Kind::Virtual | Kind::Unmodelled => (self.class.0, self.class.1, 1),
+            Kind::Label => ("", "L", 0),
+            Kind::Number(_) | Kind::Word | Kind::Sign => (self.text, "", 0),
+        }
+    }
+}
+
+/// What it takes to tell the tokens of one listing apart.
+pub struct Lexer<'a> {
+    model: Option<&'a RegisterModel>,
+    is_assembly: bool,
+    /// The labels that the listing defines.
+    pub labels: HashSet<&'a str>,
+    /// The stems of the registers that it declares, as `.reg .b32 %r<5>;` does.
+    declared: HashSet<&'a str>,
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_.$".contains(&byte) || !byte.is_ascii()
+}
+
+fn end_of_word(line: &str, from: usize) -> usize {
+    from + line[from..]
+        .bytes()
+        .take_while(|&b| is_word_byte(b))
+        .count()
+}
+
+fn stem(name: &str) -> &str {
+    name.trim_end_matches(|letter: char| letter.is_ascii_digit())
+}
+
+fn number(text: &str) -> Option<i128> {
+    let digits = text.trim_start_matches('-');
+    let size = match digits.strip_prefix("0x") {
+        Some(hex) => u64::from_str_radix(hex, 16).ok()?,
+        None => digits.parse().ok()?,
+    };
+    let sign = if text.starts_with('-') { -1 } else { 1 };
+    Some(sign * i128::from(size))
+}
+
+/// `bb.1` in MIR's `%bb.1` and `bb.1.entry`.
+fn basic_block(word: &str) -> Option<&str> {
+    let name = word.trim_start_matches('%');
+    let digits = name.strip_prefix("bb.")?.bytes();
+    Some(&name[.."bb.".len() + digits.take_while(u8::is_ascii_digit).count()])
+}
+
+impl<'a> Lexer<'a> {
+    pub fn new(code: &'a [String], model: Option<&'a RegisterModel>, is_assembly: bool) -> Self {
+        let definitions = code.iter().filter(|line| line.ends_with(':'));
+        let names = definitions.map(|line| &line[..end_of_word(line, 0)]);
+        let declarations = code.iter().filter(|line| line.starts_with(".reg "));
+        Lexer {
+            model,
+            is_assembly,
+            labels: names
+                .filter_map(|name| basic_block(name).or(is_assembly.then_some(name)))
+                .collect(),
+            declared: declarations
+                .filter_map(|line| line.rsplit(' ').next()?.split('<').next())
+                .collect(),
+        }
+    }
+
+    /// Blanks and commas make no tokens.
+    pub fn tokens(&self, line: &'a str) -> Vec<Token<'a>> {
+        let mentions = self.model.map(|model| model.mentions(line));
+        let mut mentions = mentions.iter().flatten().peekable();
+        let mut tokens: Vec<Token> = Vec::with_capacity(8);
+        let (mut at, mut operand, mut depth) = (0, 0, 0usize);
+        while let Some(&byte) = line.as_bytes().get(at) {
+            if byte == b',' || byte.is_ascii_whitespace() {
+                operand += usize::from(byte == b',' && depth == 0);
+                at += 1;
+                continue;
+            }
+            while mentions.next_if(|mention| mention.start < at).is_some() {}
+            let mut token = match mentions.next_if(|mention| mention.start == at) {
+                Some(mention) => self.register(line, mention),
+                None => self.other(line, at),
+            };
+            token.operand = operand;
+            if token.kind == Kind::Sign {
+                match token.text {
+                    "(" | "[" | "{" => depth += 1,
+                    ")" | "]" | "}" => depth = depth.saturating_sub(1),
+                    // AMDGPU's ` :: ` starts a second operation.
+                    ":" if line[at..].starts_with(":: ") => operand = 0,
+                    _ => {}
+                }
+            }
+            at = token.end;
+            tokens.push(token);
+        }
+        tokens
+    }
+
+    fn register(&self, line: &'a str, mention: &Mention) -> Token<'a> {
+        let spelled: Vec<_> = mention.spelled().collect();
+        let (first, digits) = spelled[0].clone();
+        let mut prefix = &line[mention.start..digits.start];
+        let mut name_end = spelled[spelled.len() - 1].1.end;
+        if prefix.ends_with('[') && line[name_end..].starts_with(']') {
+            name_end += 1;
+        }
+        let bank = self.model.map(|model| &model.banks[first.bank]);
+        if let Some(bank) = bank.filter(|bank| bank.distinct) {
+            prefix = &bank.prefixes[0];
+        }
+        let has_suffix = line[name_end..].starts_with(['.', '\'']);
+        let end = if has_suffix {
+            end_of_word(line, name_end + 1)
+        } else {
+            name_end
+        };
+        let width = mention.registers().count() as u32;
+        Token {
+            text: &line[mention.start..name_end],
+            class: (prefix.trim_end_matches('['), &line[name_end..end]),
+            is_pinned: bank.is_some_and(|bank| bank.fixed.holds(first)),
+            ..plain(Kind::Register { first, width }, line, mention.start, end)
+        }
+    }
+
+    fn other(&self, line: &'a str, at: usize) -> Token<'a> {
+        let rest = &line[at..];
+        if rest.starts_with("[[")
+            && let Some(token) = variable(line, at)
+        {
+            return token;
+        }
+        if rest.starts_with("{{") {
+            let length = rest.find("}}").map_or(rest.len(), |end| end + 2);
+            return plain(Kind::Word, line, at, at + length);
+        }
+        let starts_word = match rest.as_bytes() {
+            [b'-', next, ..] => next.is_ascii_digit(),
+            [b'%' | b'$', ..] => self.model.is_none(),
+            [first, ..] => is_word_byte(*first),
+            [] => false,
+        };
+        if !starts_word {
+            return plain(Kind::Sign, line, at, at + 1);
+        }
+        let first_length = rest.chars().next().map_or(1, char::len_utf8);
+        let word = plain(Kind::Word, line, at, end_of_word(line, at + first_length));
+        self.classify(word)
+    }
+
+    fn classify(&self, word: Token<'a>) -> Token<'a> {
+        let text = word.text;
+        let as_kind = |kind| Token { kind, ..word };
+        let as_register = |kind| Token {
+            kind,
+            class: (stem(text), ""),
+            ..word
+        };
+        if let Some(value) = number(text) {
+            return as_kind(Kind::Number(value));
+        }
+        if let Some(name) = basic_block(text) {
+            return Token {
+                text: name,
+                ..as_kind(Kind::Label)
+            };
+        }
+        let is_numbered = stem(text).len() < text.len();
+        let local = regex!(r"^[.$]?[Ll]?_*(BB|CPI|JTI|tmp|func_end|func_begin)[0-9_]+$");
+        let may_be_local = is_numbered && text.starts_with(['.', '$', 'L', 'l', 'B']);
+        if self.labels.contains(text) || (may_be_local && local.is_match(text)) {
+            return as_kind(Kind::Label);
+        }
+        if self.model.is_some() {
+            return word;
+        }
+        if is_numbered && (self.declared.contains(stem(text)) || stem(text) == "%") {
+            return as_register(Kind::Virtual);
+        }
+        let is_short_name = || word.start > 0 && regex!(r"^%?[a-z]{1,3}[0-9]+$").is_match(text);
+        if text.starts_with('$') || (self.is_assembly && is_short_name()) {
+            return as_register(Kind::Unmodelled);
+        }
+        word
+    }
+}
+
+fn plain(kind: Kind, line: &str, start: usize, end: usize) -> Token<'_> {
+    Token {
+        kind,
+        text: &line[start..end],
+        class: ("", ""),
+        start,
+        end,
+        operand: 0,
+        is_read: false,
+        is_written: false,
+        is_pinned: false,
+    }
+}
+
+/// `[[X:%[0-9]+]]`, `[[X]]` and `[[X+1]]` all name `X`.
+fn variable(line: &str, at: usize) -> Option<Token<'_>> {
+    let syntax = regex!(r"^\[\[[A-Za-z_][A-Za-z0-9_]*(:(\[[^\[\]]*\]|[^\[\]])*|[-+][0-9]+)?\]\]");
+    let end = at + syntax.find(&line[at..])?.end();
+    let name_end = end_of_word(line, at + 2);
+    let rest = &line[name_end..end - 2];
+    let offset = if rest.starts_with(':') { "" } else { rest };
+    Some(Token {
+        text: &line[at + 2..name_end],
+        class: ("%", offset),
+        ..plain(Kind::Virtual, line, at, end)
+    })
+}
