@@ -32,6 +32,7 @@ mod page;
 mod page_browser;
 mod page_navigation;
 mod patterns;
+mod patterns_mutation;
 mod prefixes;
 mod properties;
 mod register_models;
