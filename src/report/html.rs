@@ -13,7 +13,7 @@ use crate::driver::replacement::Pending;
 use crate::pipeline::outcome::{Outcome, Status};
 use crate::review::Change;
 use crate::review::metrics::is_worse;
-use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::{Diagnostic, Result, Severity};
 use crate::testfile::names::may_be_test;
 
 const OPENING: &str = concat!(
@@ -75,6 +75,8 @@ fn write_page(mut out: impl Write, overview: &Overview) -> io::Result<()> {
     write_list(&mut out, "pattern-data", &overview.patterns)?;
     let tests = overview.outcomes.iter().filter_map(test_data);
     write_list(&mut out, "test-data", tests)?;
+    let deleted = overview.deleted.iter().map(|path| path.to_string_lossy());
+    write_list(&mut out, "deleted-data", deleted)?;
     out.write_all(SCRIPT.as_bytes())?;
     out.flush()
 }
@@ -99,7 +101,9 @@ fn write_list(
 /// `None` if the test has nothing to show.
 fn test_data(outcome: &Outcome) -> Option<Value> {
     let (problem, repairs) = (problem(outcome), &outcome.judgement.repairs);
-    if outcome.changes.is_empty() && repairs.is_empty() && problem.is_none() {
+    let is_warning = |message: &Diagnostic| message.severity != Severity::Note;
+    let has_warning = outcome.messages.iter().any(is_warning);
+    if outcome.changes.is_empty() && repairs.is_empty() && problem.is_none() && !has_warning {
         return None;
     }
     let mut repair_data = Vec::new();
@@ -112,6 +116,7 @@ fn test_data(outcome: &Outcome) -> Option<Value> {
         "path": outcome.path.to_string_lossy(),
         "status": outcome.status,
         "problem": problem,
+        "has_warning": has_warning,
         "messages": outcome.messages.iter().chain(&left).collect::<Vec<_>>(),
         "repairs": repair_data,
         "blocks": outcome.changes.iter().map(block_data).collect::<Vec<_>>(),

@@ -52,7 +52,7 @@ pub fn mixed_page() -> (Project, Tab) {
 #[test]
 fn it_leads_with_what_got_worse() {
     let (_project, mut tab) = mixed_page();
-    assert_eq!(tab.text("#verdict"), "1 block got worse.");
+    assert_eq!(tab.text("#verdict"), "1 block got worse");
     let figures = tab.texts("#figure-rows tr:last-child > *");
     assert_eq!(figures, ["loads", "0 → 1", "1 block", "0 → 1 grows"]);
     assert_has(&tab.text("#other-figures"), "spills");
@@ -65,6 +65,28 @@ fn it_leads_with_what_got_worse() {
     assert_eq!(tab.texts(".function"), ["grows"]);
     assert_eq!(tab.text("#chips button"), "× worse loads");
     tab.click("#chips button");
+    assert_eq!(tab.text("#count"), "4 of 4 blocks");
+}
+
+#[test]
+fn patterns_have_examples_and_one_control_leaves_the_unexplained_blocks() {
+    let (_project, mut tab) = mixed_page();
+    assert_has(&tab.text("#totals"), "2 explained by patterns, 2 left");
+    assert_eq!(
+        tab.texts(".pattern summary > *"),
+        ["negw → neg", "2× in 2 blocks"]
+    );
+    assert_has(&tab.text(".pattern ins"), "neg a0, a");
+    tab.click(".pattern .holders a");
+    assert_eq!(tab.texts(".function"), ["flip", "also_flip"]);
+    tab.back();
+    tab.click(".pattern .example a");
+    assert_has(&tab.text("summary:focus .function"), "flip");
+
+    tab.click("#unexplained");
+    assert_eq!(tab.texts(".function"), ["grows", "shrinks"]);
+    assert_has(&tab.text(".standing"), "an edit that occurs nowhere else");
+    tab.press("u");
     assert_eq!(tab.text("#count"), "4 of 4 blocks");
 }
 
@@ -140,6 +162,31 @@ fn repairs_and_what_is_left_of_a_mend_are_shown() {
 }
 
 #[test]
+fn a_run_line_that_was_not_compared_is_named() {
+    let project = Project::with(stale_test().replace("add i32", "addd i32"));
+    project.write("b.ll", stale_test());
+    let old_llc = LLVM.join("llc");
+    project.run(&format!(
+        "--against {} --html page.html a.ll b.ll",
+        old_llc.display()
+    ));
+    let mut tab = Tab::open(&project.path("page.html"));
+    assert_eq!(tab.text("#alerts"), "1 test has a warning");
+    assert_has(&tab.text(".warning"), "not compared");
+}
+
+#[test]
+fn deleted_tests_are_named() {
+    let project = Project::with(format!("{NOTE}{RUN}{}", checked("f", "ret")));
+    project.init_git();
+    std::fs::remove_file(project.path("a.ll")).unwrap();
+    project.run("--since HEAD --html page.html").exits(0);
+    let mut tab = Tab::open(&project.path("page.html"));
+    assert_eq!(tab.text("#alerts"), "1 test was deleted");
+    assert_eq!(tab.text("#deleted li"), "a.ll");
+}
+
+#[test]
 fn names_stay_text_and_nothing_else_is_loaded() {
     let name = "</script><script>window.ran=1</script><!--&at=#%";
     let project = Project::with(stale_test() + &adder(&format!("\"{name}\""), 5));
@@ -167,7 +214,7 @@ fn a_batch_without_changes_says_so() {
     project.update("");
     project.run("--html page.html a.ll").exits(0);
     let mut tab = Tab::open(&project.path("page.html"));
-    assert_eq!(tab.text("#verdict"), "No block changed.");
+    assert_eq!(tab.text("#verdict"), "No block changed");
     assert!(tab.texts("section").is_empty());
 }
 

@@ -32,7 +32,7 @@ fn the_headline_chart_and_buttons_follow_the_filters() {
     assert!(tab.texts("#patterns, #figure-rows tr").is_empty());
 
     tab.search("nowhere");
-    assert_eq!(tab.text("#verdict"), "No block matches.");
+    assert_eq!(tab.text("#verdict"), "No block matches");
     tab.click("#no-blocks a");
     assert_eq!(tab.text("#count"), "4 of 4 blocks");
 }

@@ -32,7 +32,7 @@ function blockCard(block) {
   const summary = [
     element("h3", { class: "function" }, block.function),
     span("prefix", block.prefix),
-    span("badge kind", block.kind),
+    ["added", "removed"].includes(block.kind) && span("badge status", block.kind),
     changed.map(figureBadge),
     block.test.problem && statusBadge(block.test),
   ];
@@ -53,6 +53,7 @@ function blockFacts(block) {
     "p",
     { class: "facts" },
     span(block.explained ? "standing" : "standing to-read", STANDINGS[block.standing]),
+    span("kind", `kind: ${block.kind}`),
     block.patterns.map((pattern) => element("code", {}, patternLink(pattern))),
     link,
   );

@@ -72,11 +72,11 @@ function matchingBlocks(view) {
   return blocks;
 }
 
-/** Failures and repairs have no kind, metric or pattern, so only the search applies to them. */
+/** Messages and repairs have no kind, metric or pattern, so only the search applies to them. */
 function matchingTests(view) {
   const words = searchWords(view);
   return tests.filter((test) => {
-    if (!test.problem && test.repairs.length === 0) return false;
+    if (!test.problem && !test.has_warning && test.repairs.length === 0) return false;
     const text = [
       test.path,
       ...test.messages.flatMap((message) => [message.message, ...message.details]),

@@ -1,6 +1,6 @@
 // Keeps the page in step with its address, through links, reloads and Back.
 
-const SECTIONS = ["problems", "repairs", "blocks"];
+const SECTIONS = ["problems", "repairs", "warnings", "deleted", "blocks"];
 
 function render(start, end) {
   const view = currentView();

@@ -12,7 +12,7 @@ function showOverview(blocks) {
 
 function showHeadline(blocks) {
   if (blocks.length === 0) {
-    fill(byId("verdict"), allBlocks.length > 0 ? "No block matches." : "No block changed.");
+    fill(byId("verdict"), allBlocks.length > 0 ? "No block matches" : "No block changed");
     fill(byId("totals"));
     return;
   }
@@ -22,7 +22,7 @@ function showHeadline(blocks) {
   fill(
     byId("verdict"),
     worse > 0 ? linkTo({ worse: ANY_METRIC, at: "blocks" }, worseText) : "No metric got worse",
-    isFiltered ? " among those that match." : ".",
+    isFiltered && " among those that match",
   );
 
   const testCount = new Set(blocks.map((block) => block.test)).size;
@@ -88,11 +88,12 @@ function showFigures(blocks) {
 }
 
 function showChart(blocks) {
-  const targets = [...groupBy(blocks, (block) => [block.target])].map(([name, own]) => ({
+  let targets = [...groupBy(blocks, (block) => [block.target])].map(([name, own]) => ({
     name,
     fewer: sum(own, (block) => Math.min(block.growth, 0)),
     more: sum(own, (block) => Math.max(block.growth, 0)),
   }));
+  targets = targets.filter(({ fewer, more }) => fewer !== 0 || more !== 0);
   targets.sort((a, b) => b.more + b.fewer - (a.more + a.fewer));
   const longest = Math.max(0, ...targets.flatMap(({ fewer, more }) => [-fewer, more]));
   const barCell = (growth) => {
@@ -109,7 +110,7 @@ function showChart(blocks) {
     element("td", {}, signed(fewer + more)),
   ];
   fill(byId("bars"), targets.map((target) => element("tr", {}, row(target))));
-  byId("chart").hidden = longest === 0;
+  byId("chart").hidden = targets.length === 0;
 }
 
 function exampleLink({ path, function: name, line }) {

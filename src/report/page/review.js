@@ -6,6 +6,7 @@ const KINDS = [
 
 const patterns = JSON.parse(byId("pattern-data").textContent);
 const tests = JSON.parse(byId("test-data").textContent);
+const deletedTests = JSON.parse(byId("deleted-data").textContent);
 const allBlocks = tests.flatMap((test) => test.blocks.map((data) => readBlock(test, data)));
 const blocksById = nameBlocks(allBlocks);
 allBlocks.sort(worstFirst);

@@ -1,6 +1,7 @@
-// What concerns a test rather than a block: failures, and the repairs of `--mend`.
+// What concerns a test rather than a block: failures, repairs, warnings and deletions.
 
-const problemPager = new Pager(byId("problem-list"), 5, problemCard);
+const problemPager = new Pager(byId("problem-list"), 5, messagesCard);
+const warningPager = new Pager(byId("warning-list"), 5, messagesCard);
 const repairPager = new Pager(byId("repair-list"), 10, repairCard);
 
 function messageView(path, { severity, line, message, details, help }) {
@@ -14,10 +15,10 @@ function messageView(path, { severity, line, message, details, help }) {
   );
 }
 
-function problemCard(test) {
+function messagesCard(test) {
   const summary = [element("h3", {}, test.path), statusBadge(test)];
   const messages = () => test.messages.map((message) => messageView(test.path, message));
-  return disclosure("card failure", summary, true, messages);
+  return disclosure(test.problem ? "card failure" : "card warning", summary, true, messages);
 }
 
 function repairCard({ test, line, message, rows }) {
@@ -27,23 +28,39 @@ function repairCard({ test, line, message, rows }) {
 }
 
 const problemsOf = (someTests) => someTests.filter((test) => test.problem);
+const warningsOf = (someTests) => someTests.filter((test) => test.has_warning && !test.problem);
 const repairsOf = (someTests) =>
   someTests.flatMap((test) => test.repairs.map((repair) => ({ ...repair, test })));
 
 function showTests(view) {
   const matching = matchingTests(view);
-  problemPager.show(problemsOf(matching));
-  repairPager.show(repairsOf(matching));
-  byId("problems").hidden = problemPager.items.length === 0;
-  byId("repairs").hidden = repairPager.items.length === 0;
+  const showSection = (id, pager, items) => {
+    pager.show(items);
+    byId(id).hidden = items.length === 0;
+  };
+  showSection("problems", problemPager, problemsOf(matching));
+  showSection("repairs", repairPager, repairsOf(matching));
+  showSection("warnings", warningPager, warningsOf(matching));
 
-  // These count the whole batch, so that no search makes a failure look gone.
-  const [problems, repairs] = [problemsOf(tests).length, repairsOf(tests).length];
-  const problemText = `${count(problems, "test")} ${problems === 1 ? "needs" : "need"} you`;
-  const repairText = `${count(repairs, "repaired line")} to read`;
+  const words = searchWords(view);
+  const isFound = (path) => words.every((word) => hasWord(path.toLowerCase(), word));
+  const deleted = deletedTests.filter(isFound);
+  fill(byId("deleted-list"), deleted.map((path) => element("li", {}, path)));
+  byId("deleted").hidden = deleted.length === 0;
+  showAlerts();
+}
+
+/** These count the whole batch, so that no search makes a failure look gone. */
+function showAlerts() {
+  const alert = (at, items, one, many) => {
+    const text = `${number(items.length)} ${items.length === 1 ? one : many}`;
+    return items.length > 0 && linkTo({ search: "", at }, text);
+  };
   fill(
     byId("alerts"),
-    problems > 0 && linkTo({ search: "", at: "problems" }, problemText),
-    repairs > 0 && linkTo({ search: "", at: "repairs" }, repairText),
+    alert("problems", problemsOf(tests), "test needs you", "tests need you"),
+    alert("repairs", repairsOf(tests), "repaired line to read", "repaired lines to read"),
+    alert("warnings", warningsOf(tests), "test has a warning", "tests have warnings"),
+    alert("deleted", deletedTests, "test was deleted", "tests were deleted"),
   );
 }
