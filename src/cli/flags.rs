@@ -228,7 +228,7 @@ pub struct Output {
     /// Write a page for reviewing the changed blocks
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
-    /// Review the tests against a git revision, or review A..B; without --check or --diff, llc does not run
+    /// Review the tests since a git revision, or in A..B; llc runs only with --check or --diff
     #[arg(long, value_name = "REV")]
     pub since: Option<String>,
     /// Review the code against that of another llc, hand-written tests too; write no test
