@@ -42,6 +42,7 @@ class Dimension(NamedTuple):
     small_size: int
     extension: str
     make_tests: Callable[[int], list[str]]
+    is_reviewed: bool = False
 
 
 DIMENSIONS = [
@@ -50,7 +51,15 @@ DIMENSIONS = [
     Dimension("body length", 5000, "ll", lambda size: [assembly(stores=size)]),
     Dimension("virtual registers", 5000, "mir", lambda size: [mir(size)]),
     Dimension("files", 200, "ll", lambda size: [assembly(functions=4)] * size),
+    Dimension("reviewed blocks", 500, "ll", lambda size: [assembly(functions=size)], True),
+    Dimension("reviewed lines", 3000, "ll", lambda size: [assembly(stores=size)], True),
 ]
+
+
+def change_codegen(binary: Path, test: Path) -> None:
+    """Generates the test's checks, and then has llc spell its instructions otherwise."""
+    measure([str(binary), "--no-verify", "--no-cache", str(test)])
+    test.write_text(test.read_text().replace("llc -O0", "llc -O0 -riscv-no-aliases"))
 
 
 def milliseconds(binary: Path, dimension: Dimension, size: int) -> float:
@@ -61,6 +70,9 @@ def milliseconds(binary: Path, dimension: Dimension, size: int) -> float:
             path = Path(scratch, f"{number}.{dimension.extension}")
             path.write_text(text)
             argv.append(str(path))
+            if dimension.is_reviewed:
+                change_codegen(binary, path)
+                argv.append("--summary")
         return 1000 * min(measure(argv, expected_exit=1).wall for _ in range(1 + ROUNDS))
 
 
