@@ -1,4 +1,4 @@
-# Checks the generated llc tests in four shards, and gathers what is stale into one patch.
+# Checks the generated llc tests in four shards, reviews what is stale in the job summary, and gathers it into one patch.
 name: llc checks
 on:
   pull_request:
@@ -39,8 +39,16 @@ jobs:
             llc-checks-${{ matrix.shard }}-
             llc-checks-
       - name: Check this shard
+        id: check
         run: update-llc-checks --diff --shard ${{ matrix.shard }}/4 llvm/test/CodeGen > shard-${{ matrix.shard }}.patch
-      # Stale tests fail the step above, and the run after their update needs the cache most.
+      # llc's results are in the cache by now. The step above has already failed the job.
+      - name: Post the review to the job summary
+        if: ${{ failure() && steps.check.outcome == 'failure' }}
+        continue-on-error: true
+        run: |
+          update-llc-checks --check --format markdown --shard ${{ matrix.shard }}/4 llvm/test/CodeGen \
+            >> "$GITHUB_STEP_SUMMARY"
+      # Stale tests fail the job, and the run after their update needs the cache most.
       - uses: actions/cache/save@v4
         if: ${{ !cancelled() && steps.cache.outcome == 'success' }}
         with:
