@@ -230,7 +230,9 @@ fn it_works_with_each_way_to_choose_tests_and_to_report() {
     project.edit("b.ll", "@other", "@edited");
     against(&project, "--changed").exits(0).prints("1 test:");
     project.shell("git add b.ll; echo broken >>b.ll").exits(0);
-    against(&project, "--staged").exits(0).prints("edited");
+    against(&project, "--staged --format json")
+        .exits(0)
+        .prints("edited");
     project.shell("git checkout b.ll").exits(0);
     against(&project, "--shard 1/2 .")
         .exits(0)

@@ -228,9 +228,8 @@ impl<'a> Verifier<'a> {
             let old_values = flows[OLD].read_by(old_line, index);
             for (before, after) in old_values.zip(flows[NEW].read_by(new_line, index)) {
                 let is_unset = |value| matches!(value, Value::Entry(Place::Virtual(_)));
-                if !(is_unset(before) && is_unset(after))
-                    && !correspond([before, after], is_same_place)
-                {
+                let are_both_unset = is_unset(before) && is_unset(after);
+                if !are_both_unset && !correspond([before, after], is_same_place) {
                     return None;
                 }
             }
