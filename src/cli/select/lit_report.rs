@@ -253,6 +253,17 @@ fn without_words(line: &str, count: usize) -> &str {
     rest
 }
 
+/// A line such as `PASS: LLVM :: a.ll (7 of 7)`, after which only the summary is missing.
+fn is_last_result(line: &str) -> bool {
+    let Some((_, progress)) = line.rsplit_once(" (") else {
+        return false;
+    };
+    let counts = progress
+        .strip_suffix(')')
+        .and_then(|counts| counts.split_once(" of "));
+    counts.is_some_and(|(done, all)| done == all) && line.contains(" :: ") && !line.contains("# | ")
+}
+
 /// Whether each run in the log came to its end, and counts no more failures than were `named`.
 fn is_whole_log(lines: &[&str], named: usize) -> bool {
     let tally = regex!(
@@ -266,7 +277,10 @@ fn is_whole_log(lines: &[&str], named: usize) -> bool {
             return false;
         } else if line.contains("-- Testing:") {
             has_ended = false;
-        } else if line.contains("Testing Time:") || line.contains("Discovered Tests:") {
+        } else if line.contains("Testing Time:")
+            || line.contains("Discovered Tests:")
+            || is_last_result(line)
+        {
             has_ended = true;
         } else if has_ended
             && let Some(found) = tally.captures(line)
@@ -294,6 +308,12 @@ mod tests {
                    10:03   LLVM :: d.ll\n";
         let wanted = ["LLVM :: with space.ll", "LLVM :: d.ll"].map(|name| full_name(name).unwrap());
         assert_eq!(parse(log).unwrap().failures, wanted);
+    }
+
+    #[test]
+    fn a_log_without_a_summary_is_whole_once_its_last_test_has_ended() {
+        assert!(is_whole_log(&["PASS: LLVM :: a.ll (2 of 2)"], 0));
+        assert!(!is_whole_log(&["PASS: LLVM :: a.ll (1 of 2)"], 0));
     }
 
     #[test]
