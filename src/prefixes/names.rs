@@ -126,24 +126,6 @@ impl<'a> Naming<'a> {
         pairs
     }
 
-    /// `GFX11-GISEL-TRUE16`: the most specific parent, narrowed down twice.
-    fn triples(&self) -> Vec<String> {
-        let Some(&parent) = self.parents.first() else {
-            return Vec::new();
-        };
-        let mut narrowers = self.holding.clone();
-        narrowers.retain(|term| !term.runs.is_superset(&parent.runs));
-        let mut names = Vec::new();
-        for (index, &second) in narrowers.iter().enumerate() {
-            for &first in &narrowers[..index] {
-                if &(&parent.runs & &first.runs) & &second.runs == *self.runs {
-                    names.push(join(&[parent, first, second]));
-                }
-            }
-        }
-        names
-    }
-
     /// Up to [`MOST_LISTED`] terms, ranked before `limit`, that together cover exactly these runs.
     /// Empty if none are found.
     fn members(&self, limit: Rank) -> Vec<&'a Term> {
@@ -214,7 +196,7 @@ impl<'a> Naming<'a> {
                 .filter(|pair| pair.is_interval())
                 .map(Pair::name),
         );
-        names.extend(self.triples());
+
         names.into_iter().chain(self.numbered_names())
     }
 }
