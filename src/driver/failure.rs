@@ -16,6 +16,7 @@ use regex::regex;
 const TAIL_LINES: usize = 12;
 const LINE_CHARS: usize = 300;
 
+#[derive(Clone)]
 pub struct Failure {
     pub program: String,
     pub exit: Ending,

@@ -15,6 +15,8 @@ mod pipes;
 pub mod play;
 pub mod process;
 pub mod replacement;
+pub mod shared;
+pub mod shell;
 #[cfg(unix)]
 pub mod signals;
 mod spell;
@@ -51,12 +53,13 @@ impl Driver {
 
     /// Tells how far a batch has come, so that a costly set-up is made only if it will pay.
     pub fn note_progress(&self, started_tests: usize, waiting_tests: usize) {
+        if let Some(cache) = &self.cache {
+            cache.expect_tests(started_tests + waiting_tests);
+        }
         #[cfg(fork_server)]
         if let Some(servers) = &self.servers {
             servers.note_progress(started_tests, waiting_tests);
         }
-        #[cfg(not(fork_server))]
-        let _ = (started_tests, waiting_tests);
     }
 
     pub fn run(&self, invocation: &Invocation) -> io::Result<Finished> {

@@ -38,6 +38,8 @@ pub struct Invocation<'a> {
     pub stdin: &'a Input<'a>,
     /// The file that an argument names as the input, with what it holds.
     pub input_file: Option<(&'a Path, &'a Input<'a>)>,
+    /// The folder of the test that the command belongs to.
+    pub test_folder: Option<&'a Path>,
     /// As with `2>&1`.
     pub merges_stderr: bool,
 }
@@ -52,6 +54,7 @@ impl<'a> Invocation<'a> {
             folder: None,
             stdin,
             input_file: None,
+            test_folder: None,
             merges_stderr: false,
         }
     }
@@ -84,6 +87,7 @@ pub enum Route {
 }
 
 /// What a program printed, and how it ended.
+#[derive(Clone)]
 pub struct Finished {
     pub exit: Ending,
     pub stdout: Vec<u8>,

@@ -12,7 +12,9 @@ use super::verification::reads_comments;
 use super::{Session, Site, Text, causes};
 use crate::driver::cache::{Input, cites_input_lines};
 use crate::driver::execute::Executor;
-use crate::driver::play::{Halt, Played};
+use crate::driver::play::Played;
+use crate::driver::shared::Shared;
+use crate::driver::shell::Halt;
 use crate::driver::verify::Checker;
 use crate::plan::file_check::FileCheck;
 use crate::plan::flow::Position;
@@ -216,6 +218,7 @@ impl Judge<'_> {
             bytes: &Input::new(text.bytes),
             is_on_disk: text.is_on_disk,
             llc_names: &test.plan.llc_names,
+            shared: Shared::default(),
         };
         executor.toolchain.llc.clone()?;
         let parts = whole::parts(test);

@@ -11,6 +11,7 @@ use super::{Session, Site, Text, gated, slips, verification};
 use crate::convert::{Conversion, Converted};
 use crate::driver::cache::Input;
 use crate::driver::execute::Executor;
+use crate::driver::shared::Shared;
 use crate::driver::verify::Checker;
 use crate::plan::conflicts::{self, Disputed};
 use crate::plan::planner::ManagedRun;
@@ -79,6 +80,7 @@ fn run_resolved(
                     bytes: &Input::new(text.bytes),
                     is_on_disk: text.is_on_disk,
                     llc_names: &test.plan.llc_names,
+                    shared: Shared::default(),
                 };
                 Update {
                     session,

@@ -11,6 +11,7 @@ use super::proposal::Verification;
 use super::regenerate::Update;
 use crate::driver::cache::{Input, cites_input_lines};
 use crate::driver::execute::Executor;
+use crate::driver::shared::Shared;
 use crate::driver::verify::Checker;
 use crate::lit::shell::Expect;
 use crate::lit::substitute::TEST;
@@ -259,6 +260,7 @@ pub fn run(update: &Update, new: &Test, outputs: &Outputs) -> Result<Verificatio
     let executor = Executor {
         bytes: &input,
         is_on_disk: false,
+        shared: Shared::default(),
         ..update.executor
     };
     let Some(checker) = Checker::new(&executor, new.source.bytes)? else {

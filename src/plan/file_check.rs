@@ -1,5 +1,7 @@
 //! The FileChecks of a script: their prefixes, their check file, and whose output they read.
 
+use std::collections::HashMap;
+
 use indexmap::IndexSet;
 
 use super::flow::{Flow, Position, Producer, is_file_check, read_by};
@@ -87,14 +89,14 @@ impl FileCheck {
 }
 
 /// The parts that `split-file` makes of a test, by name.
-pub struct Parts(Vec<(String, Lines)>);
+pub struct Parts(HashMap<String, Lines>);
 
 impl Parts {
     fn of(source: &Source, script: &Script) -> Self {
         if script.all_text.contains("split-file") {
-            return Parts(source.split_parts());
+            return Parts(source.split_parts().into_iter().collect());
         }
-        Parts(Vec::new())
+        Parts(HashMap::new())
     }
 
     /// The lines of the part that a path names.
@@ -102,14 +104,10 @@ impl Parts {
         if path.contains(TEST_DIR) {
             return None;
         }
-        let is_named = |name: &str| {
-            path.strip_suffix(name)
-                .is_some_and(|folder| folder.is_empty() || folder.ends_with('/'))
-        };
-        let named = self.0.iter().filter(|(name, _)| is_named(name));
-        named
-            .max_by_key(|(name, _)| name.len())
-            .map(|&(_, lines)| lines)
+        // The longest name wins: the whole path, or else what follows one of its slashes.
+        let tails = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
+        let mut names = std::iter::once(path).chain(tails);
+        names.find_map(|name| self.0.get(name)).copied()
     }
 }
 

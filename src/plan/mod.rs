@@ -9,6 +9,7 @@ pub mod ownership;
 pub mod planner;
 pub mod prefix_rules;
 pub mod scope;
+pub mod set_up;
 pub mod skipped;
 mod slips;
 pub mod strays;

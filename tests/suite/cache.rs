@@ -133,6 +133,73 @@ fn a_damaged_or_unwritable_cache_only_costs_time() {
 }
 
 #[test]
+fn a_second_checkout_hits_and_gets_its_own_paths() {
+    let run = "; RUN: opt -S %s | llc -mtriple=riscv64 -stop-after=finalize-isel | FileCheck %s";
+    let test = format!("{run}\n{}", adder("inc", 1));
+    let project = Project::with(&test);
+    let updated = project.update("");
+    project.write("other/a.ll", test);
+    let second = project.run("-v other/a.ll").exits(0);
+    assert_has(&second.stderr, "# cached");
+    assert_eq!(project.read("other/a.ll"), updated);
+}
+
+#[test]
+fn output_that_holds_the_folder_serves_only_that_folder() {
+    let test = format!(
+        "; RUN: llc -mtriple=powerpc-ibm-aix %s -o - | FileCheck %s\n{}",
+        adder("inc", 1)
+    );
+    let project = Project::with(&test);
+    assert!(!hits(&project, "") && hits(&project, ""));
+    project.write("other/a.ll", test);
+    assert_lacks(&project.run("-v other/a.ll").exits(0).stderr, "# cached");
+}
+
+#[test]
+fn a_processor_that_the_kernel_chooses_is_not_cached() {
+    for (processor, is_cached) in [("v3", true), ("probe", false)] {
+        let target = format!("bpfel -mcpu={processor}");
+        let project = Project::with(stale_test().replace("riscv64", &target));
+        project.update("");
+        assert_eq!(hits(&project, ""), is_cached);
+    }
+}
+
+#[test]
+fn a_library_in_an_earlier_folder_of_the_search_path_gives_a_fresh_result() {
+    let project = Project::with(stale_test());
+    build_llc(&project, Some("own"), "one");
+    let link = "cc ../llc.c -L../bin -lshared -Wl,-rpath,'$ORIGIN/../first:$ORIGIN/../second'";
+    project.shell(&format!("{link} -o ../bin/llc")).exits(0);
+    project
+        .shell("mkdir ../second && mv ../bin/libshared.so ../second")
+        .exits(0);
+    project.write(
+        "../later.c",
+        "const char *shared(void) { return \"two\"; }\n",
+    );
+    std::thread::sleep(std::time::Duration::from_secs(4));
+    assert!(!hits(&project, "") && hits(&project, ""));
+    project
+        .shell("mkdir ../first && cc -shared -fPIC ../later.c -o ../first/libshared.so")
+        .exits(0);
+    assert_has(&project.update(""), "own two");
+}
+
+#[test]
+fn a_huge_llc_is_known_by_its_stamps_in_a_small_run() {
+    let project = Project::with(stale_test());
+    build_llc(&project, Some("own"), "one");
+    // No run could read this much, and the file takes no room.
+    project.shell("truncate -s 1T ../bin/llc").exits(0);
+    std::thread::sleep(std::time::Duration::from_secs(4));
+    assert!(!hits(&project, "--no-fork-server") && hits(&project, "--no-fork-server"));
+    project.shell("touch ../bin/llc").exits(0);
+    assert!(!hits(&project, "--no-fork-server"));
+}
+
+#[test]
 fn a_failure_is_not_cached() {
     let project = Project::with(stale_test().replace("add i32", "oops"));
     project.refuses("");

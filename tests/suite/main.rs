@@ -40,6 +40,7 @@ mod repairs;
 mod reports;
 mod review;
 mod scrubbing;
+mod shared_commands;
 mod skipped_lines;
 mod summary;
 mod support;

@@ -1,95 +1,123 @@
-//! A digest of a program and the libraries it loads, remembered by file metadata.
+//! A digest of a program and the libraries it loads. Each file is read once for each version of it.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::UNIX_EPOCH;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::key::Key;
+use super::loader;
+use super::stamp::Stamp;
 use super::store::Store;
+use crate::support::limits::MIB;
 
 /// The titles that llc and opt carry for `--help`. No wrapper, in whatever language, has them.
 const TOOL_TITLES: [&str; 2] = ["llvm system compiler", "modular optimizer"];
-/// A file this young could change again within the same tick of a coarse file-system clock.
-const SETTLED_SECONDS: i64 = 2;
+/// Any run may hash this much, which covers a release build of llc.
+const BYTES_ALWAYS_HASHED: u64 = 512 * MIB as u64;
+/// A build that is larger has debug info, and takes longer for one test than this takes to hash.
+const BYTES_HASHED_FOR_A_TEST: u64 = 32 * MIB as u64;
 
-/// A path, and the state that its file was in.
-#[derive(PartialEq, Serialize, Deserialize)]
-pub struct Stamp {
-    pub path: PathBuf,
-    /// `None` if there is no such file.
-    state: Option<FileState>,
+/// The files that a program's behaviour depends on.
+#[derive(Serialize, Deserialize)]
+struct Files {
+    /// The program and its libraries.
+    loaded: Vec<Stamp>,
+    /// Where a new file could change which library is loaded.
+    search_places: Vec<Stamp>,
 }
 
-/// What changes whenever a file is written or replaced. Times are seconds and nanoseconds.
-#[derive(PartialEq, Serialize, Deserialize)]
-struct FileState {
-    device: u64,
-    inode: u64,
-    size: u64,
-    changed: (i64, i64),
-    modified: (i64, i64),
-}
+impl Files {
+    /// As an earlier run found them, or else as the loader tells.
+    fn of(program: &Path, store: &Store) -> Option<Self> {
+        let library_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+        let mut key = Key::default();
+        key.add("files");
+        key.add(program.as_os_str().as_encoded_bytes());
+        key.add(library_path.as_encoded_bytes());
+        let key = key.finish();
 
-impl FileState {
-    #[cfg(unix)]
-    fn of(path: &Path) -> Option<Self> {
-        use std::os::unix::fs::MetadataExt;
-        let file = path.metadata().ok()?;
-        Some(FileState {
-            device: file.dev(),
-            inode: file.ino(),
-            size: file.size(),
-            changed: (file.ctime(), file.ctime_nsec()),
-            modified: (file.mtime(), file.mtime_nsec()),
+        if let Some([json]) = store.read(&key)
+            && let Ok(files) = serde_json::from_slice::<Files>(&json)
+            && files.all().all(Stamp::is_current)
+        {
+            return Some(files);
+        }
+        let files = Files::find(program, store)?;
+        if files.all().all(Stamp::has_settled) {
+            store.write(&key, [&serde_json::to_vec(&files).ok()?]);
+        }
+        Some(files)
+    }
+
+    /// `None` for a program that is not llc or opt.
+    fn find(program: &Path, store: &Store) -> Option<Self> {
+        let stamp = Stamp::of(program);
+        let title = Fact::about(&stamp, "title", store);
+        if title.recall_or(|| Some(vec![u8::from(has_title(program)?)]))? == [0] {
+            return None;
+        }
+        let found = loader::ask(program)?;
+        let mut loaded = vec![stamp];
+        loaded.extend(found.libraries.iter().map(|library| Stamp::of(library)));
+        let places = found.search_places.iter();
+        Some(Files {
+            loaded,
+            search_places: places.map(|place| Stamp::without_links(place)).collect(),
         })
     }
 
-    #[cfg(not(unix))]
-    fn of(_path: &Path) -> Option<Self> {
-        None
+    fn all(&self) -> impl Iterator<Item = &Stamp> {
+        self.loaded.iter().chain(&self.search_places)
     }
 }
 
-impl Stamp {
-    pub fn of(path: &Path) -> Self {
-        Stamp {
-            path: path.to_owned(),
-            state: FileState::of(path),
+/// Something that follows from one version of a file, and is slow to find out.
+struct Fact<'a> {
+    stamp: &'a Stamp,
+    store: &'a Store,
+    key: blake3::Hash,
+}
+
+impl<'a> Fact<'a> {
+    fn about(stamp: &'a Stamp, kind: &str, store: &'a Store) -> Self {
+        let mut key = Key::default();
+        key.add(kind);
+        key.add(stamp.version());
+        let key = key.finish();
+        Fact { stamp, store, key }
+    }
+
+    fn recall(&self) -> Option<Vec<u8>> {
+        let [value] = self.store.read(&self.key)?;
+        Some(value)
+    }
+
+    /// `None` if the file has changed since it was stamped.
+    fn recall_or(&self, find_out: impl FnOnce() -> Option<Vec<u8>>) -> Option<Vec<u8>> {
+        if let Some(value) = self.recall() {
+            return Some(value);
         }
-    }
-
-    /// Whether the file is still as it was.
-    pub fn is_current(&self) -> bool {
-        self.state == FileState::of(&self.path)
-    }
-
-    /// Whether the file is old enough for any further change to show in its stamp.
-    fn has_settled(&self) -> bool {
-        let Some(state) = &self.state else {
-            return true;
-        };
-        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() as i64;
-        let (changed, _nanoseconds) = state.changed;
-        now - changed > SETTLED_SECONDS
+        let has_settled = self.stamp.has_settled();
+        let value = find_out().filter(|_| self.stamp.is_current())?;
+        if has_settled {
+            self.store.write(&self.key, [&value]);
+        }
+        Some(value)
     }
 }
 
 /// What a program's behaviour depends on.
-#[derive(Serialize, Deserialize)]
 pub struct Identity {
-    /// Covers content only, so it holds on another machine. It is empty for a program that is not
-    /// llc or opt, so that this finding is remembered too.
-    pub digest: String,
-    /// The program and its libraries.
-    pub stamps: Vec<Stamp>,
-    /// Where a new file could change which library is loaded.
-    search_places: Vec<Stamp>,
+    files: Files,
+    /// Whether the files were old enough for their stamps to be trusted.
+    has_settled: bool,
+    digest: OnceLock<Option<blake3::Hash>>,
+    has_changed: AtomicBool,
 }
 
 impl Identity {
@@ -99,70 +127,62 @@ impl Identity {
         if !cfg!(target_os = "linux") || name.starts_with("FileCheck") || !is_elf(program) {
             return None;
         }
-        let library_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-        let mut key = Key::default();
-        key.add("identity");
-        key.add(program.as_os_str().as_encoded_bytes());
-        key.add(library_path.as_encoded_bytes());
-        let key = key.finish();
-
-        let identity = match Self::recall(store, &key) {
-            Some(identity) => identity,
-            None => {
-                let identity = Self::measure(program, &library_path)?;
-                if identity.all_stamps().all(Stamp::has_settled) {
-                    store.write(&key, [&serde_json::to_vec(&identity).ok()?]);
-                }
-                identity
-            }
-        };
-        if identity.digest.is_empty() {
-            return None;
-        }
-        Some(identity)
-    }
-
-    /// The identity from an earlier run, if none of its files has changed since.
-    fn recall(store: &Store, key: &blake3::Hash) -> Option<Self> {
-        let [json] = store.read(key)?;
-        let identity: Identity = serde_json::from_slice(&json).ok()?;
-        let is_current = identity.all_stamps().all(Stamp::is_current);
-        is_current.then_some(identity)
-    }
-
-    fn all_stamps(&self) -> impl Iterator<Item = &Stamp> {
-        self.stamps.iter().chain(&self.search_places)
-    }
-
-    /// Reads the program and all its libraries, which is slow. Each is stamped before it is read.
-    fn measure(program: &Path, library_path: &OsStr) -> Option<Self> {
-        let mut stamps = vec![Stamp::of(program)];
-        let scanned = scan(program, &TOOL_TITLES)?;
-        if !scanned.has_title {
-            return Some(Identity {
-                digest: String::new(),
-                stamps,
-                search_places: Vec::new(),
-            });
-        }
-        let mut key = Key::default();
-        key.add(scanned.digest.as_bytes());
-        let libraries = libraries(program)?;
-        for library in &libraries {
-            stamps.push(Stamp::of(library));
-            key.add(scan(library, &[])?.digest.as_bytes());
-        }
+        let files = Files::of(program, store)?;
         Some(Identity {
-            digest: key.finish().to_hex().to_string(),
-            stamps,
-            search_places: search_places(program, &libraries, library_path)?,
+            has_settled: files.loaded.iter().all(Stamp::has_settled),
+            files,
+            digest: OnceLock::new(),
+            has_changed: AtomicBool::new(false),
         })
     }
+
+    /// Stands for the program in a run of this many tests.
+    pub fn digest(&self, store: &Store, tests: usize) -> Option<blake3::Hash> {
+        *self
+            .digest
+            .get_or_init(|| self.compute_digest(store, tests))
+    }
+
+    /// By content, which holds on another machine, unless reading it costs more than it can save.
+    fn compute_digest(&self, store: &Store, tests: usize) -> Option<blake3::Hash> {
+        let stamps = self.files.loaded.iter();
+        let digests: Vec<Fact> = stamps
+            .map(|stamp| Fact::about(stamp, "digest", store))
+            .collect();
+        let unknown = digests.iter().filter(|digest| digest.recall().is_none());
+        let unread_bytes: u64 = unknown.filter_map(|digest| digest.stamp.size()).sum();
+
+        let mut key = Key::default();
+        if unread_bytes > BYTES_ALWAYS_HASHED + BYTES_HASHED_FOR_A_TEST * tests as u64 {
+            for stamp in &self.files.loaded {
+                key.add(stamp.version());
+            }
+            return self.has_settled.then(|| key.finish());
+        }
+        for digest in &digests {
+            key.add(digest.recall_or(|| Some(hash(&digest.stamp.path)?.as_bytes().to_vec()))?);
+        }
+        Some(key.finish())
+    }
+
+    /// Whether the program has been this one all along. A change counts even if it is undone.
+    pub fn is_current(&self) -> bool {
+        if !self.has_changed.load(Relaxed) && !self.files.all().all(Stamp::is_current) {
+            self.has_changed.store(true, Relaxed);
+        }
+        !self.has_changed.load(Relaxed)
+    }
+}
+
+fn hash(path: &Path) -> Option<blake3::Hash> {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update_reader(File::open(path).ok()?).ok()?;
+    Some(hasher.finalize())
 }
 
 /// The digest of the running program. Linux's link leads to it even if its file has been replaced.
 pub fn of_this_program() -> Option<blake3::Hash> {
-    Some(scan(Path::new("/proc/self/exe"), &[])?.digest)
+    hash(Path::new("/proc/self/exe"))
 }
 
 /// Whether the file is a compiled program, and not a script.
@@ -172,92 +192,24 @@ fn is_elf(program: &Path) -> bool {
     read.is_ok() && magic == *b"\x7fELF"
 }
 
-struct Scanned {
-    digest: blake3::Hash,
-    has_title: bool,
-}
-
-/// Hashes a file and looks for any of `titles` in it, in one pass and in little memory.
-fn scan(path: &Path, titles: &[&str]) -> Option<Scanned> {
+/// Reads only as far as the title, which stands before any debug info.
+fn has_title(program: &Path) -> Option<bool> {
     const CHUNK_BYTES: usize = 1 << 17;
     /// The end of each chunk stays before the next one, since a title may span the two.
     const OVERLAP: usize = 32;
 
-    let mut file = File::open(path).ok()?;
+    let mut file = File::open(program).ok()?;
     let mut buffer = vec![0; OVERLAP + CHUNK_BYTES];
-    let mut hasher = blake3::Hasher::new();
-    let mut has_title = false;
     loop {
         let length = file.read(&mut buffer[OVERLAP..]).ok()?;
         if length == 0 {
-            let digest = hasher.finalize();
-            return Some(Scanned { digest, has_title });
+            return Some(false);
         }
         let window = &buffer[..OVERLAP + length];
-        hasher.update(&window[OVERLAP..]);
-        if !has_title {
-            let is_there = |title: &&str| memmem::find(window, title.as_bytes()).is_some();
-            has_title = titles.iter().any(is_there);
+        let is_there = |title: &&str| memmem::find(window, title.as_bytes()).is_some();
+        if TOOL_TITLES.iter().any(is_there) {
+            return Some(true);
         }
         buffer.copy_within(length..length + OVERLAP, 0);
     }
-}
-
-/// The libraries that a program loads, or `None` if that is in doubt. A static program has none.
-///
-/// This asks the system's loader, which alone knows its search rules.
-fn libraries(program: &Path) -> Option<Vec<PathBuf>> {
-    // `ldd` would resolve `$ORIGIN` from a symlink's folder; a real start uses the target's.
-    let real = dunce::canonicalize(program).ok()?;
-    let output = Command::new("ldd").arg(real).env("LC_ALL", "C").output();
-    let output = output.ok()?;
-    let listing = String::from_utf8(output.stdout).ok()?;
-    let is_static = String::from_utf8_lossy(&output.stderr).contains("not a dynamic executable");
-    if !(output.status.success() || is_static) || listing.contains("not found") {
-        return None;
-    }
-    let mut libraries = Vec::new();
-    for path in listing.lines().filter_map(library_in) {
-        if path.starts_with('/') {
-            libraries.push(PathBuf::from(path));
-        } else if path.contains('/') {
-            // It depends on the folder that the program runs in.
-            return None;
-        }
-        // A bare name, such as `linux-vdso.so.1`, is the kernel's and has no file.
-    }
-    Some(libraries)
-}
-
-/// The `PATH` in ldd's line `NAME => PATH (0x...)` or `PATH (0x...)`.
-fn library_in(line: &str) -> Option<&str> {
-    let (entry, _address) = line.rsplit_once(" (0x")?;
-    let entry = entry.trim();
-    match entry.split_once(" => ") {
-        Some((_name, path)) => Some(path),
-        None => Some(entry),
-    }
-}
-
-/// The folders in which the loader looks for this program's libraries, and the loader's own index.
-fn search_places(
-    program: &Path,
-    libraries: &[PathBuf],
-    library_path: &OsStr,
-) -> Option<Vec<Stamp>> {
-    let mut places: Vec<PathBuf> = std::env::split_paths(library_path).collect();
-    places.retain(|place| place.is_absolute());
-    places.push(PathBuf::from("/etc/ld.so.cache"));
-    places.push(
-        dunce::canonicalize(program)
-            .ok()?
-            .parent()?
-            .with_file_name("lib"),
-    );
-    for library in libraries {
-        places.extend(library.parent().map(Path::to_owned));
-    }
-    places.sort();
-    places.dedup();
-    Some(places.iter().map(|place| Stamp::of(place)).collect())
 }

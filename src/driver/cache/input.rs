@@ -21,7 +21,7 @@
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
-use regex::bytes::regex;
+use regex::bytes::{Captures, regex};
 
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 const WRAPPED_BITCODE_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
@@ -67,6 +67,11 @@ impl<'a> Input<'a> {
         Some(blake3::hash(self.bytes))
     }
 
+    /// Whether it has debug info. For BPF, llc copies lines from the files that this names.
+    pub fn names_source_files(&self) -> bool {
+        self.bytes.contains_str("!DIFile")
+    }
+
     fn compute_digest(&self, is_mir: bool) -> Option<blake3::Hash> {
         let Some(essence) = essence(self.bytes, is_mir) else {
             return self.exact_digest();
@@ -78,12 +83,27 @@ impl<'a> Input<'a> {
     }
 }
 
-/// Whether inline assembly may read a file that no argument names, with `.include` or `.incbin`.
+/// Whether the input may make llc read a file that no argument names.
 fn may_include_files(bytes: &[u8]) -> bool {
     // Bitcode hides its strings, so it always may.
-    bytes.starts_with(BITCODE_MAGIC)
-        || bytes.starts_with(WRAPPED_BITCODE_MAGIC)
-        || regex!(r"(?i-u)\.inc(lude|bin)").is_match(bytes)
+    if bytes.starts_with(BITCODE_MAGIC) || bytes.starts_with(WRAPPED_BITCODE_MAGIC) {
+        return true;
+    }
+    let text = regex!(r"\\[0-9a-fA-F]{2}").replace_all(bytes, unescaped);
+    let may_include = regex!(
+        r"(?xi-u) \.(include|incbin)
+                | \.(macro|irp|irpc)\b      # These can paste the directive together,
+                | \.i[nclubdi]*\$           # and so can an operand of inline assembly,
+                | \\[xu][0-9a-f]{2}         # and YAML has escapes of its own."
+    );
+    let is_bpf = || text.contains_str("\"bpf");
+    may_include.is_match(&text) || (Input::new(&text).names_source_files() && is_bpf())
+}
+
+/// The byte that an escape of IR, such as `\2E`, stands for.
+fn unescaped(escape: &Captures) -> [u8; 1] {
+    let digits = escape[0][1..].to_str_lossy();
+    [u8::from_str_radix(&digits, 16).unwrap_or_default()]
 }
 
 /// The input without what llc ignores. Here and below, `None` means "in doubt".
@@ -243,8 +263,9 @@ fn may_run_on(line: &[u8]) -> bool {
             let Some(length) = comment.find("*/") else {
                 return true;
             };
-            // These would mislead this scan, which goes on inside the comment.
-            if comment[..length].find_byteset(b"\";").is_some() {
+            // A quote or `;` would mislead this scan, which goes on inside the comment.
+            // After a star llc skips a character, so that `**/` ends nothing.
+            if comment[..length].find_byteset(b"\";*").is_some() {
                 return true;
             }
         }
@@ -311,6 +332,7 @@ mod tests {
             "module asm \"a\n; c\n\"\n"
         ));
         assert!(!is_same(false, "/*\n; */ a\n", "/*\n; */ b\n"));
+        assert!(!is_same(false, "/* **/\n; */ a\n", "/* **/\n; */ b\n"));
         assert!(!is_same(false, "; a\rb\n", "; a\rc\n"));
         assert!(!is_same(false, "#dbg_value(a)\n", "#dbg_value(b)\n"));
     }
@@ -329,9 +351,14 @@ mod tests {
 
     #[test]
     fn input_that_includes_a_file_has_no_digest() {
-        assert_eq!(
-            Input::new(br#"module asm ".INCLUDE \22a.s\22""#).digest(false),
-            None
-        );
+        for input in [
+            r#"module asm ".INCLUDE \22a.s\22""#,
+            r#"module asm "\2Einc\62in \22a.s\22""#,
+            r#"module asm ".irp x,lude\0A.inc\5Cx \22a.s\22\0A.endr""#,
+            r#"call void asm ".in$(clude$) \22a.s\22", ""()"#,
+            "target triple = \"bpfel\"\n!1 = !DIFile(filename: \"a.c\")",
+        ] {
+            assert_eq!(Input::new(input.as_bytes()).digest(false), None, "{input}");
+        }
     }
 }

@@ -2,29 +2,36 @@
 //!
 //! A command's key covers the program and its libraries (`identity`), the variables that LLVM
 //! reads, the arguments and the files that they name (`arguments`), and standard input (`input`).
-//! `store` keeps the entries on disk.
+//! `slot` puts it together, `home` keeps the test's folder out of it, and `store` keeps the
+//! entries on disk.
 
 mod arguments;
-pub mod identity;
+mod home;
+mod identity;
 mod input;
 mod key;
+mod loader;
+mod slot;
+mod stamp;
 mod store;
 
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use bstr::ByteSlice;
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::choose_native_strategy;
 
-use super::process::{Ending, Finished, Invocation, Route};
+use super::process::Invocation;
 use crate::support::memo::Memo;
-use arguments::Arguments;
-use identity::{Identity, Stamp};
+
+use identity::Identity;
 pub use input::Input;
 use key::Key;
+use slot::Slot;
+pub use slot::cites_input_lines;
 use store::Store;
 
 /// Variables that LLVM's tools read.
@@ -39,6 +46,8 @@ pub struct Cache {
     environment: Option<blake3::Hash>,
     /// The digest of this very program.
     own_digest: OnceLock<Option<blake3::Hash>>,
+    /// How many tests this run has, as far as is known.
+    tests: AtomicUsize,
 }
 
 impl Cache {
@@ -57,12 +66,17 @@ impl Cache {
             identities: Memo::default(),
             environment: environment_digest(),
             own_digest: OnceLock::new(),
+            tests: AtomicUsize::new(1),
         }
+    }
+
+    pub fn expect_tests(&self, count: usize) {
+        self.tests.store(count, Relaxed);
     }
 
     /// Removes every entry.
     pub fn clear(folder: &Path) -> io::Result<()> {
-        Store::new(folder).clear()
+        store::clear(folder)
     }
 
     /// The place for what this very build computes from `fields`.
@@ -86,28 +100,18 @@ impl Cache {
         if !invocation.env.is_inherited() {
             return None;
         }
-        let environment = self.environment?;
-        let identity = self.identity(invocation.program)?;
-        let arguments = Arguments::of(invocation)?;
-        let stdin = invocation.stdin.digest(arguments.is_mir)?;
-
         let mut key = Key::default();
-        key.add(&identity.digest);
-        key.add(invocation.program.file_name()?.as_encoded_bytes());
-        key.add(environment.as_bytes());
-        key.add([u8::from(invocation.merges_stderr)]);
-        arguments.add_to(&mut key);
-        key.add(stdin.as_bytes());
-        Some(Slot {
-            store: &self.store,
-            key: key.finish(),
-            input: invocation
-                .input_file
-                .map_or(invocation.stdin, |(_, input)| input),
-            input_path: invocation.input_file.map(|(path, _)| path),
+        key.add(self.environment?.as_bytes());
+        // This comes first even for a command that is not cached, since a fork server that the
+        // command starts must not be older than the stamps.
+        let identity = self.identity(invocation.program)?;
+        Slot::new(
+            &self.store,
+            key,
+            invocation,
             identity,
-            named_files: arguments.named_files,
-        })
+            self.tests.load(Relaxed),
+        )
     }
 
     /// A program's identity, which is looked up once in a batch.
@@ -152,72 +156,4 @@ impl Record<'_> {
     pub fn store(&self, value: &[u8]) {
         self.store.write(&self.key, [value]);
     }
-}
-
-/// Where one command's result is, or would be, kept.
-///
-/// An entry has three fields: stdout, stderr, and the input's exact digest. The last is empty if
-/// the entry serves every input with this key, whatever its comments.
-pub struct Slot<'a> {
-    store: &'a Store,
-    key: blake3::Hash,
-    /// The code that the command compiles, and its file unless it is standard input.
-    input: &'a Input<'a>,
-    input_path: Option<&'a Path>,
-    identity: Arc<Identity>,
-    named_files: Vec<Stamp>,
-}
-
-impl Slot<'_> {
-    /// The remembered result, if there is one for this input.
-    pub fn load(&self) -> Option<Finished> {
-        let [stdout, stderr, exact_input] = self.store.read(&self.key)?;
-        if !exact_input.is_empty() && exact_input != self.input.exact_digest()?.as_bytes() {
-            return None;
-        }
-        Some(Finished {
-            exit: Ending::Code(0),
-            stdout,
-            stderr,
-            route: Route::Cached,
-        })
-    }
-
-    /// Remembers a result, if the command succeeded and the key still describes it.
-    pub fn store(&self, finished: &Finished) {
-        if !finished.is_success() || !self.files_are_unchanged() {
-            return;
-        }
-        let Finished { stdout, stderr, .. } = finished;
-        let path = self.input_path.unwrap_or(Path::new(""));
-        let mut exact_input = Vec::new();
-        if (cites_input_lines(stdout, path) || cites_input_lines(stderr, path))
-            && let Some(digest) = self.input.exact_digest()
-        {
-            exact_input.extend(digest.as_bytes());
-        }
-        self.store.write(&self.key, [stdout, stderr, &exact_input]);
-    }
-
-    /// Whether the program and the named files are as they were when the key was made.
-    fn files_are_unchanged(&self) -> bool {
-        let mut stamps = self.identity.stamps.iter().chain(&self.named_files);
-        // The input file may have been edited between our reading it and the making of the key.
-        let holds_input = |path| std::fs::read(path).is_ok_and(|bytes| bytes == self.input.bytes());
-        stamps.all(Stamp::is_current) && self.input_path.is_none_or(holds_input)
-    }
-}
-
-/// Whether the output points at a line of standard input or of this file, which comments move.
-pub fn cites_input_lines(output: &[u8], file: &Path) -> bool {
-    let cites = |name: &[u8]| {
-        output
-            .find_iter(name)
-            .any(|at| match output[at + name.len()..] {
-                [b':', next, ..] => next.is_ascii_digit(),
-                _ => false,
-            })
-    };
-    let path = file.as_os_str().as_encoded_bytes();
-    cites(b"<stdin>") || (!path.is_empty() && cites(path))
 }

@@ -5,13 +5,17 @@
 
 use std::fs::{self, DirEntry, File};
 use std::io;
+use std::io::ErrorKind::{DirectoryNotEmpty, NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::support::limits::MIB;
 
 /// A new layout or key gets a new number, so that old entries are never read.
-const ENTRIES: &str = "entries-v1";
+const ENTRIES: &str = "entries-v2";
+const FIRST_ENTRIES: &str = "entries-v1";
+/// The start of a folder's name while it is being removed.
+const TRASH: &str = "entries-cleared-";
 const SHARDS: u8 = 64;
 const SHARD_BYTES: u64 = 16 * MIB as u64;
 const CHECKSUM_BYTES: usize = blake3::OUT_LEN;
@@ -29,14 +33,6 @@ impl Store {
         Store {
             folder: cache_folder.join(ENTRIES),
         }
-    }
-
-    /// Removes the entries, and nothing else in a cache folder that the user may have chosen badly.
-    pub fn clear(&self) -> io::Result<()> {
-        if !self.folder.exists() {
-            return Ok(());
-        }
-        fs::remove_dir_all(&self.folder)
     }
 
     fn shard(&self, key: &blake3::Hash) -> PathBuf {
@@ -76,6 +72,34 @@ impl Store {
         if is_time_to_prune(&entry) {
             let _ = prune(&shard, SHARD_BYTES);
         }
+    }
+}
+
+/// Removes the entries, and nothing else in a cache folder that the user may have chosen badly.
+///
+/// They are moved away first, so that running instances go on in a new folder.
+pub fn clear(cache_folder: &Path) -> io::Result<()> {
+    for name in [ENTRIES, FIRST_ENTRIES] {
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let trash = format!("{TRASH}{}-{now}-{name}", std::process::id());
+        despite_others(fs::rename(
+            cache_folder.join(name),
+            cache_folder.join(trash),
+        ))?;
+    }
+    for entry in cache_folder.read_dir().into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(TRASH) {
+            despite_others(fs::remove_dir_all(entry.path()))?;
+        }
+    }
+    Ok(())
+}
+
+/// Another instance may have removed a file, or put a last one into the trash for the next time.
+fn despite_others(result: io::Result<()>) -> io::Result<()> {
+    match result.as_ref().map_err(io::Error::kind) {
+        Err(NotFound | NotADirectory | DirectoryNotEmpty) => Ok(()),
+        _ => result,
     }
 }
 
@@ -183,6 +207,29 @@ mod tests {
             .collect();
         left.sort();
         assert_eq!(left, ["1", "2"]);
+    }
+
+    #[test]
+    fn clearing_works_beside_writers_and_other_clearers() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::new(folder.path());
+        let old = blake3::hash(b"old");
+        store.write(&old, [b"output"]);
+        fs::create_dir(folder.path().join(FIRST_ENTRIES)).unwrap();
+        fs::write(folder.path().join("notes"), "the user's").unwrap();
+        std::thread::scope(|scope| {
+            for _ in 0..2 {
+                scope.spawn(|| (0..50).for_each(|_| clear(folder.path()).unwrap()));
+            }
+            for number in 0..1000_u32 {
+                store.write(&blake3::hash(&number.to_le_bytes()), [b"output"]);
+            }
+        });
+        assert_eq!(store.read::<1>(&old), None);
+        clear(folder.path()).unwrap();
+        let left: Vec<_> = folder.path().read_dir().unwrap().flatten().collect();
+        assert_eq!(left.len(), 1);
+        assert_eq!(left[0].file_name(), "notes");
     }
 
     #[test]

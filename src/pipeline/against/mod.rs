@@ -12,6 +12,7 @@ use super::proposal::{Attempt, Circumstances, Proposal, Stop};
 use super::{Session, Site, Text};
 use crate::driver::cache::Input;
 use crate::driver::execute::Executor;
+use crate::driver::shared::Shared;
 use crate::driver::tools::{Toolchain, Toolchains};
 use crate::plan::compilations;
 use crate::plan::planner::ManagedRun;
@@ -66,6 +67,7 @@ fn compare(
         bytes: &input,
         is_on_disk: text.is_on_disk,
         llc_names: &test.plan.llc_names,
+        shared: Shared::default(),
     });
     let file_name = site.path.file_name().unwrap_or_default().to_string_lossy();
     let mut runs = compilations::of(&test, &file_name);
