@@ -21,6 +21,8 @@ from pathlib import Path
 from measure import DEFAULT_BINARY, Measurement, measure
 
 Case = Callable[[], Measurement]
+SMALL_TEST_RUNS = 9
+BASELINE_PAIRS = [("cold --check", "baseline, cold"), ("one small test", "baseline, small test")]
 
 
 def copy_tests(source: Path, target: Path, sample: int | None) -> list[Path]:
@@ -61,14 +63,18 @@ def make_stale(tests: list[Path]) -> None:
         test.write_bytes(test.read_bytes().replace(b"\n", b" \n", 1))
 
 
+def median_ratio(own: list[Measurement], other: list[Measurement]) -> float:
+    """Compares each round with the other case's same round."""
+    return statistics.median(a.wall / b.wall for a, b in zip(own, other, strict=True))
+
+
 def report(results: dict[str, list[Measurement]]) -> None:
     """Prints a row for each case. Each round is compared with the floor of that same round."""
     headings = f"{'median s':>9}{'min':>9}{'max':>9}{'/ floor':>9}{'own CPU s':>11}{'peak MB':>9}"
     print(f"{'':22}{headings}")
-    floors = [result.wall for result in results["floor"]]
     for name, rounds in results.items():
         walls = [result.wall for result in rounds]
-        ratio = statistics.median(wall / bare for wall, bare in zip(walls, floors, strict=True))
+        ratio = median_ratio(rounds, results["floor"])
         own = statistics.median(result.own_cpu for result in rounds)
         peak = max(result.peak_megabytes for result in rounds)
         times = f"{statistics.median(walls):9.3f}{min(walls):9.3f}{max(walls):9.3f}"
@@ -82,6 +88,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--sample", type=int, help="use this many of the tests")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--baseline", type=Path, help="an earlier release, to time it too")
     parser.add_argument(
         "--llvm-driver", type=Path, help="LLVM's update_any_test_checks.py, to time it too"
     )
@@ -107,6 +114,19 @@ def make_cases(ours: list[str], tests: list[Path], cache: Path) -> dict[str, Cas
     }
 
 
+def small_test_case(command: list[str], cache: Path) -> Case:
+    """A run is too short to time by itself, so this gives the median of several cold ones."""
+
+    def run() -> Measurement:
+        runs = []
+        for _ in range(SMALL_TEST_RUNS):
+            shutil.rmtree(cache, ignore_errors=True)
+            runs.append(measure([*command, "--check"]))
+        return sorted(runs, key=lambda result: result.wall)[SMALL_TEST_RUNS // 2]
+
+    return run
+
+
 def run_rounds(cases: dict[str, Case], rounds: int) -> dict[str, list[Measurement]]:
     """The cases take turns, so that a busy spell of the machine falls on all of them."""
     results: dict[str, list[Measurement]] = {name: [] for name in cases}
@@ -125,7 +145,8 @@ def main() -> None:
         cache = scratch / "cache"
         tests = copy_tests(args.tests, scratch / "tests", args.sample)
         paths = [str(test) for test in tests]
-        ours = [str(args.binary.resolve()), f"-j{args.jobs}", f"--cache-dir={cache}", *paths]
+        flags = [f"-j{args.jobs}", f"--cache-dir={cache}"]
+        ours = [str(args.binary.resolve()), *flags, *paths]
 
         list_commands = [*ours, "--check", "--no-cache", "-v"]
         listing = subprocess.run(list_commands, capture_output=True, text=True, check=False)
@@ -137,10 +158,20 @@ def main() -> None:
 
         cases: dict[str, Case] = {"floor": lambda: floor(commands, args.jobs, scratch)}
         cases.update(make_cases(ours, tests, cache))
+        smallest = str(min(tests, key=lambda test: test.stat().st_size))
+        cases["one small test"] = small_test_case([ours[0], *flags, smallest], cache)
+        if args.baseline:
+            baseline = [str(args.baseline.resolve()), *flags]
+            cases["baseline, cold"] = make_cases([*baseline, *paths], tests, cache)["cold --check"]
+            cases["baseline, small test"] = small_test_case([*baseline, smallest], cache)
         if args.llvm_driver:
             theirs = [str(args.llvm_driver), f"-j{args.jobs}", *paths]
             cases["LLVM's driver"] = lambda: measure(theirs)
-        report(run_rounds(cases, args.rounds))
+        results = run_rounds(cases, args.rounds)
+        report(results)
+        if args.baseline:
+            for own, other in BASELINE_PAIRS:
+                print(f"{own} / {other}: {median_ratio(results[own], results[other]):.2f}")
 
 
 if __name__ == "__main__":
