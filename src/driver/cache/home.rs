@@ -7,7 +7,7 @@
 //! source_filename = "/home/me/llvm/test/a.ll"
 //! ```
 //!
-//! In those places a mark stands for it. Output that may hold any other trace of it does not travel.
+//! In those places a mark stands for it. Output with any other trace of it does not travel.
 
 use std::path::Path;
 

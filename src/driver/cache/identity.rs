@@ -1,10 +1,11 @@
 //! A digest of a program and the libraries it loads. Each file is read once for each version of it.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread::Builder;
 
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,9 @@ const TOOL_TITLES: [&str; 2] = ["llvm system compiler", "modular optimizer"];
 const BYTES_ALWAYS_HASHED: u64 = 512 * MIB as u64;
 /// A build that is larger has debug info, and takes longer for one test than this takes to hash.
 const BYTES_HASHED_FOR_A_TEST: u64 = 32 * MIB as u64;
+
+const MOST_PIECES: u64 = 8;
+const LEAST_PIECE_BYTES: u64 = 8 * MIB as u64;
 
 /// The files that a program's behaviour depends on.
 #[derive(Serialize, Deserialize)]
@@ -160,7 +164,7 @@ impl Identity {
             return self.has_settled.then(|| key.finish());
         }
         for digest in &digests {
-            key.add(digest.recall_or(|| Some(hash(&digest.stamp.path)?.as_bytes().to_vec()))?);
+            key.add(digest.recall_or(|| hash(digest.stamp))?);
         }
         Some(key.finish())
     }
@@ -174,15 +178,35 @@ impl Identity {
     }
 }
 
-fn hash(path: &Path) -> Option<blake3::Hash> {
-    let mut hasher = blake3::Hasher::new();
-    hasher.update_reader(File::open(path).ok()?).ok()?;
-    Some(hasher.finalize())
+/// Hashes the pieces of a large file side by side, since every worker waits for this.
+fn hash(stamp: &Stamp) -> Option<Vec<u8>> {
+    let size = stamp.size()?;
+    // It follows from the size alone, so that each machine gets the same digest.
+    let piece_bytes = size.div_ceil(MOST_PIECES).max(LEAST_PIECE_BYTES);
+    let hash_piece = |number: u64| -> io::Result<blake3::Hash> {
+        let mut file = File::open(&stamp.path)?;
+        file.seek(SeekFrom::Start(number * piece_bytes))?;
+        Ok(blake3::Hasher::new()
+            .update_reader(file.take(piece_bytes))?
+            .finalize())
+    };
+    // These are not the pool's threads, which may all be waiting for the result.
+    std::thread::scope(|scope| {
+        let start = |number| Builder::new().spawn_scoped(scope, move || hash_piece(number));
+        let others: Vec<_> = (1..size.div_ceil(piece_bytes)).map(start).collect();
+        let mut key = Key::default();
+        key.add(hash_piece(0).ok()?.as_bytes());
+        for other in others {
+            key.add(other.ok()?.join().ok()?.ok()?.as_bytes());
+        }
+        Some(key.finish().as_bytes().to_vec())
+    })
 }
 
 /// The digest of the running program. Linux's link leads to it even if its file has been replaced.
-pub fn of_this_program() -> Option<blake3::Hash> {
-    hash(Path::new("/proc/self/exe"))
+pub fn of_this_program(store: &Store) -> Option<Vec<u8>> {
+    let stamp = Stamp::without_links(Path::new("/proc/self/exe"));
+    Fact::about(&stamp, "digest", store).recall_or(|| hash(&stamp))
 }
 
 /// Whether the file is a compiled program, and not a script.

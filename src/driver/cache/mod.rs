@@ -45,7 +45,7 @@ pub struct Cache {
     /// The digest of the variables that matter, or `None` if one of them is opaque.
     environment: Option<blake3::Hash>,
     /// The digest of this very program.
-    own_digest: OnceLock<Option<blake3::Hash>>,
+    own_digest: OnceLock<Option<Vec<u8>>>,
     /// How many tests this run has, as far as is known.
     tests: AtomicUsize,
 }
@@ -81,10 +81,12 @@ impl Cache {
 
     /// The place for what this very build computes from `fields`.
     pub fn record<'f>(&self, fields: impl Iterator<Item = &'f [u8]>) -> Option<Record<'_>> {
-        let own_digest = (*self.own_digest.get_or_init(identity::of_this_program))?;
+        let own_digest = self
+            .own_digest
+            .get_or_init(|| identity::of_this_program(&self.store));
         let mut key = Key::default();
         key.add("record");
-        key.add(own_digest.as_bytes());
+        key.add(own_digest.as_ref()?);
         for field in fields {
             // BLAKE3 is fastest on a long field that starts its input.
             key.add(blake3::hash(field).as_bytes());
