@@ -91,7 +91,7 @@ fn read_within_limit(path: &Path) -> io::Result<Vec<u8>> {
     if bytes.len() == limits::OUTPUT_BYTES {
         let limit = limits::OUTPUT_BYTES / limits::MIB;
         return Err(io::Error::other(format!(
-            "it passes the limit of {limit} MiB"
+            "it is larger than the limit of {limit} MiB"
         )));
     }
     Ok(bytes)
@@ -206,10 +206,13 @@ impl Shell<'_> {
 
     /// Without a folder, nothing can change between two runs of a command, so one will do.
     fn start_once(&self, command: &Command, piped: &[u8]) -> Result<Finished> {
-        let start = || match command.stdin.as_deref() {
-            Some(TEST) => self.start(command, self.executor.bytes),
-            Some(file) => self.start(command, &Input::new(&self.read(file)?)),
-            None => self.start(command, &Input::new(piped)),
+        let start = || {
+            let finished = match command.stdin.as_deref() {
+                Some(TEST) => self.start(command, self.executor.bytes)?,
+                Some(file) => self.start(command, &Input::new(&self.read(file)?))?,
+                None => self.start(command, &Input::new(piped))?,
+            };
+            self.executor.shared.admit(finished)
         };
         if self.state.folder.is_some() {
             return start();

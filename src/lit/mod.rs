@@ -17,6 +17,7 @@ use indexmap::IndexSet;
 
 use crate::support::diagnostic::{Diagnostic, Result, quoted_list};
 use crate::support::ids::{LineId, Lines, RunLineId};
+use crate::support::limits;
 use crate::testfile::source::Source;
 use condition::Features;
 use constraints::Constraints;
@@ -54,6 +55,8 @@ pub struct Script {
     pub all_text: String,
     /// The words of the FileChecks that `%if` hides, which include their prefixes.
     pub hidden_words: HashSet<String>,
+    /// The length of the RUN lines so far, after substitution.
+    expanded_bytes: usize,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -114,6 +117,21 @@ impl Script {
                 .map_err(|error| error.at(line))?;
         }
         Ok(script)
+    }
+
+    fn ensure_within_limits(&self) -> Result<()> {
+        let cause = if self.run_lines.len() >= limits::RUN_LINES {
+            format!(
+                "the test has more RUN lines than the limit of {}",
+                limits::RUN_LINES
+            )
+        } else if self.expanded_bytes > limits::ALL_RUN_LINE_BYTES {
+            let limit = limits::ALL_RUN_LINE_BYTES / limits::MIB;
+            format!("the RUN lines together expand to more than the limit of {limit} MiB")
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::error(cause).help("split the test"))
     }
 
     fn add(&mut self, entry: Entry, context: &Context, table: &mut Substitutions) -> Result<()> {
@@ -193,6 +211,8 @@ impl Script {
                     .help(help),
             );
         }
+        self.expanded_bytes += expanded.text.len();
+        self.ensure_within_limits()?;
         for branch in &expanded.hidden_branches {
             self.hidden_words.extend(tokens::names(branch));
             if !branch.contains("-check-prefix") {

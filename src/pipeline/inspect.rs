@@ -11,6 +11,7 @@ use crate::plan::{prefix_rules, skipped};
 use crate::rewriter::leftovers;
 use crate::support::diagnostic::{Diagnostic, Result, quoted_list};
 use crate::support::ids::LineId;
+use crate::support::limits;
 use crate::testfile::check_line::{CheckLine, Directive};
 use crate::testfile::outline::{Form, Function};
 use crate::testfile::yaml;
@@ -70,6 +71,19 @@ fn ensure_end_is_enabled(test: &Test) -> Result<()> {
             .help("end the region with a `UTC_ARGS: --enable` line"));
     }
     Ok(())
+}
+
+fn ensure_within_limit(test: &Test) -> Result<()> {
+    if test.outline.functions.len() * test.plan.runs.len() <= limits::BLOCKS {
+        return Ok(());
+    }
+    let cause = format!(
+        "its functions times its RUN lines are more than the limit of {}",
+        limits::BLOCKS
+    );
+    Err(Diagnostic::error(cause)
+        .at(LineId::FIRST)
+        .help("split the test"))
 }
 
 fn ensure_function_exists(test: &Test) -> Result<()> {
@@ -215,6 +229,7 @@ pub fn inspect(
     if test.plan.runs.is_empty() {
         return Err(stop_without_runs(test, toolchain, is_alone));
     }
+    ensure_within_limit(test)?;
     ensure_function_exists(test)?;
     ensure_end_is_enabled(test)?;
     for run in &test.plan.runs {

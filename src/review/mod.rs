@@ -18,6 +18,7 @@ use serde::Serialize;
 use crate::config::Config;
 use crate::plan::test::Test;
 use crate::support::ids::LineId;
+use crate::support::limits;
 pub use classify::Difference;
 use gather::{Checks, Gathered};
 use listing::{Dialect, Listing};
@@ -137,7 +138,8 @@ impl Versions<'_> {
         let [before, after] = [old, new]
             .map(|checks| Listing::of(&checks.map(Checks::checks).unwrap_or_default(), &dialect));
         let is_generated = |checks: Option<&Checks>| checks.is_some_and(|it| it.is_generated);
-        let is_comparable = is_generated(old) && is_generated(new);
+        let is_huge = before.shown.len().max(after.shown.len()) > limits::COMPARED_BLOCK_LINES;
+        let is_comparable = is_generated(old) && is_generated(new) && !is_huge;
         let kind = match (old, new) {
             (None, _) => Difference::Added,
             (_, None) => Difference::Removed,

@@ -170,10 +170,10 @@ fn a_revision_in_the_place_of_a_path_is_no_empty_selection() {
 
 #[test]
 fn a_test_with_too_many_lines_is_refused() {
-    let project = Project::with(stale_test() + &"\n".repeat(2_000_000));
+    let project = Project::with(stale_test() + &"\n".repeat(1_000_000));
     project
         .refuses("")
-        .says("more lines than the limit of 2000000");
+        .says("more lines than the limit of 1000000");
 }
 
 #[test]
@@ -185,4 +185,28 @@ fn a_condition_that_cannot_be_read_excuses_nothing() {
             .refuses("")
             .says("a.ll:1: error: cannot read the condition");
     }
+}
+
+#[test]
+fn too_many_run_lines_or_lines_of_output_are_refused() {
+    let project = Project::with(RUN.repeat(10_001) + &adder("inc", 1));
+    project
+        .refuses("")
+        .says("a.ll:10001: error: the test has more RUN lines than the limit");
+
+    let project = Project::with(stale_test());
+    project.fake_llc("yes '' | head -n 1000001");
+    project
+        .refuses("")
+        .says("a command printed more lines than the limit");
+
+    let run = |number| RUN.replace("<", &format!("-n{number} <"));
+    project.write(
+        "a.ll",
+        (0..5).map(run).collect::<String>() + &adder("inc", 1),
+    );
+    project.fake_llc("yes '' | head -n 1000000");
+    project
+        .refuses("")
+        .says("commands together printed more than the limit");
 }
