@@ -9,22 +9,25 @@ use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser}
 use clap::{Args, ColorChoice, Parser};
 
 use crate::cli::select::shard::Shard;
+use crate::prefixes::rename::Rename;
 use crate::report::Format;
 use crate::style::{self, StyleRef};
 use crate::testfile::options::OptionFlags;
 
 pub const NAME: &str = env!("CARGO_PKG_NAME");
 
-const EXAMPLES: &str = "\
-Examples:
-  update-llc-checks AMDGPU/add.ll AMDGPU/sub.mir      Update two tests
-  update-llc-checks llvm/test/CodeGen/RISCV           Update each generated test in a folder
-  update-llc-checks --lit-failed results.json         Update the tests that lit reports as failed
-  update-llc-checks --check --changed=origin/main     Name the stale tests of a branch
-  update-llc-checks --fix-prefixes X86/add.ll         Mend prefixes that conflict
-  update-llc-checks --since HEAD~ --html review.html  Review a committed regeneration
-  update-llc-checks --against old/llc AMDGPU          Review what has changed since another llc
+const COMMON_TASKS: &str = "\
+Common tasks:
+  update-llc-checks --mend llvm/test/CodeGen/RISCV  Make a folder's failing tests pass
+  update-llc-checks AMDGPU/add.ll AMDGPU/sub.mir    Generate or regenerate the checks of two tests
+  update-llc-checks --check --changed=origin/main   Name the stale tests of a branch
+  update-llc-checks --fix-prefixes X86/add.ll       Add prefixes for RUN lines that now differ
+  update-llc-checks --since HEAD~ --html out.html   Review a committed regeneration";
 
+const LAYOUT: &str =
+    "{about-with-newline}\n{before-help}{usage-heading} {usage}\n\n{all-args}{after-help}";
+
+const EXIT_CODES: &str = "\
 Exit codes:
   0  All is well
   1  A test is stale (--check, --diff), or fails FileCheck although updated
@@ -35,7 +38,9 @@ Exit codes:
 #[command(
     name = NAME,
     version,
-    after_help = EXAMPLES,
+    before_help = COMMON_TASKS,
+    after_help = EXIT_CODES,
+    help_template = LAYOUT,
     disable_version_flag = true,
     infer_long_args = true,
     args_override_self = true,
@@ -145,6 +150,9 @@ pub struct Prefixes {
         requires = "merge_prefixes"
     )]
     pub max_new_prefixes: usize,
+    /// Rename a prefix on the RUN lines and in all its checks; can be repeated
+    #[arg(long, value_name = "OLD=NEW", conflicts_with_all = ["mend", "failing", "merge_driver"])]
+    pub rename_prefix: Vec<Rename>,
     /// Turn a hand-written test into a generated one
     #[arg(long, conflicts_with = "function")]
     pub convert: bool,
@@ -193,7 +201,7 @@ pub struct Running {
 }
 
 /// The flags that judge, write or shape checks, which `--against` does not look at.
-const NOT_WITH_AGAINST: [&str; 19] = [
+const NOT_WITH_AGAINST: [&str; 20] = [
     "since",
     "check",
     "diff",
@@ -203,6 +211,7 @@ const NOT_WITH_AGAINST: [&str; 19] = [
     "allow_lost_checks",
     "delegate",
     "fix_prefixes",
+    "rename_prefix",
     "merge_prefixes",
     "convert",
     "filter",
@@ -241,7 +250,7 @@ pub struct Output {
     /// Print only stale tests, warnings and errors
     #[arg(short, long, overrides_with = "verbose")]
     pub quiet: bool,
-    /// Also print the commands, and all of the summary
+    /// Also print the commands, the warnings about unchanged tests, and all of the summary
     #[arg(short, long)]
     pub verbose: bool,
     /// When to use colour; `auto` honours NO_COLOR

@@ -1,6 +1,7 @@
 //! Turns raw flags into the values that the rest of the program works with.
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, CommandFactory};
@@ -71,6 +72,54 @@ impl Flags {
         })
     }
 
+    /// The shell words that choose the same tests again. `None` if there are none, as for a pipe.
+    pub fn selection_words(&self) -> Option<String> {
+        let choosing = &self.choosing;
+        let reports = choosing.lit_failed.as_deref().unwrap_or_default();
+        let lists = self
+            .paths
+            .iter()
+            .filter_map(|path| path.to_str()?.strip_prefix('@'));
+        let mut sources = lists
+            .map(Path::new)
+            .chain(reports.iter().map(PathBuf::as_path));
+        if sources.any(|path| !path.is_file() || path.starts_with("/dev")) {
+            return None;
+        }
+        let option = |name: &str, value: &OsStr| format!("--{name}={}", pasteable(value));
+        let mut words = Vec::new();
+        match self.selection()?.git {
+            Some(git::Changes::Staged) => words.push("--staged".to_owned()),
+            Some(git::Changes::Since(revision)) => words.push(option("changed", revision.as_ref())),
+            None => {}
+        }
+        words.extend(
+            reports
+                .iter()
+                .map(|report| option("lit-failed", report.as_ref())),
+        );
+        words.extend(
+            choosing
+                .test_root
+                .iter()
+                .map(|root| option("test-root", root.as_ref())),
+        );
+        words.extend(choosing.update_only.then(|| "--update-only".to_owned()));
+        // Shards go by the tests' sizes, which an update of another shard may have changed.
+        if choosing.shard.is_some() {
+            return None;
+        }
+        if self
+            .paths
+            .iter()
+            .any(|path| path.to_string_lossy().starts_with('-'))
+        {
+            words.push("--".to_owned());
+        }
+        words.extend(self.paths.iter().map(|path| pasteable(path.as_ref())));
+        Some(words.join(" "))
+    }
+
     pub fn shows_summary(&self) -> bool {
         let reviews = self.output.since.is_some() || self.output.against.is_some();
         self.output.summary || (reviews && self.output.html.is_none())
@@ -102,8 +151,10 @@ impl Flags {
             release: self.action.llvm_release.map(Release),
             prefixes: prefixes::Request {
                 fixes: prefixes.fix_prefixes || prefixes.convert,
+                drops_unused: prefixes.convert,
                 most_merged: prefixes.merge_prefixes.then_some(prefixes.max_new_prefixes),
             },
+            renames: prefixes.rename_prefix.clone(),
             judges: self.action.mend || self.action.failing,
             mends: self.action.mend,
             update_only: self.choosing.update_only,

@@ -143,8 +143,11 @@ impl<'a> Views<'a> {
         }
         let overview = Overview::of(std::mem::take(&mut self.kept), deleted);
         finish_output(self.write_closing(&overview))?;
-        self.messages
-            .finish(self.mend_command, self.flags.reads_index());
+        self.messages.finish(
+            self.mend_command,
+            self.flags.selection_words().as_deref(),
+            self.flags.reads_index(),
+        );
         if let Some((page, path)) = self.page.zip(self.flags.output.html.as_ref()) {
             page.save(&overview)?;
             if !self.flags.output.quiet {
@@ -212,6 +215,8 @@ pub fn run(
         jobs = pool.install(|| shard.take(jobs));
     }
     let mut views = Views::new(flags, mend_command)?;
+    views.messages.counts_old_warnings =
+        jobs.len() > 1 && !flags.output.verbose && flags.mode() != Mode::Review;
     let processor = flags.processor(session, since);
     let progress = progress_bar(flags.output.quiet);
     batch::run(&processor, &pool, &jobs, &progress, |outcome| {

@@ -20,19 +20,23 @@ pub enum Fate {
     Covered,
     /// It must stand before one of these lines of the test.
     Kept(RangeInclusive<LineId>),
-    Lost(&'static str),
+    /// It is about a body, whose block does not say the same. It goes with a warning.
+    Dropped(&'static str),
+    /// No block covers it, and it has no place where it would still match.
+    Homeless(&'static str),
 }
 
 impl Fate {
     /// The fate of a check that two runs read.
     pub fn and(self, other: Fate) -> Fate {
         match (self, other) {
-            (Fate::Lost(reason), _) | (_, Fate::Lost(reason)) => Fate::Lost(reason),
+            (Fate::Homeless(reason), _) | (_, Fate::Homeless(reason)) => Fate::Homeless(reason),
+            (Fate::Dropped(reason), _) | (_, Fate::Dropped(reason)) => Fate::Dropped(reason),
             (Fate::Covered, Fate::Covered) => Fate::Covered,
             (Fate::Kept(a), Fate::Kept(b)) if a.start() <= b.end() && b.start() <= a.end() => {
                 Fate::Kept(*a.start().max(b.start())..=*a.end().min(b.end()))
             }
-            _ => Fate::Lost("no one place suits all its RUN lines"),
+            _ => Fate::Homeless("its RUN lines would need it in different places"),
         }
     }
 }
@@ -97,6 +101,14 @@ impl<'a> Landmarks<'a> {
         })
     }
 
+    pub fn is_in_body(&self, offset: usize) -> bool {
+        let begun = self
+            .functions
+            .partition_point(|function| function.emitted.place.label <= offset);
+        let last = self.functions[..begun].last();
+        last.is_some_and(|function| function.emitted.place.body.contains(&offset))
+    }
+
     /// The fate of a check that applies to this span of the output.
     pub fn fate(&self, span: &Range<usize>, check: &CheckLine) -> Fate {
         let has_begun = |function: &Landmark| function.emitted.place.label <= span.start;
@@ -109,12 +121,12 @@ impl<'a> Landmarks<'a> {
         let reaches_next = after.is_some_and(|next| span.end > next.emitted.place.label);
 
         if check.directive == Directive::Not && (is_inside || reaches_next) {
-            return Fate::Lost(
-                "it forbids text in a function, which only the present block rules out",
+            return Fate::Dropped(
+                "a block cannot forbid text, so a later update could let this in",
             );
         }
         if self.filtered_out.contains(&span.start) {
-            return Fate::Lost("a filter leaves its line out");
+            return Fate::Dropped("a filter leaves its line out");
         }
         if place.is_some_and(|place| span.start == place.label || place.body.contains(&span.start))
         {
@@ -124,7 +136,9 @@ impl<'a> Landmarks<'a> {
             return Fate::Covered;
         }
         if is_inside {
-            return Fate::Lost("it matches between a function's label and its body");
+            return Fate::Homeless(
+                "it matches between a function's label and its first instruction",
+            );
         }
         if after.is_some_and(|next| next.is_named_by(check, span)) {
             return Fate::Covered;
@@ -132,7 +146,7 @@ impl<'a> Landmarks<'a> {
         let first = before.map_or(self.check_lines.start, |function| function.lines.end);
         let last = after.map_or(self.check_lines.end, |function| function.lines.start);
         if first > last {
-            return Fate::Lost("llc prints the functions in another order");
+            return Fate::Homeless("llc prints the functions in another order");
         }
         Fate::Kept(first..=last)
     }

@@ -19,6 +19,15 @@ pub struct Match {
 /// By the check's line. A check that fails has none.
 pub type Matches = BTreeMap<LineId, Match>;
 
+/// The lines of the checks that FileCheck reports an error at.
+pub fn failing_lines(trace: &[u8]) -> impl Iterator<Item = LineId> {
+    let error = regex::bytes::regex!(r"(?m)^(?:[0-9]+\.)?checks:([0-9]+):[0-9]+: error: ");
+    let numbers = error
+        .captures_iter(trace)
+        .filter_map(|found| found[1].to_str().ok()?.parse().ok());
+    numbers.map(LineId::from_number)
+}
+
 /// In the trace, a remark on a check is followed by notes on the output that it matched.
 pub fn read(trace: &[u8], output: &str) -> Matches {
     let output_lines = line::split(output);

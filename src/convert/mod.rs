@@ -4,11 +4,14 @@
 mod fate;
 mod matches;
 mod moving;
+mod stale;
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use index_vec::IndexVec;
+use indexmap::IndexMap;
 use regex::regex;
 
 use crate::plan::file_check::FileCheck;
@@ -22,11 +25,20 @@ use crate::testfile::edit::Edit;
 use crate::testfile::note;
 use fate::{Fate, Landmarks};
 use matches::Matches;
+pub use matches::failing_lines;
+use stale::Openers;
 
-const APPENDING_KEEPS_NONE: Fate = Fate::Lost("--include-generated-funcs keeps no other checks");
+const APPENDING_KEEPS_NONE: Fate =
+    Fate::Homeless("--include-generated-funcs keeps no other checks");
+const OUT_OF_DATE: &str = "it, or a check before it, does not match llc's output";
+
+/// For each run, what its `FileCheck -v` printed.
+pub type Traces = IndexVec<RunId, Vec<u8>>;
 
 /// A hand-written check, and what the runs that read it have found.
 struct Finding<'a> {
+    /// Its line, as repaired.
+    text: &'a str,
     check: CheckLine<'a>,
     fate: Option<Fate>,
     /// For each such run, the check before it.
@@ -43,6 +55,14 @@ pub struct Conversion<'a> {
 pub struct Converted {
     pub edit: Edit,
     pub warnings: Vec<Diagnostic>,
+}
+
+/// The checks that do not match.
+#[derive(Default)]
+pub struct Unmatched {
+    /// Those that blocks replace.
+    pub about_code: HashSet<LineId>,
+    pub others: HashSet<LineId>,
 }
 
 fn variables_defined(pattern: &str) -> impl Iterator<Item = &str> {
@@ -83,13 +103,8 @@ impl Finding<'_> {
 
     /// The check, from its prefix on, as it must read without the dropped ones. `None` if it
     /// needs them.
-    fn standalone(
-        &self,
-        text: &str,
-        kept: &HashSet<LineId>,
-        orphans: &HashSet<&str>,
-    ) -> Option<String> {
-        let check = self.check;
+    fn standalone(&self, kept: &HashSet<LineId>, orphans: &HashSet<&str>) -> Option<String> {
+        let Finding { text, check, .. } = *self;
         let head = &text[check.column..text.len() - check.pattern.len()];
         let is_kept = |previous: &Option<LineId>| previous.is_some_and(|line| kept.contains(&line));
         let head = match check.directive {
@@ -123,26 +138,46 @@ fn forbidden_span(line: LineId, matches: &Matches, test: &Test, output: &str) ->
             .max(start)
 }
 
-fn describe_lost(test: &Test, lost: &[(LineId, &str)]) -> Option<Diagnostic> {
-    let &(first, _) = lost.first()?;
-    let quote = |&(line, reason): &(LineId, &str)| {
-        format!(
-            "line {}: {} ({reason})",
+/// Checks, each with the reason why it cannot stay.
+type Reasons = Vec<(LineId, &'static str)>;
+
+/// Gives each reason once, above its checks.
+fn quoted(test: &Test, message: Diagnostic, checks: &Reasons) -> Option<Diagnostic> {
+    let mut by_reason: IndexMap<&str, Vec<String>> = IndexMap::new();
+    for &(line, reason) in checks {
+        let quote = format!(
+            "  line {}: {}",
             line.number(),
             test.source.text(line).trim()
-        )
-    };
-    let message = format!(
-        "the new blocks do not cover {}",
-        count(lost.len(), "dropped check")
-    );
-    let help = "to keep such checks, give them a prefix and a RUN line of their own";
+        );
+        by_reason
+            .entry(reason)
+            .or_insert_with(|| vec![format!("{reason}:")])
+            .push(quote);
+    }
     Some(
-        Diagnostic::warning(message)
-            .at(first)
-            .details(lost.iter().map(quote))
-            .help(help),
+        message
+            .at(checks.first()?.0)
+            .details(by_reason.into_values().flatten()),
     )
+}
+
+fn describe_dropped(test: &Test, dropped: &Reasons) -> Option<Diagnostic> {
+    let checks = count(dropped.len(), "check");
+    let message = Diagnostic::warning(format!(
+        "the conversion drops {checks} that no block repeats"
+    ))
+    .help("make sure that the new blocks show what the test is for");
+    quoted(test, message, dropped)
+}
+
+fn describe_homeless(test: &Test, homeless: &Reasons) -> Option<Diagnostic> {
+    let checks = count(homeless.len(), "check");
+    let message = Diagnostic::error(format!(
+        "the conversion would lose {checks} that no block covers"
+    ))
+    .help("leave the test hand-written, or pass --allow-lost-checks to convert it without them");
+    quoted(test, message, homeless)
 }
 
 impl<'a> Conversion<'a> {
@@ -175,6 +210,7 @@ impl<'a> Conversion<'a> {
             }
             moving::ensure_removable(test, line, &check)?;
             let finding = Finding {
+                text: test.source.text(line),
                 check,
                 fate: None,
                 predecessors: Vec::new(),
@@ -183,6 +219,81 @@ impl<'a> Conversion<'a> {
             findings.insert(line, finding);
         }
         Ok((!findings.is_empty()).then_some(Conversion { test, findings }))
+    }
+
+    /// Refuses a test that has found what it forbids, since the blocks would accept that.
+    pub fn ensure_nothing_forbidden(&self, traces: &Traces) -> Result<()> {
+        for line in traces
+            .iter()
+            .flat_map(|trace| matches::failing_lines(trace))
+        {
+            let finding = self.findings.get(&line);
+            if let Some(finding) = finding.filter(|it| it.check.directive == Directive::Not) {
+                return Err(
+                    Diagnostic::error("llc's output has what this check forbids")
+                        .at(line)
+                        .details([finding.text.trim()])
+                        .help("look for a regression; if the output is right, delete the check"),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// The checks that some run finds no match for, less those that are set `aside`.
+    pub fn unmatched(
+        &self,
+        table: &Table,
+        traces: &Traces,
+        aside: &HashSet<LineId>,
+    ) -> Result<Unmatched> {
+        let filters = Filters::compile(&self.test.options.filters)?;
+        let mut unmatched = Unmatched::default();
+        for (run, trace) in traces.iter_enumerated() {
+            let landmarks = Landmarks::of(self.test, table, run, &filters)?;
+            let matches = matches::read(trace, landmarks.output);
+            let openers = LazyCell::new(|| Openers::of(&landmarks));
+            for (&line, Finding { check, .. }) in &self.findings {
+                let has_to_match = check.directive != Directive::Not
+                    && !aside.contains(&line)
+                    && reads(&self.test.plan.runs[run].file_check, line, check);
+                if !has_to_match || matches.contains_key(&line) {
+                    continue;
+                }
+                if openers.is_about_code(check) {
+                    unmatched.about_code.insert(line);
+                } else {
+                    unmatched.others.insert(line);
+                }
+            }
+        }
+        unmatched
+            .about_code
+            .retain(|line| !unmatched.others.contains(line));
+        Ok(unmatched)
+    }
+
+    /// The test with the same line numbers, but without these checks and the `-NOT`s, whose
+    /// reach would grow without them.
+    pub fn text_without(&self, aside: &HashSet<LineId>) -> Vec<u8> {
+        let source = &self.test.source;
+        let mut edit = Edit::new(source);
+        for (&line, Finding { check, .. }) in &self.findings {
+            if aside.contains(&line) || check.directive == Directive::Not {
+                let before = &source.raw(line)[..source.raw_offset(line, check.column)];
+                edit.replace(line, before.to_vec());
+            }
+        }
+        edit.apply(source)
+    }
+
+    /// Has a check read as it does in this repaired line.
+    pub fn amend(&mut self, line: LineId, text: &'a str) {
+        if let Some(finding) = self.findings.get_mut(&line)
+            && let Some(check) = CheckLine::find(text, |word| word == finding.check.prefix)
+        {
+            (finding.text, finding.check) = (text, check);
+        }
     }
 
     /// Adds what one run's FileCheck found.
@@ -203,10 +314,9 @@ impl<'a> Conversion<'a> {
                 finding.values.extend(found.values.iter().cloned());
                 landmarks.fate(&found.span, &check)
             } else {
-                Fate::Lost("it, or a check before it, does not match llc's output")
+                Fate::Dropped(OUT_OF_DATE)
             };
-            let needs_own_line = check.directive == Directive::Not || matches!(fate, Fate::Kept(_));
-            if test.appends_blocks() && needs_own_line {
+            if test.appends_blocks() && matches!(fate, Fate::Kept(_)) {
                 fate = APPENDING_KEEPS_NONE;
             }
             finding.fate = Some(match finding.fate.take() {
@@ -218,18 +328,18 @@ impl<'a> Conversion<'a> {
     }
 
     /// Keeps or drops each check, in order, since a kept one may depend on those before it.
-    fn carry_out(&self) -> Converted {
+    fn carry_out(&self, allows_loss: bool) -> Result<Converted> {
         let test = self.test;
         let mut edit = Edit::new(&test.source);
         let mut kept = HashSet::new();
         let mut orphans = HashSet::new();
-        let mut lost = Vec::new();
+        let mut dropped = Reasons::new();
+        let mut homeless = Reasons::new();
         for (&line, finding) in &self.findings {
             let check = &finding.check;
             match finding.fate.as_ref().unwrap_or(&Fate::Covered) {
                 Fate::Kept(room) => {
-                    if let Some(text) = finding.standalone(test.source.text(line), &kept, &orphans)
-                    {
+                    if let Some(text) = finding.standalone(&kept, &orphans) {
                         let place = moving::place_in(test, line, room);
                         moving::keep(test, line, check, &text, place, &mut edit);
                         kept.insert(line);
@@ -238,28 +348,41 @@ impl<'a> Conversion<'a> {
                         }
                         continue;
                     }
-                    lost.push((line, "it depends on a dropped check"));
+                    homeless.push((
+                        line,
+                        "it needs a variable or a position from a check that a block replaces",
+                    ));
                 }
-                Fate::Lost(reason) => lost.push((line, reason)),
+                Fate::Dropped(reason) => dropped.push((line, reason)),
+                Fate::Homeless(reason) => homeless.push((line, reason)),
                 Fate::Covered => {}
             }
             orphans.extend(variables_defined(check.pattern));
             moving::cut(test, line, check, &mut edit);
         }
         moving::close_holes(test, &mut edit);
-        Converted {
-            edit,
-            warnings: Vec::from_iter(describe_lost(test, &lost)),
+        if !allows_loss && let Some(error) = describe_homeless(test, &homeless) {
+            return Err(error);
         }
+        dropped.append(&mut homeless);
+        Ok(Converted {
+            edit,
+            warnings: Vec::from_iter(describe_dropped(test, &dropped)),
+        })
     }
 
-    /// `traces` has what each run's `FileCheck -v` printed for the old text.
-    pub fn finish(mut self, table: &Table, traces: &IndexVec<RunId, Vec<u8>>) -> Result<Converted> {
+    /// The edit, given where each check matches. One that matches nowhere is dropped.
+    pub fn finish(
+        mut self,
+        table: &Table,
+        traces: &Traces,
+        allows_loss: bool,
+    ) -> Result<Converted> {
         let filters = Filters::compile(&self.test.options.filters)?;
         for (run, trace) in traces.iter_enumerated() {
             let landmarks = Landmarks::of(self.test, table, run, &filters)?;
             self.record(run, &landmarks, &matches::read(trace, landmarks.output));
         }
-        Ok(self.carry_out())
+        self.carry_out(allows_loss)
     }
 }

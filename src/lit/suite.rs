@@ -140,7 +140,9 @@ impl Rule {
             copied_to = found.end();
             if replaced.len() > limits::RUN_LINE_BYTES {
                 let limit = limits::RUN_LINE_BYTES / limits::MIB;
-                return Err(self.failure(&format!("the line passes the limit of {limit} MiB")));
+                return Err(
+                    self.failure(&format!("the line is longer than the limit of {limit} MiB"))
+                );
             }
         }
         Ok(replaced + &text[copied_to..])

@@ -113,7 +113,8 @@ impl Doubts<'_> {
             if let (Action::Remove, Action::Insert(lines)) = (&pair[0].action, &pair[1].action)
                 && pair[0].entry + 1 == pair[1].entry
             {
-                let message = "this check's line is gone, and one unlike it stands in its place";
+                let message =
+                    "the line that this check matched has been replaced by a very different one";
                 let objection = self.object(Reason::DisguisedRewrite, pair[0].entry, message);
                 return Err(objection.near(lines.first().cloned()));
             }

@@ -42,7 +42,7 @@ fn cut(listing: &Listing, output: &Output) -> Result<Vec<Section>, Objection> {
 fn objection_to(dead_end: &DeadEnd, matcher: &Matcher) -> Objection {
     let entry = &matcher.listing.entries[dead_end.entry];
     if matcher.budget.is_spent() {
-        let message = "the search for a repair reached its limit of work at this check";
+        let message = "the search for a repair reached its limit at this check";
         return Objection::new(Reason::TooLarge, entry.line, message);
     }
     if let Some(problem) = &*matcher.problem.borrow() {

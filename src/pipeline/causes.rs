@@ -142,9 +142,9 @@ pub fn of_refusal(refusal: Refusal) -> Leftover {
         Reason::LabelMissing => (Cause::NoRepair, "a -LABEL is not in the output"),
         Reason::DisguisedRewrite => (
             Cause::NoRepair,
-            "one line is gone, and another in its place",
+            "a checked line was replaced by a different one",
         ),
-        Reason::TooLarge => (Cause::NoRepair, "the search for a repair passes its limit"),
+        Reason::TooLarge => (Cause::NoRepair, "the search for a repair took too long"),
         Reason::Unreadable => (Cause::NoRepair, "a check cannot be read"),
         Reason::AllChecksMatch => (Cause::Other, "FileCheck fails although each check matches"),
     };

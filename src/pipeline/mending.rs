@@ -132,7 +132,7 @@ impl<'a> Mender<'a> {
             let settings = Settings {
                 prefixes: prefixes::Request {
                     fixes,
-                    most_merged: None,
+                    ..prefixes::Request::default()
                 },
                 // The judge runs every RUN line anyway.
                 verifies: false,

@@ -2,6 +2,7 @@
 
 mod against;
 mod causes;
+mod conversion;
 mod delegate;
 mod freshness;
 mod gated;
@@ -14,6 +15,7 @@ mod outputs;
 pub mod proposal;
 mod regenerate;
 mod remarks;
+mod renaming;
 pub mod settings;
 mod slips;
 pub mod verdict;
@@ -119,7 +121,7 @@ impl Session {
                 Err(Stop::skip("its first line says not to autogenerate it"))
             }
             Ownership::New if needs_note || settings.update_only => {
-                Err(Stop::skip("it is hand-written: it has no note"))
+                Err(Stop::skip("it has no note, so it counts as hand-written"))
             }
             Ownership::Foreign(script) if settings.delegate => Ok(Updater::Script(script)),
             Ownership::Foreign(script) if needs_note || !settings.force_update => Err(Stop::skip(
@@ -143,6 +145,8 @@ impl Session {
             against::run(self, old, site, text)
         } else if self.settings.judges {
             mending::run(self, site, text, updater)
+        } else if !self.settings.renames.is_empty() {
+            renaming::run(self, site, text, updater)
         } else {
             self.update(site, text, updater)
         };

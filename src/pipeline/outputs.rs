@@ -83,7 +83,7 @@ pub fn lacks_target(failure: &Diagnostic) -> bool {
 fn stop_for(error: Diagnostic, update: &Update, run: &ManagedRun) -> Stop {
     let error = update.test.script.with_unknown_substitutions(error);
     if let Some(condition) = update.session.ruled_out_by(update.site, update.test) {
-        let reason = format!("`{condition}` rules this llc out, and {}", error.message);
+        let reason = format!("`{condition}` excludes this llc, and {}", error.message);
         let line = error.line.map_or(run.line(), LineId::from_number);
         return Stop::Skipped(Diagnostic::note(reason).at(line));
     }

@@ -1,26 +1,26 @@
 //! The middle of the pipeline: parse, run, scrub, rewrite, verify.
 
-use rayon::prelude::*;
-
 use super::freshness::Freshness;
 use super::inspect::inspect;
 use super::outputs::{self, Printed};
 use super::proposal::{Attempt, Circumstances, Proposal, Stop, Verification};
 use super::settings::Settings;
-use super::{Session, Site, Text, gated, slips, verification};
-use crate::convert::{Conversion, Converted};
+use super::verdict::Judgement;
+use super::{Session, Site, Text, conversion, gated, slips, verification};
+
 use crate::driver::cache::Input;
 use crate::driver::execute::Executor;
 use crate::driver::shared::Shared;
-use crate::driver::verify::Checker;
+
 use crate::plan::conflicts::{self, Disputed};
-use crate::plan::planner::ManagedRun;
+
 use crate::plan::test::{Requested, Test};
 use crate::rewriter::losses::LossPolicy;
-use crate::rewriter::table::{Output, Table};
+use crate::rewriter::table::Table;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::target::release::Release;
-use crate::testfile::edit::Edit;
+use crate::testfile::note;
+use crate::testfile::source::Source;
 use crate::{prefixes, review, rewriter};
 
 /// One test on its way to fresh checks.
@@ -35,8 +35,33 @@ pub struct Update<'a> {
     disputed: Option<&'a [Disputed]>,
 }
 
-/// Regenerates a test, which may hold conflict markers. Messages have the given text's lines.
+/// Regenerates a test. Messages have the given text's lines.
 pub fn run(session: &Session, settings: &Settings, site: &Site, text: Text) -> Attempt {
+    let attempt = run_with_markers(session, settings, site, text);
+    let has_unused_list = |bytes: &[u8]| {
+        Source::parse(&site.path, bytes).is_ok_and(|source| !note::unused_lists(&source).is_empty())
+    };
+    let converted = attempt
+        .result
+        .as_ref()
+        .ok()
+        .filter(|_| settings.requested.converts);
+    if converted.is_none_or(|new| !has_unused_list(&new.bytes) || new.bytes == text.bytes) {
+        return attempt;
+    }
+    // LLVM's script calls a prefix unused even if it has kept checks, unless the note says not to.
+    let mut settings = settings.clone();
+    settings.requested.options.no_unused_list = true;
+    let without_list = run_with_markers(session, &settings, site, text);
+    if without_list.result.is_ok() {
+        without_list
+    } else {
+        attempt
+    }
+}
+
+/// The test may hold conflict markers.
+fn run_with_markers(session: &Session, settings: &Settings, site: &Site, text: Text) -> Attempt {
     let resolved = match conflicts::resolve(text.bytes) {
         Ok(Some(resolved)) => resolved,
         Ok(None) => return run_resolved(session, settings, site, text, None),
@@ -128,6 +153,13 @@ fn parse_and_inspect<'a>(
         ..settings.requested.clone()
     };
     let test = session.parse(site, text.bytes, &requested)?;
+    let has_nothing_to_convert =
+        test.outline.functions.is_empty() && !test.options.include_generated_funcs;
+    if requested.converts && has_nothing_to_convert && !test.ownership.is_ours() {
+        return Err(Stop::skip(
+            "it has no function, so there is nothing to generate",
+        ));
+    }
     let warnings = inspect(&test, &session.toolchain(site), settings.is_alone, disputed)?;
     slips::ensure_none(&test)?;
     Ok((test, warnings))
@@ -152,7 +184,13 @@ impl Update<'_> {
             .and_then(|printed| Ok(self.recall_or_propose(printed)?));
         let result = match proposed {
             Ok(proposal) => {
-                let warnings = [warnings, execution.messages, proposal.warnings].concat();
+                // What llc says may be new, unlike what follows from the test's text.
+                let said = execution
+                    .messages
+                    .into_iter()
+                    .map(Diagnostic::news)
+                    .collect();
+                let warnings = [warnings, said, proposal.warnings].concat();
                 Ok(Proposal {
                     warnings,
                     ..proposal
@@ -220,7 +258,7 @@ impl Update<'_> {
     /// Converts, revises the prefixes and writes the blocks, as far as each is asked for.
     fn rewrite(&self, table: &Table) -> Result<Proposal> {
         let settings = self.settings();
-        let converted = self.convert(table)?;
+        let (converted, repairs) = conversion::run(self, table)?;
         let revised = prefixes::revise(&settings.prefixes, self.test, table, converted.edit);
         let terms = rewriter::Terms {
             release: self.release(),
@@ -236,35 +274,11 @@ impl Update<'_> {
             bytes: rewritten.bytes,
             warnings: [converted.warnings, revised.warnings, rewritten.warnings].concat(),
             lines_saved: revised.lines_saved,
+            judgement: Judgement {
+                repairs,
+                ..Judgement::default()
+            },
             ..Proposal::default()
         })
-    }
-
-    /// `--convert`: asks the real FileCheck where each hand-written check matches.
-    fn convert(&self, table: &Table) -> Result<Converted> {
-        let test = self.test;
-        let conversion = if self.settings().requested.converts {
-            Conversion::of(test)?
-        } else {
-            None
-        };
-        let Some(conversion) = conversion else {
-            return Ok(Converted {
-                edit: Edit::new(&test.source),
-                warnings: Vec::new(),
-            });
-        };
-        let Some(checker) = Checker::new(&self.executor, self.text.bytes)? else {
-            let error = Diagnostic::error("--convert cannot find FileCheck");
-            return Err(error.help("build FileCheck beside llc"));
-        };
-        let trace = |(run, output): (&ManagedRun, &&Output)| {
-            Ok(checker
-                .run(&run.file_check, output.text.as_bytes(), &["-v"])?
-                .stderr)
-        };
-        let runs = test.plan.runs.raw.par_iter().zip(&table.outputs.raw);
-        let traces: Vec<Vec<u8>> = runs.map(trace).collect::<Result<_>>()?;
-        conversion.finish(table, &traces.into())
     }
 }

@@ -14,7 +14,7 @@ const MOST_SHOWN_LINES: usize = 20;
 fn ignored_request(remark: &Remark, text: &str) -> Diagnostic {
     Diagnostic::warning(format!("{} says: {text}", remark.program))
         .at(remark.line)
-        .help("the code is compiled without it; correct the name, which this llc may spell anew")
+        .help("the code is compiled without it; correct the name, which may have changed")
 }
 
 fn other_lines(remark: &Remark, mut lines: Vec<String>) -> Diagnostic {

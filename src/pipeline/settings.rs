@@ -1,7 +1,7 @@
 //! What the command line asks of the pipeline, validated once.
 
 use crate::plan::test::Requested;
-use crate::prefixes;
+use crate::prefixes::{self, rename::Rename};
 use crate::review::Detail;
 use crate::target::release::Release;
 
@@ -11,6 +11,7 @@ pub struct Settings {
     /// `--llvm-release`, which overrules what llc reports.
     pub release: Option<Release>,
     pub prefixes: prefixes::Request,
+    pub renames: Vec<Rename>,
     /// Whether a test that passes is left alone, as by `--failing` and `--mend`.
     pub judges: bool,
     pub mends: bool,

@@ -241,7 +241,10 @@ fn weigh(trial: &Trial, complaint: Diagnostic) -> Result<Verification> {
     }
     if !trial.update.test.ownership.is_ours() && trial.old_text_passes()? {
         let help = "--convert replaces its hand-written checks with generated ones";
-        return Err(refusal("the test passes as it is, and is left so", help));
+        return Err(refusal(
+            "the old checks pass, so the file is left as it was",
+            help,
+        ));
     }
     if keeps_hand_written_checks(trial.new) {
         let help = "--mend also repairs the hand-written checks outside the functions";

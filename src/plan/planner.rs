@@ -130,6 +130,7 @@ impl Planner<'_> {
             if !replaces_any_check
                 && let Some(line) = self.first_hand_written(file_check, &hand_written)
             {
+                let line = self.line_to_blame(line);
                 plan.hand_written_at.get_or_insert(line);
                 plan.warnings.extend(self.frozen_blocks(file_check, line));
                 plan.others.push(file_check.clone());
@@ -193,6 +194,28 @@ impl Planner<'_> {
         lines
             .filter_map(|lines| lines.iter().copied().find(is_at_risk))
             .min()
+    }
+
+    /// One added line makes its whole block hand-written. A message should point at that line.
+    fn line_to_blame(&self, line: LineId) -> LineId {
+        let Some(block) = self.blocks.iter().find(|block| block.lines.contains(line)) else {
+            return line;
+        };
+        let body = block.lines.without_first();
+        let checks: Vec<CheckLine> = body
+            .iter()
+            .filter_map(|line| self.wiring.source.check(line))
+            .collect();
+        let counts: Vec<usize> = (1..=checks.len()).collect();
+        let is_generated = |&count: &usize| {
+            block
+                .style
+                .has_generated_layout(&checks[..count], self.options)
+        };
+        match counts.partition_point(is_generated) {
+            generated if generated > 0 && generated < checks.len() => body.start + generated,
+            _ => line,
+        }
     }
 
     fn has_blocks(&self, file_check: &FileCheck) -> bool {

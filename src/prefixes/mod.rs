@@ -1,16 +1,17 @@
-//! `--fix-prefixes` and `--merge-prefixes`: the only code that edits RUN lines.
+//! `--fix-prefixes`, `--merge-prefixes` and `--rename-prefix`: the only code that edits RUN lines.
 //!
 //! `scheme` states the problem in numbers, `repair` and `share` solve it, `names` names the new
-//! prefixes, and `run_line` writes them.
+//! prefixes, and `run_line` writes them. `rename` works on the text alone.
 
 mod names;
+pub mod rename;
 mod repair;
 mod run_line;
 mod scheme;
 mod share;
 mod terms;
-mod vocabulary;
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use index_vec::IndexVec;
@@ -18,16 +19,19 @@ use index_vec::IndexVec;
 use crate::plan::test::Test;
 use crate::rewriter::merge::{self, NamedLists};
 use crate::rewriter::table::Table;
-use crate::support::diagnostic::Diagnostic;
+use crate::support::diagnostic::{Diagnostic, comma_list, count};
 use crate::support::ids::RunId;
 use crate::testfile::check_line::CheckLine;
 use crate::testfile::edit::Edit;
+use names::Namer;
 use run_line::PrefixOptions;
-use scheme::{Problem, Scheme};
+use scheme::{Problem, Runs, Scheme};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Request {
     pub fixes: bool,
+    /// For `--convert`: whether prefixes that get no check come off the RUN lines.
+    pub drops_unused: bool,
     /// For `--merge-prefixes`: how many prefixes it may add.
     pub most_merged: Option<usize>,
 }
@@ -66,17 +70,26 @@ fn pinned<'a>(test: &'a Test, edit: &Edit) -> HashSet<&'a str> {
     pinned
 }
 
-fn solve(request: &Request, problem: &Problem, old: &Scheme) -> Scheme {
+fn solve(
+    request: &Request,
+    problem: &Problem,
+    old: &Scheme,
+    has_name: &dyn Fn(&Runs) -> bool,
+) -> Scheme {
     let repaired = repair::repair(problem, old.clone());
     let Some(most) = request.most_merged else {
-        return repaired;
+        return if request.drops_unused {
+            share::drop_unused(problem, repaired)
+        } else {
+            repaired
+        };
     };
     let spent = if request.fixes {
         0
     } else {
         problem.new_prefixes(&repaired)
     };
-    share::share(problem, repaired, most.saturating_sub(spent))
+    share::share(problem, repaired, most.saturating_sub(spent), has_name)
 }
 
 /// Names the RUN lines that would get other prefixes, if only they could be edited.
@@ -85,6 +98,7 @@ fn hindered_lines(
     test: &Test,
     problem: &Problem,
     old: &Scheme,
+    has_name: &dyn Fn(&Runs) -> bool,
 ) -> Vec<Diagnostic> {
     if problem.is_editable.iter().all(|&is_editable| is_editable) {
         return Vec::new();
@@ -97,6 +111,7 @@ fn hindered_lines(
             ..problem.clone()
         },
         old,
+        has_name,
     );
     let mut warnings = Vec::new();
     for (id, run) in test.plan.runs.iter_enumerated() {
@@ -107,6 +122,22 @@ fn hindered_lines(
         }
     }
     warnings
+}
+
+/// Says how to choose a better name for the new prefixes whose names say nothing.
+fn describe_neutral(test: &Test, neutral: &[(String, RunId)]) -> Option<Diagnostic> {
+    let (first, run) = neutral.first()?;
+    let names = comma_list(neutral.iter().map(|(name, _)| name));
+    let message = format!(
+        "found no telling name for {}: {names}",
+        count(neutral.len(), "new prefix")
+    );
+    let help = format!("to choose one, pass --rename-prefix {first}=NAME");
+    Some(
+        Diagnostic::note(message)
+            .at(test.plan.runs[*run].line())
+            .help(help),
+    )
 }
 
 /// Each run's prefixes after the request. `edit` holds the changes that are already decided.
@@ -123,21 +154,30 @@ pub fn revise(request: &Request, test: &Test, table: &Table, mut edit: Edit) -> 
     }
     let options: IndexVec<RunId, Option<PrefixOptions>> = runs
         .iter()
-        .map(|run| PrefixOptions::of(test, run))
+        .map(|run| PrefixOptions::of(test, &run.file_check))
         .collect();
     let (numbered, old_names) = merge::number(&old_lists);
     let old = Scheme { lists: numbered };
     let is_editable = options.iter().map(Option::is_some).collect();
     let problem = Problem::of(test, table, &old_names, &pinned(test, &edit), is_editable);
-    let new = solve(request, &problem, &old);
+    let namer = LazyCell::new(|| Namer::new(test, table));
+    let has_name = |runs: &Runs| namer.has_telling_name(runs);
+    let new = solve(request, &problem, &old, &has_name);
 
-    let lists = names::assign(test, table, &old_names, &new);
+    let mut warnings = hindered_lines(request, test, &problem, &old, &has_name);
+    let lists = if new == old {
+        old_lists.clone()
+    } else {
+        let named = namer.assign(&old_names, &new);
+        warnings.extend(describe_neutral(test, &named.neutral));
+        named.lists
+    };
     let changed = runs.indices().filter(|&run| lists[run] != old_lists[run]);
     let changed = changed.filter_map(|run| Some((options[run].as_ref()?, lists[run].as_slice())));
     run_line::rewrite(test, changed, &mut edit);
     let saved = |_| problem.written_lines(&old) as i64 - problem.written_lines(&new) as i64;
     Revised {
-        warnings: hindered_lines(request, test, &problem, &old),
+        warnings,
         lines_saved: request.most_merged.map(saved),
         lists,
         edit,

@@ -1,8 +1,7 @@
 //! Names a new prefix after what sets its RUN lines apart from the others.
 //!
-//! Each [`Term`] is true of some runs. A name combines terms so that it is true of exactly the
-//! prefix's runs: by narrowing (`GFX11-GISEL` is both), or by listing (`GFX9-GFX10` is either).
-//! [`Naming::candidates`] gives such names from best to worst, and the first free one is taken.
+//! Each [`Term`] is true of some runs. A telling name is true of exactly the prefix's runs: it is
+//! one term (`GFX10`), or one narrowed by a second (`GFX11-GISEL`). Any other name is neutral.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -11,207 +10,40 @@ use index_vec::IndexVec;
 use regex::regex;
 
 use super::scheme::{Runs, Scheme};
-use super::terms::{self, Term};
-use super::vocabulary::Rank;
+use super::terms::{self, Kind, Term};
 use crate::lit::directives::keyword_ending;
 use crate::plan::test::Test;
 use crate::rewriter::merge::NamedLists;
 use crate::rewriter::table::Table;
-use crate::support::ids::PrefixId;
+use crate::support::ids::{PrefixId, RunId};
 use crate::testfile::check_line::{Directive, comment_text};
 
-const LONGEST_NAME: usize = 32;
-const MOST_LISTED: usize = 3;
+const LONGEST_NAME: usize = 20;
+const MOST_WORDS: usize = 3;
 const NAMES_FOR_ALL_RUNS: [&str; 3] = ["CHECK", "ALL", "COMMON"];
 
-/// Joins terms without repeating a part: `CHECK-A` and `CHECK-B` give `CHECK-A-B`.
-fn join(terms: &[&Term]) -> String {
-    let mut parts: Vec<&str> = Vec::new();
-    for term in terms {
-        let fresh: Vec<&str> = term
-            .text
-            .split('-')
-            .filter(|part| !parts.contains(part))
-            .collect();
-        parts.extend(fresh);
+/// Joins two terms without repeating a part: `CHECK-A` and `CHECK-B` give `CHECK-A-B`.
+fn join(parent: &str, narrower: &str) -> String {
+    let mut parts: Vec<&str> = parent.split('-').collect();
+    for part in narrower.trim_start_matches("CHECK-").split('-') {
+        if !parts.contains(&part) {
+            parts.push(part);
+        }
     }
     parts.join("-")
 }
 
-/// A general term, and a second one that narrows it down.
-#[derive(Clone, Copy)]
-struct Pair<'a> {
-    parent: &'a Term,
-    narrower: &'a Term,
-}
-
-impl Pair<'_> {
-    fn name(&self) -> String {
-        join(&[self.parent, self.narrower])
-    }
-
-    /// `AVX-NOFMA` says what its runs are not.
-    fn is_negative(&self) -> bool {
-        self.narrower.rank == Rank::Absence
-    }
-
-    /// `GFX9PLUS-PREGFX11` makes the reader work out who is meant.
-    fn is_interval(&self) -> bool {
-        self.parent.rank == Rank::Range && self.narrower.rank == Rank::Range
-    }
-
-    /// Lower is better. A selector reads better second, and an old prefix better first.
-    fn awkwardness(&self) -> impl Ord + use<> {
-        let (parent, narrower) = (self.parent.rank, self.narrower.rank);
-        (
-            self.is_negative(),
-            parent == Rank::Selector,
-            narrower == Rank::Prefix,
-            parent,
-            narrower,
-        )
-    }
-}
-
-/// The search for a name for one set of runs.
-struct Naming<'a> {
-    terms: &'a [Term],
-    runs: &'a Runs,
-    /// The terms that are true of all these runs, and perhaps of others.
-    holding: Vec<&'a Term>,
-    /// Those of them that can start a name, the most specific first.
-    parents: Vec<&'a Term>,
-}
-
-impl<'a> Naming<'a> {
-    fn new(terms: &'a [Term], runs: &'a Runs) -> Self {
-        let holding: Vec<&Term> = terms
-            .iter()
-            .filter(|term| term.runs.is_superset(runs))
-            .collect();
-        let mut parents = holding.clone();
-        // A qualifier, or anything ranked after it, cannot start a name.
-        parents.retain(|term| term.rank < Rank::Qualifier);
-        parents.sort_by_key(|term| term.runs.len());
-        Naming {
-            terms,
-            runs,
-            holding,
-            parents,
-        }
-    }
-
-    /// `GFX10`: one term that is true of just these runs.
-    fn single_terms(&self) -> impl Iterator<Item = String> {
-        let exact = self.parents.iter().filter(|term| term.runs == *self.runs);
-        exact.map(|term| term.text.clone())
-    }
-
-    /// `GFX11-GISEL`: two terms that are both true of just these runs.
-    fn pairs(&self) -> Vec<Pair<'a>> {
-        let mut pairs = Vec::new();
-        for &parent in self
-            .parents
-            .iter()
-            .filter(|parent| parent.runs != *self.runs)
-        {
-            for &narrower in &self.holding {
-                let is_paradox = narrower.text.strip_prefix("NO") == Some(&parent.text);
-                if !is_paradox && &parent.runs & &narrower.runs == *self.runs {
-                    pairs.push(Pair { parent, narrower });
-                }
-            }
-        }
-        pairs.sort_by_key(Pair::awkwardness);
-        pairs
-    }
-
-    /// Up to [`MOST_LISTED`] terms, ranked before `limit`, that together cover exactly these runs.
-    /// Empty if none are found.
-    fn members(&self, limit: Rank) -> Vec<&'a Term> {
-        let mut members: Vec<&Term> = Vec::new();
-        let mut left: Runs = self.runs.clone();
-        while !left.is_empty() {
-            let fitting = self.terms.iter().filter(|term| {
-                term.rank < limit && term.runs.is_subset(self.runs) && !term.runs.is_disjoint(&left)
-            });
-            let largest = fitting.min_by_key(|term| Reverse(term.runs.intersection(&left).count()));
-            let Some(largest) = largest.filter(|_| members.len() < MOST_LISTED) else {
-                return Vec::new();
-            };
-            left = &left - &largest.runs;
-            members.push(largest);
-        }
-        members.sort_by_key(|term| term.runs.first());
-        members
-    }
-
-    /// `GCN-COMMON`, `GCN-COMMON2`, ..., or `GCN-V1`, ... for a lone run: the last resort.
-    fn numbered_names(&self) -> impl Iterator<Item = String> + use<> {
-        let mut parents = self.parents.iter().map(|term| term.text.as_str());
-        let has_room = |text: &&str| is_valid(&format!("{text}-COMMON100"));
-        let stem = parents.find(has_room).unwrap_or("CHECK").to_owned();
-        let is_shared = self.runs.len() > 1;
-        (1..).map(move |number| match number {
-            _ if !is_shared => format!("{stem}-V{number}"),
-            1 => format!("{stem}-COMMON"),
-            _ => format!("{stem}-COMMON{number}"),
-        })
-    }
-
-    /// Names for these runs, best first and without end.
-    fn candidates(&self, is_for_all_runs: bool) -> impl Iterator<Item = String> + use<> {
-        let mut names: Vec<String> = Vec::new();
-        if is_for_all_runs {
-            names.extend(NAMES_FOR_ALL_RUNS.map(str::to_owned));
-        }
-        names.extend(self.single_terms());
-        let (roundabout, plain): (Vec<Pair>, Vec<Pair>) = self
-            .pairs()
-            .into_iter()
-            .partition(|pair| pair.is_negative() || pair.is_interval());
-        names.extend(plain.iter().map(Pair::name));
-
-        // Listing two members reads better than naming what they are not.
-        let members = self.members(Rank::Qualifier);
-        if members.len() == 2 {
-            names.push(join(&members));
-        }
-        // With a qualifier among the two, `A-B` would read as both at once.
-        if let [first, second] = self.members(Rank::Absence)[..] {
-            names.push(format!("{}-OR-{}", first.text, second.text));
-        }
-        names.extend(
-            roundabout
-                .iter()
-                .filter(|pair| pair.is_negative())
-                .map(Pair::name),
-        );
-        if members.len() > 2 {
-            names.push(join(&members));
-        }
-        names.extend(
-            roundabout
-                .iter()
-                .filter(|pair| pair.is_interval())
-                .map(Pair::name),
-        );
-
-        names.into_iter().chain(self.numbered_names())
-    }
-}
-
 /// Whether FileCheck and lit will take it for a prefix and nothing else.
-fn is_valid(name: &str) -> bool {
+pub fn is_valid(name: &str) -> bool {
     let has_directive = Directive::split(name).1 != Directive::Plain
         || name.ends_with("-COUNT")
         || regex!(r"-(NEXT|SAME|EMPTY|LABEL|NOT|DAG|COUNT)-").is_match(name);
     let is_reserved = keyword_ending(name).is_some() || ["COM", "NOTE"].contains(&name);
-    let is_word = regex!(r"^[A-Za-z][A-Za-z0-9_-]+$").is_match(name);
-    is_word && name.len() <= LONGEST_NAME && !has_directive && !is_reserved
+    let is_word = regex!(r"^[A-Za-z][A-Za-z0-9_-]*$").is_match(name);
+    is_word && !has_directive && !is_reserved
 }
 
-/// The words that a new prefix must not be: those of comments, and any before a colon.
+/// The words that a new prefix must not be: any that FileCheck would then read as a check.
 fn taken_words<'a>(test: &'a Test) -> HashSet<&'a str> {
     let mut taken: HashSet<&str> = test.managed_prefixes().collect();
     for line in test
@@ -222,59 +54,206 @@ fn taken_words<'a>(test: &'a Test) -> HashSet<&'a str> {
     {
         let text = test.source.text(line);
         if comment_text(text).is_some() || text.contains([';', ':', '#']) {
-            let words = regex!(r"[A-Za-z0-9_-]+").find_iter(text);
+            let words = regex!(r"([A-Za-z0-9_-]+)[:{]").captures_iter(text);
+            let words = words.filter_map(|found| found.get(1));
             taken.extend(words.map(|word| Directive::split(word.as_str()).0));
         }
     }
     taken
 }
 
-/// Whether llc prints something that FileCheck would read as a check of this prefix.
-fn is_printed(table: &Table, name: &str) -> bool {
-    let forms = [format!("{name}:"), format!("{name}-")];
-    table
-        .outputs
-        .iter()
-        .any(|output| forms.iter().any(|form| output.text.contains(form)))
+/// The search for names in one test.
+pub struct Namer<'a> {
+    test: &'a Test<'a>,
+    table: &'a Table<'a>,
+    terms: Vec<Term>,
+    taken: HashSet<&'a str>,
+    /// Whether the test spells its prefixes as `CHECK-THIS`.
+    starts_with_check: bool,
 }
 
-/// Each run's list, spelled out: old prefixes keep their names, new ones get the best free name.
-pub fn assign(
-    test: &Test,
-    table: &Table,
-    old_names: &IndexVec<PrefixId, &str>,
-    scheme: &Scheme,
-) -> NamedLists {
-    let mut names: HashMap<PrefixId, String> = old_names
-        .iter_enumerated()
-        .map(|(prefix, &name)| (prefix, name.to_owned()))
-        .collect();
-    let mut unnamed: Vec<PrefixId> = scheme
-        .prefixes()
-        .range(old_names.next_idx()..)
-        .copied()
-        .collect();
-    if !unnamed.is_empty() {
-        // The most general prefix gets the first pick.
-        unnamed.sort_by_key(|&prefix| Reverse(scheme.listers(prefix).len()));
-        let terms = terms::of(&test.plan.runs);
-        let taken = taken_words(test);
-        for prefix in unnamed {
-            let is_free = |name: &String| {
-                is_valid(name)
-                    && !taken.contains(name.as_str())
-                    && !test.is_read_elsewhere(name)
-                    && !names.values().any(|other| other == name)
-                    && !is_printed(table, name)
-            };
-            let runs = scheme.listers(prefix);
-            let is_for_all_runs = runs.len() == scheme.lists.len();
-            let name = Naming::new(&terms, &runs)
-                .candidates(is_for_all_runs)
-                .find(is_free);
-            names.insert(prefix, name.unwrap_or_default());
+/// The names of a scheme's prefixes.
+pub struct Named {
+    pub lists: NamedLists,
+    /// The new names that say nothing, each with the first run that lists it.
+    pub neutral: Vec<(String, RunId)>,
+}
+
+impl<'a> Namer<'a> {
+    pub fn new(test: &'a Test, table: &'a Table) -> Self {
+        let mut others = test
+            .managed_prefixes()
+            .filter(|&name| name != "CHECK")
+            .peekable();
+        Namer {
+            test,
+            table,
+            terms: terms::of(&test.plan.runs),
+            taken: taken_words(test),
+            starts_with_check: others.peek().is_some()
+                && others.all(|name| name.starts_with("CHECK-")),
         }
     }
-    let spell = |list: &Vec<PrefixId>| list.iter().map(|prefix| names[prefix].clone()).collect();
-    scheme.lists.iter().map(spell).collect()
+
+    /// `GFX10`: one term that is true of just these runs.
+    fn single_terms(&self, runs: &Runs) -> Vec<String> {
+        let mut names = Vec::new();
+        for term in self.terms.iter().filter(|term| term.runs == *runs) {
+            let stands_alone = term.can_start_name() && !self.starts_with_check;
+            if stands_alone || term.kind == Kind::Stem {
+                names.push(term.text.clone());
+            } else if self.starts_with_check && term.kind != Kind::Prefix {
+                names.push(join("CHECK", &term.text));
+            }
+        }
+        names
+    }
+
+    /// `GFX11-GISEL`: two terms that are both true of just these runs.
+    fn pairs(&self, runs: &Runs) -> Vec<String> {
+        let holding: Vec<&Term> = self
+            .terms
+            .iter()
+            .filter(|term| term.runs.is_superset(runs))
+            .collect();
+        let mut pairs = Vec::new();
+        for parent in holding
+            .iter()
+            .filter(|term| term.can_start_name() && term.runs != *runs)
+        {
+            let unwanted = &parent.runs - runs;
+            // Two prefixes in a row would read as a list.
+            for narrower in holding.iter().filter(|term| term.kind > Kind::Stem) {
+                let is_paradox = narrower.text.strip_prefix("NO") == Some(&parent.text);
+                if !is_paradox
+                    && !is_same_sort(&parent.text, &narrower.text)
+                    && unwanted.is_disjoint(&narrower.runs)
+                {
+                    let is_negative = narrower.kind == Kind::Absence;
+                    pairs.push((is_negative, join(&parent.text, &narrower.text)));
+                }
+            }
+        }
+        pairs.sort_by_key(|(is_negative, _)| *is_negative);
+        pairs.into_iter().map(|(_, name)| name).collect()
+    }
+
+    /// `CHECK-FMA`: an ending that is true of just these runs, after the default prefix.
+    fn lone_endings(&self, runs: &Runs) -> Vec<String> {
+        let endings = self
+            .terms
+            .iter()
+            .filter(|term| !term.can_start_name() && term.runs == *runs);
+        endings.map(|term| join("CHECK", &term.text)).collect()
+    }
+
+    /// The names that say what these runs have in common, best first.
+    fn telling_names(&self, runs: &Runs) -> impl Iterator<Item = String> {
+        let is_for_all = runs.len() == self.test.plan.runs.len();
+        let for_all = NAMES_FOR_ALL_RUNS.iter().filter(move |_| is_for_all);
+        let ways = [Self::single_terms, Self::pairs, Self::lone_endings];
+        let names = ways.into_iter().flat_map(move |way| way(self, runs));
+        let is_short = |name: &String| {
+            (2..=LONGEST_NAME).contains(&name.len()) && name.split('-').count() <= MOST_WORDS
+        };
+        for_all
+            .map(|&name| name.to_owned())
+            .chain(names.filter(is_short))
+    }
+
+    fn is_unused(&self, name: &str) -> bool {
+        is_valid(name) && !self.taken.contains(name) && !self.test.is_read_elsewhere(name)
+    }
+
+    /// Whether llc prints something that FileCheck would read as a check of this prefix.
+    fn is_printed(&self, name: &str) -> bool {
+        let forms = [format!("{name}:"), format!("{name}-")];
+        let mut outputs = self.table.outputs.iter();
+        outputs.any(|output| forms.iter().any(|form| output.text.contains(form)))
+    }
+
+    pub fn has_telling_name(&self, runs: &Runs) -> bool {
+        self.telling_names(runs).any(|name| self.is_unused(&name))
+    }
+
+    /// Each run's list, spelled out. Old prefixes keep their names; new ones get the best free one.
+    pub fn assign(&self, old_names: &IndexVec<PrefixId, &str>, scheme: &Scheme) -> Named {
+        let old = old_names.iter_enumerated();
+        let mut names: HashMap<PrefixId, String> = old
+            .map(|(prefix, &name)| (prefix, name.to_owned()))
+            .collect();
+        let prefixes = scheme.prefixes();
+        let new = prefixes.range(old_names.next_idx()..);
+        let mut unnamed: Vec<(PrefixId, Runs)> = new
+            .map(|&prefix| (prefix, scheme.listers(prefix)))
+            .collect();
+        // The most general prefix gets the first pick.
+        unnamed.sort_by_key(|(_, runs)| Reverse(runs.len()));
+
+        let mut given: HashSet<String> = HashSet::new();
+        let mut neutral = Vec::new();
+        for (prefix, runs) in unnamed {
+            let is_free = |name: &String| {
+                !given.contains(name) && self.is_unused(name) && !self.is_printed(name)
+            };
+            let before = runs.iter().flat_map(|&run| {
+                scheme.lists[run]
+                    .iter()
+                    .take_while(|&&other| other != prefix)
+            });
+            let before: Vec<&String> = before.filter_map(|other| names.get(other)).collect();
+            let reads_in_order =
+                |name: &String| !before.iter().any(|earlier| is_special_case(earlier, name));
+            let telling = self
+                .telling_names(&runs)
+                .find(|name| is_free(name) && reads_in_order(name));
+            let name = telling.unwrap_or_else(|| {
+                let name = neutral_names(&runs).find(is_free).unwrap_or_default();
+                if name != "CHECK" {
+                    neutral.extend(runs.first().map(|&run| (name.clone(), run)));
+                }
+                name
+            });
+            given.insert(name.clone());
+            names.insert(prefix, name);
+        }
+        let spell =
+            |list: &Vec<PrefixId>| list.iter().map(|prefix| names[prefix].clone()).collect();
+        Named {
+            lists: scheme.lists.iter().map(spell).collect(),
+            neutral,
+        }
+    }
+}
+
+/// Whether two words differ only after their first letters, as `GFX9PLUS` and `PREGFX11` do.
+/// Together they would make the reader work out who is meant.
+fn is_same_sort(first: &str, second: &str) -> bool {
+    let letters = |word| {
+        regex!(r"^(?:PRE|NO)?([A-Z]{2,})[0-9]*")
+            .captures(word)?
+            .get(1)
+    };
+    matches!((letters(first), letters(second)), (Some(a), Some(b)) if a.as_str() == b.as_str())
+}
+
+/// Whether `name` reads as a case of `other`, as `GFX1100` does of `GFX11`.
+fn is_special_case(name: &str, other: &str) -> bool {
+    name.strip_prefix(other)
+        .is_some_and(|rest| rest != "PLUS" && !rest.starts_with("OR"))
+}
+
+/// `COMMON`, `COMMON2` and so on, or `CHECK2` and so on for the second run alone.
+fn neutral_names(runs: &Runs) -> impl Iterator<Item = String> {
+    let (stem, first_number) = match runs.first() {
+        Some(run) if runs.len() == 1 => ("CHECK", run.index() + 1),
+        _ => ("COMMON", 2),
+    };
+    // The default prefix suits the group that the first line is in.
+    let is_main_group = runs.len() > 1 && runs.contains(&RunId::new(0));
+    let plain = [("CHECK", is_main_group), ("COMMON", runs.len() > 1)].into_iter();
+    let plain = plain
+        .filter(|&(_, suits)| suits)
+        .map(|(name, _)| name.to_owned());
+    plain.chain((first_number..).map(move |number| format!("{stem}{number}")))
 }

@@ -153,7 +153,7 @@ fn remove_doubles(problem: &Problem, old: Scheme) -> Scheme {
 }
 
 pub fn repair(problem: &Problem, old: Scheme) -> Scheme {
-    let mut scheme = fill_gaps(problem, remove_doubles(problem, old));
+    let mut scheme = fill_gaps(problem, remove_doubles(problem, old.clone()));
     // A later step may have made the prefix of an earlier one needless.
     let score = problem.score(&scheme);
     for &prefix in scheme.prefixes().range(problem.first_new..) {
@@ -162,5 +162,23 @@ pub fn repair(problem: &Problem, old: Scheme) -> Scheme {
             scheme = leaner;
         }
     }
-    scheme
+    with_changed_lists_sorted(problem, &old, scheme)
+}
+
+/// Sorts the lists that have a new prefix from general to specific, if that does no harm.
+fn with_changed_lists_sorted(problem: &Problem, old: &Scheme, scheme: Scheme) -> Scheme {
+    let mut sorted = problem.sorted(&scheme);
+    for run in scheme.lists.indices() {
+        if scheme.lists[run] == old.lists[run] || problem.is_followed[run] {
+            sorted.lists[run].clone_from(&scheme.lists[run]);
+        }
+    }
+    if problem
+        .score(&sorted)
+        .is_as_sound_as(&problem.score(&scheme))
+    {
+        sorted
+    } else {
+        scheme
+    }
 }

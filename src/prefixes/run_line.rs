@@ -6,8 +6,8 @@ use std::ops::Range;
 use regex::regex;
 
 use crate::lit::{directives, tokens};
+use crate::plan::file_check::FileCheck;
 use crate::plan::flow::is_file_check_name;
-use crate::plan::planner::ManagedRun;
 use crate::plan::test::Test;
 use crate::support::ids::{LineId, Lines};
 use crate::testfile::edit::Edit;
@@ -83,9 +83,8 @@ fn spelled_file_checks(source: &Source, lines: Lines) -> Option<Vec<Vec<Spot>>> 
     Some(commands)
 }
 
-/// The words of this run's FileCheck, if the RUN line spells out just the FileChecks that run.
-fn words_of(test: &Test, run: &ManagedRun) -> Option<Vec<Spot>> {
-    let own = &run.file_check;
+/// The words of this FileCheck, if the RUN line spells out just the FileChecks that run.
+fn words_of(test: &Test, own: &FileCheck) -> Option<Vec<Spot>> {
     let mut spelled = spelled_file_checks(&test.source, test.script.run_lines[own.run_line].lines)?;
     let on_line = || {
         test.plan
@@ -132,10 +131,10 @@ impl PrefixOption {
 }
 
 impl PrefixOptions {
-    /// `None` unless the line itself spells out exactly the run's prefixes.
-    pub fn of(test: &Test, run: &ManagedRun) -> Option<Self> {
+    /// `None` unless the line itself spells out exactly the FileCheck's prefixes.
+    pub fn of(test: &Test, file_check: &FileCheck) -> Option<Self> {
         let source = &test.source;
-        let words = words_of(test, run)?;
+        let words = words_of(test, file_check)?;
         let option_at =
             |index: usize| PrefixOption::at(source, &words[index], words.get(index + 1));
         let options: Vec<PrefixOption> = (0..words.len()).filter_map(option_at).collect();
@@ -144,8 +143,7 @@ impl PrefixOptions {
             .map(|option| option.list.text(source))
             .collect();
         if spelled
-            != run
-                .file_check
+            != file_check
                 .command
                 .values(&["check-prefix", "check-prefixes"])
         {

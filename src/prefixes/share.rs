@@ -9,6 +9,8 @@ use crate::support::ids::PrefixId;
 
 /// A prefix that saves less is more to read than it is worth.
 const LEAST_LINES_SAVED: usize = 8;
+/// A name that says nothing has to earn its place.
+const LEAST_LINES_SAVED_UNNAMED: usize = 100;
 /// These bound the search in tests with dozens of RUN lines.
 const SETS_TO_INTERSECT: usize = 24;
 const SETS_TO_TRY: usize = 120;
@@ -98,7 +100,7 @@ fn sort_safely(problem: &Problem, scheme: Scheme) -> Scheme {
     }
 }
 
-fn drop_unused(problem: &Problem, mut scheme: Scheme) -> Scheme {
+pub fn drop_unused(problem: &Problem, mut scheme: Scheme) -> Scheme {
     for prefix in &scheme.prefixes() - &problem.score(&scheme).used {
         if problem.can_drop(&scheme, prefix) {
             scheme = scheme.without(prefix);
@@ -108,19 +110,32 @@ fn drop_unused(problem: &Problem, mut scheme: Scheme) -> Scheme {
 }
 
 /// Adds up to `most` shared prefixes.
-pub fn share(problem: &Problem, scheme: Scheme, most: usize) -> Scheme {
+pub fn share(
+    problem: &Problem,
+    scheme: Scheme,
+    most: usize,
+    has_name: &dyn Fn(&Runs) -> bool,
+) -> Scheme {
     let mut scheme = sort_safely(problem, scheme);
     for _ in 0..most {
         let old = problem.score(&scheme);
         let candidates = candidates(problem, &scheme);
-        let tried = candidates
-            .iter()
-            .filter_map(|runs| with_prefix(problem, &scheme, runs, &old));
-        match tried.min_by_key(|(_, score)| score.lines) {
-            Some((shared, score)) if score.lines + LEAST_LINES_SAVED <= old.lines => {
-                scheme = shared
-            }
-            _ => break,
+        let tried = candidates.iter().filter_map(|runs| {
+            let (shared, score) = with_prefix(problem, &scheme, runs, &old)?;
+            let saved = old
+                .lines
+                .checked_sub(score.lines)
+                .filter(|&saved| saved >= LEAST_LINES_SAVED)?;
+            let cost = if has_name(runs) {
+                LEAST_LINES_SAVED
+            } else {
+                LEAST_LINES_SAVED_UNNAMED
+            };
+            Some((shared, saved.checked_sub(cost)?))
+        });
+        match tried.min_by_key(|&(_, gain)| Reverse(gain)) {
+            Some((shared, _)) => scheme = shared,
+            None => break,
         }
     }
     // Dropping changes which order is best, and the new order can leave more prefixes unused.

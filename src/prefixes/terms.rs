@@ -1,111 +1,164 @@
 //! The words that a test's prefixes can be named with, each with the runs that it is true of.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 
 use index_vec::IndexVec;
 use indexmap::IndexMap;
+use regex::regex;
 
 use super::scheme::Runs;
-use super::vocabulary::{self, Rank};
 use crate::plan::planner::ManagedRun;
 use crate::support::ids::RunId;
+use crate::target::names::{self, Word};
 
-type AllRuns = IndexVec<RunId, ManagedRun>;
+/// Where a term comes from. The earlier kinds make the better names.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    /// A prefix of the test.
+    Prefix,
+    /// The leading words of one, or two or more of its last words.
+    Stem,
+    /// A word of the target's, with its place in the target's order.
+    Word((usize, usize)),
+    /// A later word of a prefix.
+    Tail,
+    /// A word of the target's that cannot start a name.
+    Ending((usize, usize)),
+    /// The runs that lack a word, as in `NOFMA`.
+    Absence,
+}
 
-/// Such as `GFX10`, with the runs whose `-mcpu` is of that generation.
+/// Such as `GFX10`, with the runs whose processor is of that generation.
 pub struct Term {
-    pub rank: Rank,
+    pub kind: Kind,
     pub text: String,
     pub runs: Runs,
 }
 
-/// The words that the RUN lines themselves give.
-fn spoken(runs: &AllRuns) -> Vec<Term> {
-    let mut holders: IndexMap<(Rank, String), Runs> = IndexMap::new();
+impl Term {
+    pub fn can_start_name(&self) -> bool {
+        self.kind < Kind::Tail
+    }
+}
+
+/// A run's llc command in the form that `target/names.toml` describes.
+fn describe(run: &ManagedRun, triple: &str) -> String {
+    let llc = &run.llc;
+    let (architecture, system) = triple.split_once('-').unwrap_or((triple, ""));
+    let mut text = format!("arch={architecture} os={system} ");
+    for (name, option) in [("cpu", "mcpu"), ("abi", "target-abi")] {
+        text.extend(llc.value(&[option]).map(|value| format!("{name}={value} ")));
+    }
+    for feature in llc
+        .values(&["mattr"])
+        .iter()
+        .flat_map(|list| list.split(','))
+    {
+        let sign = if feature.starts_with(['+', '-']) {
+            ""
+        } else {
+            "+"
+        };
+        text += &format!("{sign}{feature} ");
+    }
+    let selector = if llc.has_flag("global-isel") {
+        "global"
+    } else if llc.has_flag("fast-isel") {
+        "fast"
+    } else {
+        "dag"
+    };
+    text += &format!("isel={selector} ");
+
+    let is_described = regex!(r"^(mtriple|march|mcpu|mattr|target-abi|(global|fast)-isel.*)$");
+    let says_nothing = regex!(r"^(o|x|verify-.*|new-reg.*|)$");
+    for flag in llc.arg_texts().filter(|arg| arg.starts_with('-')) {
+        let flag = flag.trim_start_matches('-');
+        let (name, value) = flag.split_once('=').unwrap_or((flag, "1"));
+        if regex!(r"^O=?[0-3]$").is_match(flag) {
+            text += &format!("opt={} ", flag.replace('=', ""));
+        } else if !is_described.is_match(name) && !says_nothing.is_match(name) {
+            text += &format!("flag={name}:{value} ");
+        }
+    }
+    text
+}
+
+/// `A-B-C` has the stems `A-B`, `A` and `B-C`, and the tails `B` and `C`.
+fn parts_of(prefix: &str) -> Vec<(Kind, &str)> {
+    let mut parts = vec![(Kind::Prefix, prefix)];
+    for (at, _) in prefix.rmatch_indices(['-', '_']) {
+        parts.push((Kind::Stem, &prefix[..at]));
+    }
+    for (at, _) in prefix.match_indices('-') {
+        let tail = &prefix[at + 1..];
+        parts.extend(tail.contains('-').then_some((Kind::Stem, tail)));
+    }
+    parts.extend(prefix.split('-').skip(1).map(|word| (Kind::Tail, word)));
+    parts
+}
+
+/// The terms that the test's prefixes give.
+fn from_prefixes(runs: &IndexVec<RunId, ManagedRun>) -> Vec<Term> {
+    let mut holders: IndexMap<(Kind, &str), Runs> = IndexMap::new();
     for (id, run) in runs.iter_enumerated() {
-        for word in vocabulary::of(run) {
+        for part in run.prefixes().iter().flat_map(|prefix| parts_of(prefix)) {
+            holders.entry(part).or_default().insert(id);
+        }
+    }
+    let term = |((kind, text), runs): ((Kind, &str), Runs)| Term {
+        kind,
+        text: text.to_owned(),
+        runs,
+    };
+    holders.into_iter().map(term).collect()
+}
+
+/// The terms that the llc commands give.
+fn from_commands(runs: &IndexVec<RunId, ManagedRun>) -> Vec<Term> {
+    let mut holders: IndexMap<Word, Runs> = IndexMap::new();
+    let mut runs_by_table: HashMap<usize, Runs> = HashMap::new();
+    for (id, run) in runs.iter_enumerated() {
+        let triple = run.triple.as_deref().unwrap_or_default();
+        for word in names::words(triple, &describe(run, triple)) {
+            runs_by_table.entry(word.order.0).or_default().insert(id);
             holders.entry(word).or_default().insert(id);
         }
     }
-    let mut terms = Vec::new();
-    for ((rank, text), mut holding) in holders {
-        // `GFX9`, as the stem of `GFX9-SDAG`, also describes the runs that list `GFX9` itself.
-        if rank == Rank::Stem {
-            holding.extend(
-                runs.indices()
-                    .filter(|&id| runs[id].file_check.lists(&text)),
-            );
+    // What all lines of a target share says nothing about some of them.
+    holders.retain(|word, holding| {
+        holding.len() < runs.len()
+            && (word.is_architecture || *holding != runs_by_table[&word.order.0])
+    });
+    let term = |(word, runs): (Word, Runs)| {
+        let kind = if word.is_ending {
+            Kind::Ending
+        } else {
+            Kind::Word
+        };
+        Term {
+            kind: kind(word.order),
+            text: word.text,
+            runs,
         }
-        terms.push(Term {
-            rank,
-            text,
-            runs: holding,
-        });
-    }
-    terms
-}
-
-/// `GFX10PLUS` and `PREGFX10`, for each GPU generation of the test.
-fn generation_ranges(runs: &AllRuns) -> Vec<Term> {
-    let generation = |id: RunId| Some((id, vocabulary::generation(&runs[id])?));
-    let generations: Vec<(RunId, u32)> = runs.indices().filter_map(generation).collect();
-    let mut terms = Vec::new();
-    for number in generations
-        .iter()
-        .map(|&(_, number)| number)
-        .collect::<BTreeSet<_>>()
-    {
-        let later = generations
-            .iter()
-            .filter(|(_, own)| *own >= number)
-            .map(|&(id, _)| id);
-        let earlier = generations
-            .iter()
-            .filter(|(_, own)| *own < number)
-            .map(|&(id, _)| id);
-        let rank = Rank::Range;
-        terms.push(Term {
-            rank,
-            text: format!("GFX{number}PLUS"),
-            runs: later.collect(),
-        });
-        terms.push(Term {
-            rank,
-            text: format!("PREGFX{number}"),
-            runs: earlier.collect(),
-        });
-    }
-    terms
-}
-
-/// `NOFMA`, for the runs that lack the qualifier `FMA`.
-fn absences(terms: &[Term], all: &Runs) -> Vec<Term> {
-    let qualifiers = terms.iter().filter(|term| term.rank == Rank::Qualifier);
-    let absence = |term: &Term| Term {
-        rank: Rank::Absence,
-        text: format!("NO{}", term.text),
-        runs: all - &term.runs,
     };
-    qualifiers
-        .filter(|term| !term.text.starts_with("NO"))
-        .map(absence)
-        .collect()
+    holders.into_iter().map(term).collect()
 }
 
 /// All terms for these runs, best first.
-pub fn of(runs: &AllRuns) -> Vec<Term> {
+pub fn of(runs: &IndexVec<RunId, ManagedRun>) -> Vec<Term> {
     let all: Runs = runs.indices().collect();
-    let mut terms = spoken(runs);
-    terms.extend(generation_ranges(runs));
-    // A target or flag that all lines share says nothing about some of them.
-    terms.retain(|term| term.runs != all || matches!(term.rank, Rank::Prefix | Rank::Stem));
-    terms.push(Term {
-        rank: Rank::Stem,
-        text: "CHECK".to_owned(),
-        runs: all.clone(),
-    });
-    terms.extend(absences(&terms, &all));
-    terms.retain(|term| !term.runs.is_empty());
-    terms.sort_by_key(|term| term.rank);
+    let mut terms = from_prefixes(runs);
+    terms.extend(from_commands(runs));
+    let can_be_absent =
+        |term: &&Term| matches!(term.kind, Kind::Ending(_)) && !term.text.starts_with("NO");
+    let absence = |term: &Term| Term {
+        kind: Kind::Absence,
+        text: format!("NO{}", term.text),
+        runs: &all - &term.runs,
+    };
+    let absences: Vec<Term> = terms.iter().filter(can_be_absent).map(absence).collect();
+    terms.extend(absences);
+    terms.sort_by_key(|term| term.kind);
     terms
 }

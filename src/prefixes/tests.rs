@@ -111,8 +111,9 @@ proptest! {
             is_editable: std::vec![true; runs].into(),
             is_followed: std::vec![false; runs].into(),
         };
-        let request = Request { fixes: !merges, most_merged: merges.then_some(3) };
-        let new = solve(&request, &problem, &old);
+        let most_merged = merges.then_some(3);
+        let request = Request { fixes: !merges, drops_unused: false, most_merged };
+        let new = solve(&request, &problem, &old, &|_| true);
 
         for views in &functions {
             assert_one_block_each(&new, views, style);

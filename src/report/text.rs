@@ -11,6 +11,7 @@ use regex::{Captures, regex};
 
 use super::leftovers::Leftovers;
 use super::repairs::{self, ToReview};
+use super::totals::change_in_lines;
 use super::{Purpose, Reporter, Totals, only_failed_in_lit, place, stale_names};
 use crate::driver::tools::Toolchain;
 use crate::pipeline::outcome::{Outcome, Status};
@@ -140,8 +141,8 @@ impl Reporter for Results {
 /// `updated a.ll`, with what merging prefixes has saved.
 fn updated_line(verb: &str, outcome: &Outcome) -> String {
     let mut line = format!("{GREEN}{verb}{GREEN:#} {}", printable_path(&outcome.path));
-    if let Some(saved) = outcome.lines_saved {
-        line += &format!(" ({saved} check lines saved)");
+    if let Some(change) = outcome.lines_saved.and_then(change_in_lines) {
+        line += &format!(" ({change})");
     }
     line
 }
@@ -156,6 +157,9 @@ fn stale_line(word: &str, outcome: &Outcome) -> String {
     line
 }
 
+/// Beyond this many stale tests, the command for them repeats the selection if that is shorter.
+const MOST_LISTED_TESTS: usize = 5;
+
 /// What goes to stderr as the outcomes arrive.
 #[derive(Default)]
 pub struct Messages {
@@ -163,6 +167,10 @@ pub struct Messages {
     is_verbose: bool,
     /// Off for the formats that carry the messages themselves.
     pub shows_files: bool,
+    /// Whether the warnings about an unchanged test are only counted, as they are in a batch.
+    pub counts_old_warnings: bool,
+    old_warnings: usize,
+    tests_with_old_warnings: usize,
     /// What is said only once in a batch.
     said: HashSet<String>,
     stale: Vec<PathBuf>,
@@ -231,8 +239,18 @@ impl Messages {
     }
 
     /// Prints a test's own messages. A skipped test's note is the reason, and says so.
-    fn print_messages_of(&self, outcome: &Outcome) {
-        for message in &outcome.messages {
+    fn print_messages_of(&mut self, outcome: &Outcome) {
+        let is_counted = |message: &&Diagnostic| {
+            self.counts_old_warnings
+                && outcome.status == Status::Unchanged
+                && !outcome.failed_in_lit
+                && message.severity == Severity::Warning
+                && !message.may_be_news
+        };
+        let (counted, shown): (Vec<_>, Vec<_>) = outcome.messages.iter().partition(is_counted);
+        self.old_warnings += counted.len();
+        self.tests_with_old_warnings += usize::from(!counted.is_empty());
+        for message in shown {
             let is_note = message.severity == Severity::Note;
             if is_note && self.is_quiet {
                 continue;
@@ -245,11 +263,17 @@ impl Messages {
         }
     }
 
-    /// Says what there is to review, to run, and to do by hand.
-    pub fn finish(&self, mend_command: &str, reads_index: bool) {
+    /// Says what there is to review, to run, and to do by hand. `selection` has the words that
+    /// choose the same tests again.
+    pub fn finish(&self, mend_command: &str, selection: Option<&str>, reads_index: bool) {
+        if self.old_warnings > 0 {
+            let warnings = count(self.old_warnings, "warning");
+            let tests = count(self.tests_with_old_warnings, "unchanged test");
+            print_line(&format!("{warnings} about {tests} not shown; -v shows all"));
+        }
         let _ = write!(anstream::stderr(), "{}", self.to_review.render());
         self.print_failures_of_lit();
-        self.print_command(mend_command, reads_index);
+        self.print_command(mend_command, selection, reads_index);
         let leftovers = self.leftovers.render(self.is_verbose);
         let _ = write!(anstream::stderr(), "{leftovers}");
     }
@@ -263,7 +287,7 @@ impl Messages {
     }
 
     /// Prints the command that updates the stale tests.
-    fn print_command(&self, mend_command: &str, reads_index: bool) {
+    fn print_command(&self, mend_command: &str, selection: Option<&str>, reads_index: bool) {
         if self.stale.is_empty() || !self.shows_files {
             return;
         }
@@ -273,6 +297,10 @@ impl Messages {
             print_line("to update them, run:");
         }
         let paths: Vec<String> = self.stale.iter().map(|path| argument(path)).collect();
-        print_line(&format!("  {mend_command} {}", paths.join(" ")));
+        let listed = paths.join(" ");
+        let is_better =
+            |words: &&str| paths.len() > MOST_LISTED_TESTS && words.len() < listed.len();
+        let tests = selection.filter(is_better).unwrap_or(&listed);
+        print_line(&format!("  {mend_command} {tests}"));
     }
 }

@@ -128,6 +128,16 @@ impl Verdicts {
     }
 }
 
+/// What `--merge-prefixes` did to the length. It adds lines where RUN lines had lacked checks.
+pub fn change_in_lines(saved: i64) -> Option<String> {
+    let lines = count(saved.unsigned_abs() as usize, "check line");
+    match saved {
+        0 => None,
+        1.. => Some(format!("{lines} saved")),
+        _ => Some(format!("{lines} added for unchecked code")),
+    }
+}
+
 /// As in `3 tests: 2 updated, 1 failed`.
 impl fmt::Display for Totals {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -144,10 +154,19 @@ impl fmt::Display for Totals {
         }
         write!(formatter, "{}: {}", count(total, "test"), parts.join(", "))?;
         if self.fail_verification > 0 {
-            write!(formatter, "; FileCheck rejects {}", self.fail_verification)?;
+            let verb = if self.fail_verification == 1 {
+                "fails"
+            } else {
+                "fail"
+            };
+            write!(
+                formatter,
+                "; {} still {verb} with the new checks",
+                count(self.fail_verification, "test")
+            )?;
         }
-        if let Some(saved) = self.lines_saved {
-            write!(formatter, "; {saved} check lines saved")?;
+        if let Some(change) = self.lines_saved.and_then(change_in_lines) {
+            write!(formatter, "; {change}")?;
         }
         Ok(())
     }

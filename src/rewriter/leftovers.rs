@@ -20,18 +20,23 @@ pub(super) fn words(pattern: &str) -> String {
         .join(" ")
 }
 
-/// Whether no updater would have written this line.
-pub fn looks_hand_written(test: &Test, check: &CheckLine) -> bool {
+/// Whether an updater could have written this line.
+fn has_generated_form(test: &Test, check: &CheckLine) -> bool {
     let is_padded = check.pattern.starts_with("  ") || check.pattern.starts_with("{{");
     match check.directive {
-        Directive::Not | Directive::Dag | Directive::Count => true,
-        Directive::Label | Directive::Empty => false,
-        Directive::Same => !check.pattern.trim_ascii_start().starts_with("{{^}}"),
+        Directive::Not | Directive::Dag | Directive::Count => false,
+        Directive::Label | Directive::Empty => true,
+        Directive::Same => check.pattern.trim_ascii_start().starts_with("{{^}}"),
         Directive::Plain | Directive::Next => {
-            let lacks_padding = test.style.habits().pads_checks && !is_padded;
-            check.is_literal || !test.ownership.is_ours() || lacks_padding
+            !check.is_literal && (is_padded || !test.style.habits().pads_checks)
         }
     }
+}
+
+/// Whether this line may be someone's own work. Without our note, any line of code may.
+pub fn looks_hand_written(test: &Test, check: &CheckLine) -> bool {
+    let is_code = matches!(check.directive, Directive::Plain | Directive::Next);
+    !has_generated_form(test, check) || (is_code && !test.ownership.is_ours())
 }
 
 /// The lines that any run's block for this function would have.
@@ -93,10 +98,24 @@ pub(super) fn describe_dropped(test: &Test, lost: &[LineId]) -> Option<Diagnosti
     let source = &test.source;
     let first = *lost.first()?;
     let quote = |&line: &LineId| format!("line {}: {}", line.number(), source.text(line).trim());
-    let message = format!(
-        "the update drops {}",
-        count(lost.len(), "hand-written check")
-    );
+    // Without our note, a block in an updater's layout may be anyone's.
+    let blocks = test
+        .blocks
+        .iter()
+        .filter(|block| block.is_generated || block.starts_as_generated);
+    let in_blocks: HashSet<LineId> = blocks.flat_map(|block| block.lines).collect();
+    let may_be_generated = |&line: &LineId| {
+        in_blocks.contains(&line)
+            && source
+                .check(line)
+                .is_some_and(|check| has_generated_form(test, &check))
+    };
+    let noun = if lost.iter().any(may_be_generated) {
+        "old check"
+    } else {
+        "hand-written check"
+    };
+    let message = format!("the update drops {}", count(lost.len(), noun));
     let help = "to keep such checks, put them between `UTC_ARGS: --disable` and `--enable` lines";
     Some(
         Diagnostic::warning(message)

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use index_vec::IndexVec;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::Selection;
 use super::table::{Row, Table, View};
@@ -11,8 +11,10 @@ use crate::plan::blocks::Block;
 use crate::plan::conflicts::Disputed;
 use crate::plan::test::Test;
 use crate::scrubber::Body;
-use crate::support::diagnostic::{Diagnostic, Result, comma_list, quoted_list};
+use crate::support::diagnostic::{Diagnostic, Result, comma_list, count, quoted_list};
 use crate::support::ids::{LineId, Lines, RowId, RunId};
+
+const FUNCTION_IS_GONE: &str = "check that nothing before llc removes the function";
 
 /// What the command line says about losing checks.
 #[derive(Clone, Copy)]
@@ -30,6 +32,13 @@ pub type CheckedPrefixes<'a> = IndexVec<RowId, HashSet<&'a str>>;
 struct Gap<'a> {
     row: &'a Row<'a>,
     runs: Vec<RunId>,
+}
+
+impl Gap<'_> {
+    /// Whether no run prints the function, so that no prefix could help.
+    fn is_absent(&self) -> bool {
+        !self.row.views.iter().any(|view| view.is_body())
+    }
 }
 
 /// The prefixes of the checks among these lines, those on the other side of a conflict included.
@@ -149,17 +158,23 @@ fn cause(selection: &Selection, row: &Row, run: RunId) -> Vec<String> {
 }
 
 fn describe_lost(selection: &Selection, lost: &[Gap], policy: LossPolicy) -> Diagnostic {
-    let names = quoted_list(lost.iter().map(|gap| gap.row.name));
+    // The details name each function.
+    let names = match lost {
+        [only] => format!("`{}`", only.row.name),
+        _ => count(lost.len(), "function"),
+    };
     let mut details = Vec::new();
     for gap in lost {
         let runs = run_lines(selection.test, &gap.runs);
         details.push(format!("`{}` gets no block under {runs}", gap.row.name));
         details.extend(cause(selection, gap.row, gap.runs[0]));
     }
-    let remedy = if policy.has_tried_repair {
+    let remedy = if lost.iter().all(Gap::is_absent) {
+        FUNCTION_IS_GONE
+    } else if policy.has_tried_repair {
         "these RUN lines cannot be repaired safely, so give each a prefix of its own by hand"
     } else {
-        "--fix-prefixes adds the prefixes that it takes"
+        "--fix-prefixes adds the missing prefixes"
     };
     let diagnostic = if policy.allows_loss {
         Diagnostic::warning(format!("checks are lost in {names}")).help(remedy)
@@ -171,31 +186,32 @@ fn describe_lost(selection: &Selection, lost: &[Gap], policy: LossPolicy) -> Dia
     diagnostic.at(line_of(lost[0].row)).details(details)
 }
 
+/// The functions of these gaps, each named once, under what they have in common.
+fn grouped(gaps: &[Gap], heading: impl Fn(&Gap) -> String) -> Vec<String> {
+    let mut groups: IndexMap<String, Vec<&str>> = IndexMap::new();
+    for gap in gaps {
+        groups.entry(heading(gap)).or_default().push(gap.row.name);
+    }
+    let line = |(heading, names)| format!("{heading}: {}", quoted_list(names));
+    groups.into_iter().map(line).collect()
+}
+
 fn describe_unchecked(test: &Test, gaps: &[Gap]) -> Diagnostic {
-    let is_absent = |gap: &Gap| {
-        gap.runs
-            .iter()
-            .all(|&run| gap.row.views[run] == View::Absent)
-    };
-    let describe = |gap: &Gap| {
-        if is_absent(gap) {
-            return format!("`{}` is not in llc's output", gap.row.name);
+    let heading = |gap: &Gap| {
+        if gap.is_absent() {
+            return "not in llc's output".to_owned();
         }
-        format!(
-            "`{}` is unchecked under {}",
-            gap.row.name,
-            run_lines(test, &gap.runs)
-        )
+        format!("unchecked under {}", run_lines(test, &gap.runs))
     };
-    let help = if gaps.iter().all(is_absent) {
-        "check that nothing before llc removes the function"
+    let help = if gaps.iter().all(Gap::is_absent) {
+        FUNCTION_IS_GONE
     } else {
-        "their prefixes conflict; --fix-prefixes adds the prefixes that it takes"
+        "RUN lines that share a prefix print different code; --fix-prefixes adds prefixes"
     };
-    let names = quoted_list(gaps.iter().map(|gap| gap.row.name));
-    Diagnostic::warning(format!("some RUN lines get no block for {names}"))
+    let functions = count(gaps.len(), "function");
+    Diagnostic::warning(format!("some RUN lines get no block for {functions}"))
         .at(line_of(gaps[0].row))
-        .details(gaps.iter().map(describe))
+        .details(grouped(gaps, heading))
         .help(help)
 }
 

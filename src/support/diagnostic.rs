@@ -34,6 +34,9 @@ pub struct Diagnostic {
     pub details: Vec<String>,
     /// The next step.
     pub help: Option<String>,
+    /// Whether it can arise although the test is as it always was, so that a batch must show it.
+    #[serde(skip)]
+    pub may_be_news: bool,
 }
 
 impl Diagnostic {
@@ -44,6 +47,7 @@ impl Diagnostic {
             message,
             details: Vec::new(),
             help: None,
+            may_be_news: false,
         }
     }
 
@@ -63,6 +67,13 @@ impl Diagnostic {
     pub fn at(mut self, line: LineId) -> Self {
         self.line.get_or_insert(line.number());
         self
+    }
+
+    pub fn news(self) -> Self {
+        Diagnostic {
+            may_be_news: true,
+            ..self
+        }
     }
 
     /// The same message, as the reason to leave a file alone.

@@ -131,7 +131,8 @@ pub struct OptionFlags {
     extra_scrub: bool,
     /// Recorded, no effect
     #[arg(long, value_name = "REGEX", num_args = 1.., action = clap::ArgAction::Set)]
-    #[arg(hide_short_help = true)]
+    // Before `--rename-prefix`, these were abbreviations.
+    #[arg(hide_short_help = true, aliases = ["r", "re"])]
     replace_value_regex: Option<Vec<String>>,
     /// Recorded, no effect
     #[arg(long, value_name = "PREFIX", hide_short_help = true)]

@@ -89,7 +89,7 @@ fn a_hand_written_test_that_passes_is_not_broken() {
     let project = Project::with(format!("{run}; CHECK: leal 1(\n{}", adder("inc", 1)));
     project
         .refuses("")
-        .says("the test passes as it is")
+        .says("the old checks pass")
         .says("--convert");
 }
 

@@ -73,7 +73,7 @@ fn lit_failed_reads_all_three_reports_and_leaves_hand_written_tests() {
         project.write("a.ll", stale_test());
         let ran = project.run(&format!("--lit-failed {report}")).exits(0);
         ran.prints("2 tests: 1 updated, 1 skipped")
-            .says("mine.ll: note: skipped: it is hand-written");
+            .says("mine.ll: note: skipped: it has no note");
     }
     project.lit("a.ll").exits(0);
     assert_eq!(project.read("mine.ll"), hand_written());

@@ -7,7 +7,7 @@ fn body_checks_go_and_the_others_move_to_where_they_match() {
     let project = Project::with(testdata("hand-written.ll"));
     project.lit("a.ll").exits(0);
     let ran = project.run("--convert a.ll").exits(0);
-    ran.says("do not cover 1 dropped check")
+    ran.says("drops 1 check that no block repeats")
         .says("; GCN-NOT: v_mul_f32");
     let text = project.update("--strict");
     let by_hand = replace(
@@ -102,6 +102,88 @@ fn a_check_on_a_line_that_a_filter_leaves_out_is_listed() {
     let ran = project
         .run("--convert --filter=addiw a.ll")
         .exits(0)
-        .says("do not cover 1 dropped check");
-    ran.says("line 3: ; CHECK: ret (a filter leaves its line out)");
+        .says("drops 1 check that no block repeats");
+    ran.says("a filter leaves its line out:\n  |   line 3: ; CHECK: ret");
+}
+
+const GPU: &str = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s\n";
+
+fn gpu_test(checks: &str) -> Project {
+    Project::with(format!(
+        "{GPU}; CHECK-LABEL: inc:\n{checks}{}",
+        adder("inc", 1)
+    ))
+}
+
+#[test]
+fn a_resource_check_stays_although_an_instruction_before_it_is_out_of_date() {
+    let project = gpu_test("; CHECK: v_sub_u32\n; CHECK-NEXT: s_setpc\n; CHECK: ScratchSize: 0\n");
+    project
+        .run("--convert a.ll")
+        .exits(0)
+        .says("line 3: ; CHECK: v_sub_u32");
+    assert!(project.update("").ends_with("; CHECK: ScratchSize: 0\n"));
+}
+
+#[test]
+fn a_resource_check_that_is_out_of_date_is_repaired_and_shown() {
+    let project = gpu_test("; CHECK: v_sub_u32\n; CHECK: ; ScratchSize: 16\n");
+    project
+        .run("--convert a.ll")
+        .exits(0)
+        .prints("+ ; CHECK: ; ScratchSize: 0");
+    assert!(project.update("").ends_with("; CHECK: ; ScratchSize: 0\n"));
+}
+
+#[test]
+fn a_check_that_can_be_neither_kept_nor_repaired_refuses_the_file() {
+    let project = gpu_test("; CHECK: v_add_u32\n; CHECK: .gone_directive 7\n");
+    project
+        .refuses("--convert")
+        .says("a.ll:4: error: this check is out of date");
+    project
+        .run("--convert --allow-lost-checks a.ll")
+        .exits(0)
+        .says("line 4: ; CHECK: .gone");
+}
+
+#[test]
+fn a_check_of_frame_info_refuses_the_file() {
+    let run = RUN.replace("llc", "llc -stop-after=prologepilog");
+    let checks = "; CHECK-LABEL: name: inc\n; CHECK: stackSize: 0\n; CHECK: ADDIW\n";
+    let project = Project::with(format!("{run}{checks}{}", adder("inc", 1)));
+    project
+        .refuses("--convert")
+        .says("line 3: ; CHECK: stackSize: 0");
+}
+
+#[test]
+fn forbidden_text_in_the_output_refuses_the_file() {
+    let project = gpu_test("; CHECK-NOT: v_add\n; CHECK: s_setpc\n");
+    project
+        .refuses("--convert")
+        .says("a.ll:3: error: llc's output has what this check forbids");
+}
+
+#[test]
+fn a_prefix_without_a_block_comes_off_the_run_lines_unless_it_keeps_a_check() {
+    let runs = "; RUN: llc -mtriple=riscv32 < %s | FileCheck %s --check-prefixes=BOTH,RV32\n\
+                ; RUN: llc -mtriple=riscv64 < %s | FileCheck %s --check-prefixes=BOTH,RV64\n";
+    let checks = "; BOTH-LABEL: inc:\n; RV32: addi a0\n; RV64: addiw a0\n";
+    let text = Project::with(format!("{runs}{checks}{}", adder("inc", 1))).update("--convert");
+    assert_lacks(&text, "BOTH");
+    let test = format!("{runs}{checks}; BOTH: .size inc\n{}", adder("inc", 1));
+    let text = Project::with(test).update("--convert");
+    assert!(text.ends_with("}\n; BOTH: .size inc\n"), "{text}");
+}
+
+#[test]
+fn a_test_without_a_function_stays_as_it_is() {
+    let test = format!("{RUN}; CHECK: .word 7\n@g = global i32 7\n");
+    let project = Project::with(&test);
+    project
+        .run("--convert a.ll")
+        .exits(0)
+        .says("it has no function");
+    assert_eq!(project.read("a.ll"), test);
 }

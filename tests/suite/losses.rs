@@ -36,11 +36,11 @@ fn a_pair_that_was_unchecked_is_a_warning_and_strict_makes_it_an_error() {
     let project = Project::with(shared_prefix("add"));
     project
         .refuses("--strict")
-        .says("error: some RUN lines get no block for `f`");
+        .says("error: some RUN lines get no block for 1 function");
     project
         .run("a.ll")
         .exits(0)
-        .says("warning: some RUN lines get no block for `f`");
+        .says("warning: some RUN lines get no block for 1 function");
 }
 
 #[test]
@@ -118,6 +118,6 @@ fn without_a_note_a_dropped_check_is_named_even_in_our_layout() {
     project
         .run("a.ll")
         .exits(0)
-        .says("drops 1 hand-written check")
+        .says("drops 1 old check")
         .says("line 6: ; CHECK-NEXT:  .Lfunc_end0:");
 }

@@ -56,7 +56,7 @@ fn edits_keep_layout_and_spelling_and_names_avoid_the_files_words() {
     let text = Project::with(runs.to_owned() + &adder("inc", 1)).update("--fix-prefixes");
     let wanted = [
         "llc -mtriple=riscv32 < %s \\",
-        "  | FileCheck  -check-prefixes 'CHECK,CHECK-RV32' %s",
+        "  | FileCheck  -check-prefixes 'CHECK,RV32I' %s",
         "llc -mtriple=aarch64 < %s | FileCheck %s -check-prefixes=CHECK,AARCH64 -DX=1",
     ];
     assert_eq!(run_lines(&text), wanted);
@@ -168,4 +168,27 @@ fn a_quoted_list_at_the_end_of_a_line_is_edited() {
     ];
     let text = Project::with(test(&runs, 1)).update("--strict --fix-prefixes");
     assert_eq!(lists(&text), ["'CHECK,RV32'", "\"CHECK,RV64\""]);
+}
+
+#[test]
+fn runs_with_nothing_in_common_get_a_neutral_name_and_advice() {
+    let runs = [
+        ("-mtriple=riscv32", "CHECK"),
+        ("-mtriple=riscv64", "CHECK"),
+        ("-mtriple=riscv64", "CHECK"),
+    ];
+    // Only `sed` sets the last line apart.
+    let (start, end) = test(&runs, 1)
+        .rsplit_once("| FileCheck")
+        .map(|(a, b)| (a.to_owned(), b.to_owned()))
+        .unwrap();
+    let project = Project::with(format!("{start}| sed s/a0/t0/ | FileCheck{end}"));
+    project
+        .run("--fix-prefixes a.ll")
+        .exits(0)
+        .says("pass --rename-prefix CHECK2=NAME");
+    assert_eq!(
+        lists(&project.read("a.ll")),
+        ["CHECK,RV32", "CHECK,CHECK2", "CHECK,CHECK3"]
+    );
 }

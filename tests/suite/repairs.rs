@@ -282,7 +282,7 @@ fn a_removal_beside_an_insertion_is_refused() {
     refuses(
         "CHECK: call g / CHECK-NEXT: nop / CHECK-NEXT: ret",
         "call g / fence rw, rw / ret",
-        "one line is gone, and another in its place",
+        "a checked line was replaced by a different one",
     );
 }
 

@@ -99,9 +99,9 @@ impl Candidate {
         let path = &self.job.path;
         let lacks_note = || !selection.takes_all_tests && self.is_llc_test_without_note();
         let message = if lit_tests::is_ir(path) && self.is_absent() {
-            Diagnostic::note("this changed file is passed over: it is not in the work tree")
+            Diagnostic::note("this changed file is not updated: it is not in the work tree")
         } else if self.is_new && may_be_test(path) && lacks_note() {
-            Diagnostic::note("this new test is passed over: it has no note")
+            Diagnostic::note("this new test is not updated: it has no note")
                 .help("to generate its checks, pass its name without --changed or --staged")
         } else {
             return None;

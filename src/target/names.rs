@@ -1,0 +1,125 @@
+//! The words that prefixes are named with, as data. `names.toml` explains the fields.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+struct BuiltIn {
+    target: Vec<Conventions>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Conventions {
+    triples: Vec<String>,
+    #[serde(default)]
+    spellings: Vec<(Pattern, String)>,
+    words: Vec<Rule>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Rule {
+    name: String,
+    when: Pattern,
+    unless: Option<Pattern>,
+    #[serde(default)]
+    ending: bool,
+    #[serde(default)]
+    architecture: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Pattern(Regex);
+
+impl TryFrom<String> for Pattern {
+    type Error = regex::Error;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Regex::new(&text).map(Pattern)
+    }
+}
+
+/// Apart from the targets, so that only a run that names a prefix parses it.
+static BUILT_IN: LazyLock<BuiltIn> = LazyLock::new(|| {
+    toml::from_str(include_str!("names.toml")).expect("the built-in names are valid")
+});
+
+/// A word that is true of a RUN line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Word {
+    /// The rule that gave it, as its table and its place there. Lower is better.
+    pub order: (usize, usize),
+    pub text: String,
+    /// Whether it can only follow another word.
+    pub is_ending: bool,
+    pub is_architecture: bool,
+}
+
+fn spelled_as_prefix(text: &str) -> String {
+    let fits = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
+    text.chars()
+        .filter(fits)
+        .collect::<String>()
+        .to_ascii_uppercase()
+}
+
+/// The words for a RUN line with this triple and this description.
+pub fn words(triple: &str, description: &str) -> Vec<Word> {
+    let tables = BUILT_IN.target.iter().enumerate();
+    let fits = |table: &Conventions| table.triples.iter().any(|start| triple.starts_with(start));
+    let (for_all, own): (Vec<_>, Vec<_>) = tables
+        .filter(|(_, table)| fits(table))
+        .partition(|(_, table)| table.triples == [""]);
+
+    let mut description = description.to_owned();
+    let mut words = Vec::new();
+    for (table_number, table) in own.into_iter().take(1).chain(for_all) {
+        for (Pattern(old), new) in &table.spellings {
+            description = old.replace_all(&description, new).into_owned();
+        }
+        for (rule_number, rule) in table.words.iter().enumerate() {
+            if rule
+                .unless
+                .as_ref()
+                .is_some_and(|unless| unless.0.is_match(&description))
+            {
+                continue;
+            }
+            for found in rule.when.0.captures_iter(&description) {
+                let mut name = String::new();
+                found.expand(&rule.name, &mut name);
+                words.push(Word {
+                    order: (table_number, rule_number),
+                    text: spelled_as_prefix(&name),
+                    is_ending: rule.ending,
+                    is_architecture: rule.architecture,
+                });
+            }
+        }
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_processor_in_the_triple_gives_the_words_of_mcpu() {
+        for (version, cpu) in [("9.0a", "90a"), ("11.00", "1100"), ("10.3", "10-3-generic")] {
+            let in_triple = words("amdgpu", &format!("arch=amdgpu{version} "));
+            assert_eq!(
+                in_triple,
+                words("amdgcn", &format!("arch=amdgcn cpu=gfx{cpu} "))
+            );
+            assert_eq!(
+                in_triple[0].text,
+                format!("GFX{}", version.split('.').next().unwrap())
+            );
+        }
+    }
+}
