@@ -51,7 +51,9 @@ DIMENSIONS = [
     Dimension("body length", 5000, "ll", lambda size: [assembly(stores=size)]),
     Dimension("virtual registers", 5000, "mir", lambda size: [mir(size)]),
     Dimension("files", 200, "ll", lambda size: [assembly(functions=4)] * size),
-    Dimension("reviewed blocks", 500, "ll", lambda size: [assembly(functions=size)], is_reviewed=True),
+    Dimension(
+        "reviewed blocks", 500, "ll", lambda size: [assembly(functions=size)], is_reviewed=True
+    ),
     Dimension("reviewed lines", 3000, "ll", lambda size: [assembly(stores=size)], is_reviewed=True),
 ]
 

@@ -124,11 +124,8 @@ impl<'a> Namer<'a> {
             let unwanted = &parent.runs - runs;
             // Two prefixes in a row would read as a list.
             for narrower in holding.iter().filter(|term| term.kind > Kind::Stem) {
-                let is_paradox = narrower.text.strip_prefix("NO") == Some(&parent.text);
-                if !is_paradox
-                    && !is_same_sort(&parent.text, &narrower.text)
-                    && unwanted.is_disjoint(&narrower.runs)
-                {
+                let repeats = |word: &str| is_same_sort(word, &narrower.text);
+                if unwanted.is_disjoint(&narrower.runs) && !parent.text.split('-').any(repeats) {
                     let is_negative = narrower.kind == Kind::Absence;
                     pairs.push((is_negative, join(&parent.text, &narrower.text)));
                 }

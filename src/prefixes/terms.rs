@@ -130,35 +130,38 @@ fn from_commands(runs: &IndexVec<RunId, ManagedRun>) -> Vec<Term> {
         holding.len() < runs.len()
             && (word.is_architecture || *holding != runs_by_table[&word.order.0])
     });
-    let term = |(word, runs): (Word, Runs)| {
+    let mut terms = Vec::new();
+    for (word, holding) in holders {
+        // `NOFAST-HOPS` could be read in two ways.
+        if word.is_negatable && !word.text.contains('-') {
+            terms.push(Term {
+                kind: Kind::Absence,
+                text: format!("NO{}", word.text),
+                runs: runs
+                    .indices()
+                    .filter(|run| !holding.contains(run))
+                    .collect(),
+            });
+        }
         let kind = if word.is_ending {
             Kind::Ending
         } else {
             Kind::Word
         };
-        Term {
+        terms.push(Term {
             kind: kind(word.order),
             text: word.text,
-            runs,
-        }
-    };
-    holders.into_iter().map(term).collect()
+            runs: holding,
+        });
+    }
+    terms
 }
 
 /// All terms for these runs, best first.
 pub fn of(runs: &IndexVec<RunId, ManagedRun>) -> Vec<Term> {
-    let all: Runs = runs.indices().collect();
     let mut terms = from_prefixes(runs);
     terms.extend(from_commands(runs));
-    let can_be_absent =
-        |term: &&Term| matches!(term.kind, Kind::Ending(_)) && !term.text.starts_with("NO");
-    let absence = |term: &Term| Term {
-        kind: Kind::Absence,
-        text: format!("NO{}", term.text),
-        runs: &all - &term.runs,
-    };
-    let absences: Vec<Term> = terms.iter().filter(can_be_absent).map(absence).collect();
-    terms.extend(absences);
+
     terms.sort_by_key(|term| term.kind);
     terms
 }

@@ -28,6 +28,8 @@ struct Rule {
     #[serde(default)]
     ending: bool,
     #[serde(default)]
+    negatable: bool,
+    #[serde(default)]
     architecture: bool,
 }
 
@@ -56,6 +58,7 @@ pub struct Word {
     pub text: String,
     /// Whether it can only follow another word.
     pub is_ending: bool,
+    pub is_negatable: bool,
     pub is_architecture: bool,
 }
 
@@ -96,6 +99,7 @@ pub fn words(triple: &str, description: &str) -> Vec<Word> {
                     order: (table_number, rule_number),
                     text: spelled_as_prefix(&name),
                     is_ending: rule.ending,
+                    is_negatable: rule.negatable,
                     is_architecture: rule.architecture,
                 });
             }
