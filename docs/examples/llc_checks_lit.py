@@ -34,9 +34,7 @@ def is_for_others(result: Any, commands: Any) -> bool:
 
 def describe(file: dict[str, Any]) -> str:
     """What became of the test, with the old and the new line of each repair."""
-    lines = [
-        f"{NAME}: {'not mended' if file['passes'] is False else file['status']}"
-    ]
+    lines = [f"{NAME}: {'not mended' if file['passes'] is False else file['status']}"]
     for repair in file["repairs"]:
         lines.append(f"line {repair['line']}:")
         for sign, text in (("-", repair["old"]), ("+", repair["new"])):
