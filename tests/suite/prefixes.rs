@@ -56,7 +56,7 @@ fn edits_keep_layout_and_spelling_and_names_avoid_the_files_words() {
     let text = Project::with(runs.to_owned() + &adder("inc", 1)).update("--fix-prefixes");
     let wanted = [
         "llc -mtriple=riscv32 < %s \\",
-        "  | FileCheck  -check-prefixes 'CHECK,RV32I' %s",
+        "  | FileCheck  -check-prefixes 'CHECK,RISCV32' %s",
         "llc -mtriple=aarch64 < %s | FileCheck %s -check-prefixes=CHECK,AARCH64 -DX=1",
     ];
     assert_eq!(run_lines(&text), wanted);
