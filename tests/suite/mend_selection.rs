@@ -178,10 +178,12 @@ fn with_updaters() -> Project {
     let project = Project::with(failing());
     let script = std::fs::read(in_repository("docs/examples/llc_checks_lit.py")).unwrap();
     project.write("llc_checks_lit.py", script);
+    // Newer Pythons pickle the updaters for lit's workers, so each needs a module.
+    project.write("other.py", "def update(*_): return 'the next updater'\n");
     configure(
         &project,
-        "import sys; sys.path.append(os.path.dirname(__file__)); import llc_checks_lit\n\
-         lit_config.test_updaters = [llc_checks_lit.update, lambda *_: 'the next updater']",
+        "import sys; sys.path.append(os.path.dirname(__file__)); import llc_checks_lit, other\n\
+         lit_config.test_updaters = [llc_checks_lit.update, other.update]",
     );
     project
 }
