@@ -88,7 +88,6 @@ impl Processor {
         let text = Text {
             bytes: &opened.bytes,
             is_on_disk: opened.is_on_disk,
-            retired: &[],
         };
         self.session.propose(&opened.site, text, &opened.updater)
     }
@@ -111,7 +110,6 @@ impl Processor {
             let text = Text {
                 bytes,
                 is_on_disk: false,
-                retired: &[],
             };
             let attempt = self.session.propose(&opened.site, text, &opened.updater);
             if let Ok(theirs) = attempt.result {

@@ -145,7 +145,6 @@ impl Flags {
                 scrub_choices: self.options.scrub_choices(),
                 style: self.action.style,
                 converts: prefixes.convert,
-                retired_prefixes: Vec::new(),
                 keeps_hand_written: self.action.mend,
             },
             release: self.action.llvm_release.map(Release),

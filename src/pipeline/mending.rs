@@ -96,7 +96,6 @@ impl<'a> Mender<'a> {
         Text {
             bytes,
             is_on_disk: self.text.is_on_disk && bytes == self.text.bytes,
-            retired: &[],
         }
     }
 

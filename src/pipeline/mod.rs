@@ -61,8 +61,6 @@ pub struct Text<'a> {
     pub bytes: &'a [u8],
     /// Whether the test's file holds these bytes, unlike when they are staged or merged.
     pub is_on_disk: bool,
-    /// Prefixes that a merge took off the RUN lines, and whose blocks are to go.
-    pub retired: &'a [String],
 }
 
 /// Who writes a test's checks.

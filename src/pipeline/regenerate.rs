@@ -70,7 +70,6 @@ fn run_with_markers(session: &Session, settings: &Settings, site: &Site, text: T
     let text = Text {
         bytes: &resolved.bytes,
         is_on_disk: false,
-        ..text
     };
     let attempt = run_resolved(session, settings, site, text, Some(&resolved.disputed));
     let relocate = |message| resolved.relocate(message);
@@ -148,11 +147,8 @@ fn parse_and_inspect<'a>(
     text: Text<'a>,
     disputed: &[Disputed],
 ) -> std::result::Result<(Test<'a>, Vec<Diagnostic>), Stop> {
-    let requested = Requested {
-        retired_prefixes: text.retired.to_vec(),
-        ..settings.requested.clone()
-    };
-    let test = session.parse(site, text.bytes, &requested)?;
+    let requested = &settings.requested;
+    let test = session.parse(site, text.bytes, requested)?;
     let has_nothing_to_convert =
         test.outline.functions.is_empty() && !test.options.include_generated_funcs;
     if requested.converts && has_nothing_to_convert && !test.ownership.is_ours() {
@@ -205,8 +201,7 @@ impl Update<'_> {
 
     fn recall_or_propose(&self, printed: Printed) -> Result<Proposal> {
         let old_bytes = self.text.bytes;
-        let is_merging = self.disputed.is_some() || !self.text.retired.is_empty();
-        if is_merging {
+        if self.disputed.is_some() {
             return self.propose(printed);
         }
         let Some(freshness) = Freshness::of(self, &printed) else {

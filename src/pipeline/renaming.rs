@@ -30,11 +30,7 @@ impl<'a> Renamer<'a> {
         'a: 't,
     {
         let is_on_disk = self.text.is_on_disk && bytes == self.text.bytes;
-        Text {
-            bytes,
-            is_on_disk,
-            ..self.text
-        }
+        Text { bytes, is_on_disk }
     }
 
     /// The text after those of the `wanted` renames that apply to it. The others stay wanted.

@@ -88,12 +88,7 @@ impl Scope {
 pub struct ManagedPrefixes(BTreeMap<String, Vec<Lines>>);
 
 impl ManagedPrefixes {
-    /// The checks of the `retired` prefixes are replaced too, anywhere among `all_lines`.
-    pub fn of<'a>(
-        plan: &Plan,
-        retired: impl Iterator<Item = &'a String>,
-        all_lines: Lines,
-    ) -> Self {
+    pub fn of(plan: &Plan) -> Self {
         let mut managed: BTreeMap<String, Vec<Lines>> = BTreeMap::new();
         for run in &plan.runs {
             for prefix in run.prefixes() {
@@ -102,11 +97,6 @@ impl ManagedPrefixes {
                     check_files.push(run.check_lines());
                 }
             }
-        }
-        for prefix in retired {
-            managed
-                .entry(prefix.clone())
-                .or_insert_with(|| vec![all_lines]);
         }
         ManagedPrefixes(managed)
     }

@@ -30,8 +30,6 @@ pub struct Requested {
     pub converts: bool,
     /// For `--mend`: no hand-written check may go unless a block says as much.
     pub keeps_hand_written: bool,
-    /// Prefixes that a merge took off the RUN lines, and whose blocks are to go.
-    pub retired_prefixes: Vec<String>,
 }
 
 /// It never changes once it is parsed.
@@ -66,10 +64,6 @@ fn options_for(source: &Source, ownership: &Ownership, requested: &Requested) ->
 
 fn appends_blocks(style: StyleRef, options: &Options) -> bool {
     options.include_generated_funcs && style.habits().can_append_blocks
-}
-
-fn is_read_elsewhere(script: &Script, plan: &Plan, prefix: &str) -> bool {
-    script.hidden_words.contains(prefix) || plan.others.iter().any(|other| other.lists(prefix))
 }
 
 impl<'a> Test<'a> {
@@ -131,9 +125,7 @@ impl<'a> Test<'a> {
             &options,
             requested.options.function.as_deref(),
         )?;
-        let retired = requested.retired_prefixes.iter();
-        let retired = retired.filter(|prefix| !is_read_elsewhere(&script, &plan, prefix));
-        let managed = ManagedPrefixes::of(&plan, retired, source.all());
+        let managed = ManagedPrefixes::of(&plan);
         Ok(Test {
             source,
             ownership,
@@ -150,7 +142,8 @@ impl<'a> Test<'a> {
 
     /// Whether a FileCheck that we do not manage, or that `%if` hides, reads this prefix.
     pub fn is_read_elsewhere(&self, prefix: &str) -> bool {
-        is_read_elsewhere(&self.script, &self.plan, prefix)
+        self.script.hidden_words.contains(prefix)
+            || self.plan.others.iter().any(|other| other.lists(prefix))
     }
 
     pub fn managed_prefixes(&self) -> impl Iterator<Item = &str> {

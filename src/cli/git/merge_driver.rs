@@ -105,7 +105,6 @@ fn merge_by_function(
         let text = Text {
             bytes: &choices.llc_input(),
             is_on_disk: false,
-            retired: &[],
         };
         attempt = session.propose(site, text, &Updater::Us);
     }

@@ -13,7 +13,6 @@ use crate::support::limits::MIB;
 
 /// A new layout or key gets a new number, so that old entries are never read.
 const ENTRIES: &str = "entries-v2";
-const FIRST_ENTRIES: &str = "entries-v1";
 /// The start of a folder's name while it is being removed.
 const TRASH: &str = "entries-cleared-";
 const SHARDS: u8 = 64;
@@ -79,14 +78,9 @@ impl Store {
 ///
 /// They are moved away first, so that running instances go on in a new folder.
 pub fn clear(cache_folder: &Path) -> io::Result<()> {
-    for name in [ENTRIES, FIRST_ENTRIES] {
-        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-        let trash = format!("{TRASH}{}-{now}-{name}", std::process::id());
-        despite_others(fs::rename(
-            cache_folder.join(name),
-            cache_folder.join(trash),
-        ))?;
-    }
+    let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    let trash = cache_folder.join(format!("{TRASH}{}-{now}", std::process::id()));
+    despite_others(fs::rename(cache_folder.join(ENTRIES), trash))?;
     for entry in cache_folder.read_dir().into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(TRASH) {
             despite_others(fs::remove_dir_all(entry.path()))?;
@@ -215,7 +209,6 @@ mod tests {
         let store = Store::new(folder.path());
         let old = blake3::hash(b"old");
         store.write(&old, [b"output"]);
-        fs::create_dir(folder.path().join(FIRST_ENTRIES)).unwrap();
         fs::write(folder.path().join("notes"), "the user's").unwrap();
         std::thread::scope(|scope| {
             for _ in 0..2 {
