@@ -3,7 +3,7 @@
 use super::execute::{Executor, Remark};
 use super::shell::{Halt, Shell};
 use crate::plan::flow::Position;
-use crate::plan::whole::Part;
+use crate::plan::full_script::Part;
 
 #[derive(Default)]
 pub struct Played {

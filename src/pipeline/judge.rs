@@ -18,8 +18,8 @@ use crate::driver::shell::Halt;
 use crate::driver::verify::Checker;
 use crate::plan::file_check::FileCheck;
 use crate::plan::flow::Position;
+use crate::plan::full_script::{self, Part};
 use crate::plan::test::Test;
-use crate::plan::whole::{self, Part};
 use crate::support::diagnostic::{Diagnostic, Result};
 
 pub enum Verdict {
@@ -221,7 +221,7 @@ impl Judge<'_> {
             shared: Shared::default(),
         };
         executor.toolchain.llc.clone()?;
-        let parts = whole::parts(test);
+        let parts = full_script::parts(test);
         let code = executor.bytes.digest(test.source.is_mir);
         let played: Vec<Played> =
             match earlier.filter(|trial| code.is_some() && trial.inputs_rest_on == code) {

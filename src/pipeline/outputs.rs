@@ -11,7 +11,7 @@ use regex::regex;
 
 use super::proposal::Stop;
 use super::regenerate::Update;
-use super::{gated, remarks, slips};
+use super::{inactive_run_lines, llc_arguments, llc_messages};
 use crate::driver::execute::Produced;
 use crate::driver::process::Route;
 use crate::plan::planner::ManagedRun;
@@ -102,7 +102,7 @@ fn stop_for(error: Diagnostic, update: &Update, run: &ManagedRun) -> Stop {
         .filter(|_| lacks_target(&error))
         .filter(is_known)
     else {
-        return slips::explain(error, update.test, run).into();
+        return llc_arguments::explain(error, update.test, run).into();
     };
     let reason = Diagnostic::note(format!(
         "this llc was built without the target for `{triple}`"
@@ -168,7 +168,7 @@ pub fn produce<'a>(update: &Update<'a>) -> Execution<'a> {
                 distinct.push((run, Some(produced.bytes)));
             }
             (Err(error), Some(gate)) => {
-                hidden_lines.push(gated::warning(run, gate, error));
+                hidden_lines.push(inactive_run_lines::warning(run, gate, error));
                 distinct.push((run, None));
             }
             (Err(error), None) => {
@@ -188,7 +188,7 @@ pub fn produce<'a>(update: &Update<'a>) -> Execution<'a> {
     }
     Execution {
         commands,
-        messages: [remarks::messages(said.iter()), hidden_lines].concat(),
+        messages: [llc_messages::messages(said.iter()), hidden_lines].concat(),
         printed: stop.map_or(Ok(Printed { distinct, by_run }), Err),
     }
 }
@@ -263,7 +263,7 @@ impl Printed<'_> {
             .zip(&scrubbed)
             .filter(|(_, output)| output.is_none());
         let stand_ins: Vec<Output> = missing
-            .map(|(run, _)| gated::stand_in(test, run, &real))
+            .map(|(run, _)| inactive_run_lines::stand_in(test, run, &real))
             .collect();
         let mut stand_ins = stand_ins.into_iter();
         let distinct = scrubbed
@@ -303,7 +303,7 @@ pub fn ensure_functions(update: &Update, table: &Table) -> Result<()> {
                 .help(format!(
                     "check the line and --style; to see the output: {command}"
                 ));
-            return Err(slips::explain_silence(error, run));
+            return Err(llc_arguments::explain_silence(error, run));
         }
     }
     Ok(())

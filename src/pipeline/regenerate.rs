@@ -6,7 +6,7 @@ use super::outputs::{self, Printed};
 use super::proposal::{Attempt, Circumstances, Proposal, Stop, Verification};
 use super::settings::Settings;
 use super::verdict::Judgement;
-use super::{Session, Site, Text, conversion, gated, slips, verification};
+use super::{Session, Site, Text, conversion, inactive_run_lines, llc_arguments, verification};
 
 use crate::driver::cache::Input;
 use crate::driver::execute::Executor;
@@ -157,7 +157,7 @@ fn parse_and_inspect<'a>(
         ));
     }
     let warnings = inspect(&test, &session.toolchain(site), settings.is_alone, disputed)?;
-    slips::ensure_none(&test)?;
+    llc_arguments::ensure_none(&test)?;
     Ok((test, warnings))
 }
 
@@ -239,7 +239,7 @@ impl Update<'_> {
         };
         let new = self.session.parse(self.site, &proposal.bytes, &requested)?;
         for &run in &outputs.frozen {
-            gated::ensure_kept(self.test, &new, &self.test.plan.runs[run])?;
+            inactive_run_lines::ensure_kept(self.test, &new, &self.test.plan.runs[run])?;
         }
         let comparison = review::compare(self.test, &new, &self.site.config, settings.detail);
         let verification = verification::run(self, &new, &outputs)?;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::file_check::{FileCheck, Wiring};
 use super::flow::Position;
 use super::planner::{ManagedRun, Planner};
-use super::strays;
+use super::source_tree_writes;
 use super::test::Test;
 use crate::lit::shell::{Command, Expect, Sink};
 use crate::lit::tokens::Word;
@@ -73,7 +73,7 @@ fn direct_reader(wiring: &Wiring, position: Position) -> Option<FileCheck> {
         prints: Some(style),
         has_plain_shape: false,
         gate: run_line.gate.clone(),
-        producer: strays::confined(producer, &wiring.llc_names),
+        producer: source_tree_writes::confined(producer, &wiring.llc_names),
         step_lines: step_lines.collect(),
     })
 }

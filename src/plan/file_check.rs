@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use super::flow::{Flow, Position, Producer, is_file_check, read_by};
-use super::strays;
+use super::source_tree_writes;
 use crate::lit::shell::{self, Command, EnvChanges, Expect, Sink, When};
 use crate::lit::substitute::{SCRATCH, TEST, TEST_DIR, TEST_NAME};
 use crate::lit::tokens::{self, Token};
@@ -275,7 +275,7 @@ impl<'a> Wiring<'a> {
             prints: origin.and_then(|(_, style)| style),
             has_plain_shape: input_file.is_none() && self.has_plain_shape(run_line),
             gate: run_line.gate.clone(),
-            producer: strays::confined(producer, &self.llc_names),
+            producer: source_tree_writes::confined(producer, &self.llc_names),
             step_lines: origins.iter().map(first_line).collect(),
         }
     }

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::file_check::FileCheck;
 use super::flow::{is_file_check, is_file_check_name};
-use super::slips;
 use super::test::Test;
+use super::typos;
 use crate::lit::RunLine;
 use crate::lit::directives::keyword_in;
 use crate::lit::shell::{Command, Expect};
@@ -95,12 +95,12 @@ impl<'a> Search<'a> {
             || !self.generated_prefixes(file_check).is_empty()
     }
 
-    /// The slip in a pipeline that has no FileCheck.
+    /// The mistake in a pipeline that has no FileCheck.
     fn in_place_of_file_check(&self, commands: &[Command], line: &RunLine) -> Option<Diagnostic> {
         let mut follows_llc = false;
         for command in commands {
             let program = &command.program;
-            if let Some(name) = slips::unknown_substitution(program, &line.written) {
+            if let Some(name) = typos::unknown_substitution(program, &line.written) {
                 let is_named_so = name.to_ascii_lowercase().contains("check");
                 let lists_prefixes = !command.values(&PREFIX_OPTIONS).is_empty();
                 let reads_test = follows_llc && command.arg_texts().next() == Some(TEST);
@@ -109,25 +109,25 @@ impl<'a> Search<'a> {
                 }
                 follows_llc = true;
             } else if self.is_llc(command) {
-                if let Some(slip) = swallowed_file_check(command) {
-                    return Some(slip);
+                if let Some(mistake) = swallowed_file_check(command) {
+                    return Some(mistake);
                 }
                 follows_llc = true;
-            } else if slips::resembles_file_check(program)
+            } else if typos::resembles_file_check(program)
                 || (follows_llc && has_file_check_arguments(command))
             {
                 let cause = format!("`{}` is not `FileCheck`", display(program));
                 let help = "write `FileCheck`, or map the name to it under [substitutions] in \
                             .update-llc-checks.toml";
                 return Some(skipped(cause, help));
-            } else if follows_llc && let Some(slip) = swallowed_file_check(command) {
-                return Some(slip);
+            } else if follows_llc && let Some(mistake) = swallowed_file_check(command) {
+                return Some(mistake);
             }
         }
         None
     }
 
-    /// The slip that keeps llc's output from a FileCheck.
+    /// The mistake that keeps llc's output from a FileCheck.
     fn in_place_of_llc(&self, file_check: &FileCheck) -> Option<Diagnostic> {
         let producer = &file_check.producer;
         if file_check.position.place == 0 && producer.file.is_none() {
@@ -139,11 +139,11 @@ impl<'a> Search<'a> {
         for (step, &line) in producer.steps.iter().zip(&file_check.step_lines) {
             for program in step.commands.iter().map(|command| &command.program) {
                 let written = &self.test.script.all_text;
-                if let Some(name) = slips::unknown_substitution(program, written) {
+                if let Some(name) = typos::unknown_substitution(program, written) {
                     if name.contains("llc") || self.expects_blocks(file_check) {
                         return Some(unknown(&name).at(line));
                     }
-                } else if slips::resembles_llc(program) {
+                } else if typos::resembles_llc(program) {
                     let cause = format!("`{}` is not `llc`", display(program));
                     let help = "write `llc`; --tool NAME makes another command count as llc";
                     return Some(skipped(cause, help).at(line));
@@ -195,20 +195,20 @@ impl<'a> Search<'a> {
         if file_check.check_file.is_none() {
             let may_be_path = |word: &str| !word.starts_with('-') && word.contains(['.', '/']);
             let names_file = file_check.command.arg_texts().any(may_be_path);
-            let slip = skipped("its FileCheck is not given the test", "pass it `%s`");
-            return (file_check.prints.is_some() && !names_file).then_some(slip);
+            let mistake = skipped("its FileCheck is not given the test", "pass it `%s`");
+            return (file_check.prints.is_some() && !names_file).then_some(mistake);
         }
         if file_check.llc.is_none()
-            && let Some(slip) = self.in_place_of_llc(file_check)
+            && let Some(mistake) = self.in_place_of_llc(file_check)
         {
-            return Some(slip);
+            return Some(mistake);
         }
         self.reads_generated_blocks(file_check)
     }
 
     /// A comment that would run llc, had it `RUN:` in front.
     fn about_comment(&self, text: &str) -> Option<Diagnostic> {
-        let (keyword, command) = slips::mistyped_keyword(comment_text(text)?)?;
+        let (keyword, command) = typos::mistyped_keyword(comment_text(text)?)?;
         let tokens = tokens::split(command);
         let program = tokens.first().and_then(Token::word)?;
         let is_checked = command.contains("FileCheck") || command.ends_with('\\');
@@ -233,8 +233,8 @@ pub fn find(test: &Test) -> Vec<Diagnostic> {
     for line in &test.script.run_lines {
         for pipeline in &line.pipelines {
             if !pipeline.commands.iter().any(is_file_check) {
-                let slip = search.in_place_of_file_check(&pipeline.commands, line);
-                warnings.extend(slip.map(|slip| slip.at(line.lines.start)));
+                let mistake = search.in_place_of_file_check(&pipeline.commands, line);
+                warnings.extend(mistake.map(|mistake| mistake.at(line.lines.start)));
             }
         }
     }
@@ -248,8 +248,8 @@ pub fn find(test: &Test) -> Vec<Diagnostic> {
     names.extend(test.plan.llc_names.0.iter().map(String::as_str));
     for name in names.into_iter().filter(|name| !name.is_empty()) {
         for line in source.lines_at(memchr::memmem::find_iter(source.bytes, name)) {
-            let slip = search.about_comment(source.text(line));
-            warnings.extend(slip.map(|slip| slip.at(line)));
+            let mistake = search.about_comment(source.text(line));
+            warnings.extend(mistake.map(|mistake| mistake.at(line)));
         }
     }
     warnings.sort_by_key(|warning| warning.line);

@@ -34,17 +34,17 @@ fn paths_mut(command: &mut Command) -> Vec<&mut String> {
 /// The producer with the files that it would leave beside the test moved to its scratch folder.
 pub fn confined(mut producer: Producer, llc_names: &LlcNames) -> Producer {
     let written = producer.commands().flat_map(written_by);
-    let strays: Vec<String> = written
+    let in_source_tree: Vec<String> = written
         .filter(|path| is_in_source_tree(path))
         .map(str::to_owned)
         .collect();
     let confine = |word: &mut String| {
-        if let Some(stray) = strays.iter().find(|stray| word.ends_with(*stray)) {
-            let name = stray
+        if let Some(file) = in_source_tree.iter().find(|file| word.ends_with(*file)) {
+            let name = file
                 .replace(TEST, TEST_NAME)
                 .replace(TEST_DIR, "")
                 .replace('/', "_");
-            *word = word.replace(stray, &format!("{SCRATCH}/{name}"));
+            *word = word.replace(file, &format!("{SCRATCH}/{name}"));
         }
     };
     for command in producer

@@ -1,4 +1,4 @@
-//! Words that look like a slip for `llc`, `FileCheck` or `RUN:`.
+//! Words that look like a typo for `llc`, `FileCheck` or `RUN:`.
 
 use regex::regex;
 
@@ -8,9 +8,9 @@ use crate::lit::substitute::display;
 const NEIGHBOURS_OF_LLC: [&str; 2] = ["lli", "lld"];
 
 /// Whether at most this many letters are wrong, missing, added or swapped, in any case.
-fn is_near(word: &str, wanted: &str, most_slips: usize) -> bool {
-    word.len().abs_diff(wanted.len()) <= most_slips
-        && strsim::osa_distance(&word.to_ascii_lowercase(), wanted) <= most_slips
+fn is_near(word: &str, wanted: &str, most_typos: usize) -> bool {
+    word.len().abs_diff(wanted.len()) <= most_typos
+        && strsim::osa_distance(&word.to_ascii_lowercase(), wanted) <= most_typos
 }
 
 fn base_name(program: &str) -> &str {

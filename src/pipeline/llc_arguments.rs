@@ -3,7 +3,7 @@
 use crate::lit::shell::Command;
 use crate::lit::substitute::{SCRATCH, TEST, TEST_DIR};
 use crate::plan::planner::ManagedRun;
-use crate::plan::strays;
+use crate::plan::source_tree_writes;
 use crate::plan::test::Test;
 use crate::style::{self, Stream};
 use crate::support::diagnostic::{Diagnostic, Result};
@@ -30,7 +30,7 @@ fn has_no_input(run: &ManagedRun) -> bool {
 fn lacks_dash_o(run: &ManagedRun) -> bool {
     let prints_code = matches!(style::printed_by(&run.llc), Some((_, Stream::Output)));
     // With `2>&1`, the line may be meant for llc's messages alone.
-    prints_code && !run.llc.merges_stderr() && strays::writes_beside_input(&run.llc)
+    prints_code && !run.llc.merges_stderr() && source_tree_writes::writes_beside_input(&run.llc)
 }
 
 /// Refuses a RUN line on which llc would get no code, or FileCheck none of llc's.
@@ -56,16 +56,16 @@ fn reads_mir_as_ir(test: &Test, llc: &Command) -> bool {
     test.source.is_mir && !llc.arg_texts().any(names_a_file) && llc.value(&["x"]).is_none()
 }
 
-/// The error for a run that printed no function, with the slip that explains it if there is one.
+/// The error for a run that printed no function, with the mistake that explains it if there is one.
 pub fn explain_silence(error: Diagnostic, run: &ManagedRun) -> Diagnostic {
-    if strays::writes_beside_input(&run.llc) {
+    if source_tree_writes::writes_beside_input(&run.llc) {
         error.help(ADD_DASH_O)
     } else {
         error
     }
 }
 
-/// A failure of this run's commands, with the slip that explains it if there is one.
+/// A failure of this run's commands, with the mistake that explains it if there is one.
 pub fn explain(error: Diagnostic, test: &Test, run: &ManagedRun) -> Diagnostic {
     let cites_stdin = error.details.iter().any(|line| line.contains("<stdin>:"));
     if cites_stdin && reads_mir_as_ir(test, &run.llc) {

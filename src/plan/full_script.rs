@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::file_check::FileCheck;
 use super::flow::{Flow, Position, Producer, Step, mentions_scratch, written_by};
-use super::strays;
+use super::source_tree_writes;
 use super::test::Test;
 use crate::lit::shell::{Expect, Sink, When};
 use crate::support::ids::{LineId, StepId};
@@ -60,7 +60,8 @@ fn part<'a>(test: &Test, flow: &Flow, ids: &[StepId], checks: &Checks<'a>) -> Pa
         step_lines.push(test.script.run_lines[flow.run_lines[id]].lines.start);
         deferred.push(file_check);
     }
-    let producer = strays::confined(Producer { steps, file: None }, &test.plan.llc_names);
+    let producer =
+        source_tree_writes::confined(Producer { steps, file: None }, &test.plan.llc_names);
     Part {
         producer,
         step_lines,
