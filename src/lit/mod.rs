@@ -76,7 +76,7 @@ pub struct Context<'a> {
     /// The test's file name without its last extension.
     pub stem: &'a str,
     /// Whether the FileChecks that `%if` hides are among the RUN lines, each with its gate.
-    pub opens_gates: bool,
+    pub updates_inactive_if_lines: bool,
 }
 
 impl Context<'_> {
@@ -200,7 +200,7 @@ impl Script {
     ) -> Result<()> {
         let features = context.features;
         let expanded = table.expand(&entry.text, features)?;
-        let gate = expanded.gate.filter(|_| context.opens_gates);
+        let gate = expanded.gate.filter(|_| context.updates_inactive_if_lines);
         for condition in expanded.hidden_by.iter().filter(|_| gate.is_none()) {
             let message =
                 format!("`%if {condition}` hides a FileCheck, so its checks are not updated");

@@ -70,7 +70,7 @@ struct Expansion<'a> {
     table: &'a Substitutions<'a>,
     features: &'a Features,
     /// Whether every `%if` takes its first branch, as in LLVM 24's scripts.
-    opens_gates: bool,
+    updates_inactive_if_lines: bool,
     result: Expanded,
     /// Bytes read so far. Counting output would miss definitions that expand to nothing.
     work: usize,
@@ -123,12 +123,17 @@ impl<'a> Substitutions<'a> {
         self.expand_with(text, features, true)
     }
 
-    fn expand_with(&self, text: &str, features: &Features, opens_gates: bool) -> Result<Expanded> {
+    fn expand_with(
+        &self,
+        text: &str,
+        features: &Features,
+        updates_inactive_if_lines: bool,
+    ) -> Result<Expanded> {
         let result = Expanded::default();
         let mut expansion = Expansion {
             table: self,
             features,
-            opens_gates,
+            updates_inactive_if_lines,
             result,
             work: 0,
             is_first_pass: true,
@@ -290,7 +295,7 @@ impl Expansion<'_> {
             };
             (if_false, rest) = split_branch(branch)?;
         }
-        let holds = self.opens_gates || self.features.evaluate(condition)?;
+        let holds = self.updates_inactive_if_lines || self.features.evaluate(condition)?;
         if !holds && if_true.contains("FileCheck") {
             self.result.gate.get_or_insert(condition.trim().to_owned());
         }

@@ -2,14 +2,16 @@
 
 use std::collections::HashSet;
 
+use index_vec::IndexVec;
 use regex::regex;
 
+use super::authors::{Author, BlockReader};
 use crate::style::{self, StyleRef};
 use crate::support::ids::{LineId, Lines};
 use crate::testfile::check_line::{CheckLine, Directive};
 use crate::testfile::note;
 use crate::testfile::options::Options;
-use crate::testfile::outline::Outline;
+use crate::testfile::outline::{Function, Outline};
 use crate::testfile::source::Source;
 use crate::testfile::yaml;
 
@@ -20,9 +22,9 @@ pub struct Block {
     pub function: String,
     pub lines: Lines,
     pub style: StyleRef,
-    /// Whether it has exactly the place and the layout that an updater gives it.
+    /// Whether an updater wrote all of these lines.
     pub is_generated: bool,
-    /// Whether its first lines are padded as by an updater, whatever follows them.
+    /// Whether an updater's padding shows in it, whatever people have added.
     pub starts_as_generated: bool,
     /// Whether it stands between the test's functions, for one that only llc's MIR has.
     pub is_added: bool,
@@ -43,35 +45,57 @@ fn mir_function_named(label: &str) -> Option<String> {
     yaml::name_in(&regex!(r"\{\{.*?\}\}").replace_all(label, " "))
 }
 
-/// The checks that continue the block of the label on this line.
-fn checks_below<'a>(source: &'a Source, line: LineId, prefix: &str) -> Vec<CheckLine<'a>> {
+/// The label on this line, and the checks of its prefix that directly follow it.
+fn lines_from(source: &Source, label: LineId, prefix: &str) -> Lines {
     let continues =
-        |check: &CheckLine| check.prefix == prefix && check.directive != Directive::Label;
-    let below = (line + 1).until(source.end());
-    below
-        .iter()
-        .map_while(|next| source.check(next).filter(continues))
-        .collect()
+        |check: CheckLine| check.prefix == prefix && check.directive != Directive::Label;
+    let mut below = (label + 1).until(source.end()).iter();
+    let end = below.find(|&line| !source.check(line).is_some_and(continues));
+    label.until(end.unwrap_or(source.end()))
 }
 
-/// Every block of the file, in order. With `are_appended`, generated ones are outside functions.
+fn label_on<'a>(source: &'a Source, line: LineId) -> Option<CheckLine<'a>> {
+    let check = source.check(line);
+    check.filter(|check| check.directive == Directive::Label)
+}
+
+/// The header lines of the functions that hold a label with their name.
+fn labelled_by_name(source: &Source, outline: &Outline) -> HashSet<LineId> {
+    let is_labelled = |function: &&Function| {
+        let lines = function.lines.iter();
+        let mut labels = lines.filter_map(|line| label_on(source, line));
+        labels.any(|label| label.pattern.contains(&function.name))
+    };
+    let labelled = outline.functions.iter().filter(is_labelled);
+    labelled.map(|function| function.header).collect()
+}
+
+/// Every block of the file, in order, and the author of each line's check. With `are_appended`,
+/// updaters put their blocks outside the functions.
 pub fn find(
     source: &Source,
     outline: &Outline,
     options: &Options,
     are_appended: bool,
-) -> Vec<Block> {
+) -> (Vec<Block>, IndexVec<LineId, Author>) {
+    let mut header = source.texts(note::leading_comments(source));
+    let reader = BlockReader {
+        source,
+        options,
+        has_note: header.any(note::is_note),
+    };
     let mut blocks = Vec::new();
+    let mut authors = source.per_line(Author::HandWritten);
     let may_be_added = options.include_generated_funcs && !are_appended;
     let defined: HashSet<&str> = outline.functions.iter().map(|f| f.name.as_str()).collect();
+    let labelled = labelled_by_name(source, outline);
     for line in source.all() {
-        let Some(label) = source.check(line) else {
+        if source.check(line).is_some_and(|check| check.is_stub()) {
+            authors[line] = Author::Generated;
+        }
+        let Some(label) = label_on(source, line) else {
             continue;
         };
-        if label.directive != Directive::Label {
-            continue;
-        }
-        let checks = checks_below(source, line, label.prefix);
         let style = style::of_label(label.pattern);
         let owner = outline.function_at(line);
         // A document without `...` reaches over an added block, but its own blocks are indented.
@@ -81,11 +105,29 @@ pub fn find(
             None
         };
         let is_added = added.is_some();
-        let is_in_place = if are_appended {
-            owner.is_none()
-        } else {
-            owner.is_some() || is_added
+        let place = match owner {
+            _ if is_added => Some(source.all()),
+            None if are_appended => Some(source.all()),
+            _ if are_appended => None,
+            Some(function) => Some(function.lines),
+            None => outline.other_document_at(line),
         };
+        let mut members = place.map_or(Vec::new(), |within| reader.read(line, style, within));
+        // Beside the function's own label, another one is there for its constants or the like.
+        let is_for_other_text = owner.is_some_and(|function| {
+            !is_added
+                && labelled.contains(&function.header)
+                && !label.pattern.contains(&function.name)
+        });
+        if is_for_other_text && members.first() != Some(&(line, Author::Generated)) {
+            members.clear();
+        }
+        let generated = members.iter().filter(|it| it.1 == Author::Generated);
+        let starts_as_generated = style.habits().pads_checks && generated.count() > 2;
+        for (member, author) in members {
+            authors[member] = author;
+        }
+        let lines = lines_from(source, line, label.prefix);
         blocks.push(Block {
             prefix: label.prefix.to_owned(),
             function: match (added, owner) {
@@ -94,40 +136,32 @@ pub fn find(
                 (None, None) => function_named(label.pattern),
             },
             is_added,
-            lines: line.until(line + 1 + checks.len()),
+            lines,
             style,
-            starts_as_generated: is_in_place
-                && style.habits().pads_checks
-                && checks
-                    .get(..2)
-                    .is_some_and(|first| style.has_generated_layout(first, options)),
-            is_generated: is_in_place
-                && style.has_generated_layout(&checks, options)
-                && !checks.iter().any(|check| check.is_literal),
+            starts_as_generated,
+            is_generated: lines.iter().all(|line| authors[line] == Author::Generated),
         });
     }
     if options.filters.is_empty() {
-        let has_note = source
-            .texts(note::leading_comments(source))
-            .any(note::is_note);
-        doubt_short_blocks(&mut blocks, has_note);
+        doubt_short_blocks(&mut blocks, &mut authors);
     }
-    blocks
+    (blocks, authors)
 }
 
 /// Without padding to tell by, a label with one loose line is also how people write by hand.
 /// Such a block counts as generated beside longer ones of its prefix, or if nothing else
 /// explains the note.
-fn doubt_short_blocks(blocks: &mut [Block], has_note: bool) {
+fn doubt_short_blocks(blocks: &mut [Block], authors: &mut IndexVec<LineId, Author>) {
     let is_doubtful = |block: &Block| !block.style.habits().pads_checks && block.lines.len() <= 2;
-    let mut certain: HashSet<String> = HashSet::new();
-    for block in blocks
-        .iter()
-        .filter(|block| block.is_generated && !is_doubtful(block))
-    {
-        certain.insert(block.prefix.clone());
-    }
-    for block in blocks.iter_mut().filter(|block| is_doubtful(block)) {
-        block.is_generated &= certain.contains(&block.prefix) || (has_note && certain.is_empty());
+    let generated = blocks.iter_mut().filter(|block| block.is_generated);
+    let (doubtful, certain): (Vec<_>, Vec<_>) = generated.partition(|block| is_doubtful(block));
+    let certain: HashSet<&str> = certain.iter().map(|block| &*block.prefix).collect();
+    for block in doubtful {
+        if !certain.is_empty() && !certain.contains(&*block.prefix) {
+            block.is_generated = false;
+            for line in block.lines {
+                authors[line] = Author::Edited;
+            }
+        }
     }
 }

@@ -99,6 +99,7 @@ pub fn of(test: &Test, file_name: &str) -> Vec<ManagedRun> {
         wiring: &wiring,
         outline: &test.outline,
         blocks: &test.blocks,
+        authors: &test.authors,
         options: &test.options,
         style: test.style,
         converts: false,

@@ -1,5 +1,6 @@
 //! The parsed test, and which commands feed which FileCheck. Nothing runs here.
 
+pub mod authors;
 pub mod blocks;
 pub mod compilations;
 pub mod conflicts;

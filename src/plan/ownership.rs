@@ -53,7 +53,7 @@ impl Ownership {
             };
             match style::of_note(text) {
                 Some(_) if found.is_ours() && is_pushed_down => {}
-                Some(style) if style.habits().hosts_guests => return ours(style),
+                Some(style) if style.habits().checks_other_output_kinds => return ours(style),
                 Some(style) if !found.is_ours() => found = ours(style),
                 None if found == Ownership::New && !is_pushed_down => {
                     let script = note::named_script(text).unwrap_or_default();

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use index_vec::IndexVec;
 
+use super::authors::Author;
 use super::blocks::Block;
 use super::file_check::{FileCheck, LlcNames, Wiring};
 use super::flow::{Position, read_by};
@@ -88,6 +89,7 @@ pub struct Planner<'a> {
     pub wiring: &'a Wiring<'a>,
     pub outline: &'a Outline,
     pub blocks: &'a [Block],
+    pub authors: &'a IndexVec<LineId, Author>,
     pub options: &'a Options,
     pub style: StyleRef,
     /// Whether to take over lines whose checks are hand-written.
@@ -130,7 +132,6 @@ impl Planner<'_> {
             if !replaces_any_check
                 && let Some(line) = self.first_hand_written(file_check, &hand_written)
             {
-                let line = self.line_to_blame(line);
                 plan.hand_written_at.get_or_insert(line);
                 plan.warnings.extend(self.frozen_blocks(file_check, line));
                 plan.others.push(file_check.clone());
@@ -160,14 +161,8 @@ impl Planner<'_> {
         let mut uses: HandWritten = prefixes
             .map(|prefix| (prefix.as_str(), Vec::new()))
             .collect();
-        let mut is_generated = source.per_line(false);
-        for block in self.blocks.iter().filter(|block| block.is_generated) {
-            block
-                .lines
-                .iter()
-                .for_each(|line| is_generated[line] = true);
-        }
-        for line in source.all().iter().filter(|&line| !is_generated[line]) {
+        let is_not_generated = |&line: &LineId| self.authors[line] != Author::Generated;
+        for line in source.all().iter().filter(is_not_generated) {
             if let Some(check) = CheckLine::find(source.text(line), |word| uses.contains_key(word))
                 && !check.is_stub()
                 && let Some(lines) = uses.get_mut(check.prefix)
@@ -194,28 +189,6 @@ impl Planner<'_> {
         lines
             .filter_map(|lines| lines.iter().copied().find(is_at_risk))
             .min()
-    }
-
-    /// One added line makes its whole block hand-written. A message should point at that line.
-    fn line_to_blame(&self, line: LineId) -> LineId {
-        let Some(block) = self.blocks.iter().find(|block| block.lines.contains(line)) else {
-            return line;
-        };
-        let body = block.lines.without_first();
-        let checks: Vec<CheckLine> = body
-            .iter()
-            .filter_map(|line| self.wiring.source.check(line))
-            .collect();
-        let counts: Vec<usize> = (1..=checks.len()).collect();
-        let is_generated = |&count: &usize| {
-            block
-                .style
-                .has_generated_layout(&checks[..count], self.options)
-        };
-        match counts.partition_point(is_generated) {
-            generated if generated > 0 && generated < checks.len() => body.start + generated,
-            _ => line,
-        }
     }
 
     fn has_blocks(&self, file_check: &FileCheck) -> bool {

@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use index_vec::IndexVec;
+
+use super::authors::Author;
 use super::blocks::{self, Block};
 use super::file_check::{LlcNames, Wiring};
 use super::ownership::Ownership;
@@ -45,6 +48,7 @@ pub struct Test<'a> {
     pub plan: Plan,
     pub scope: Scope,
     managed: ManagedPrefixes,
+    pub(super) authors: IndexVec<LineId, Author>,
 }
 
 /// The command line's options, then the note's, then the choices that overrule the note.
@@ -79,13 +83,14 @@ impl<'a> Test<'a> {
         let ownership = Ownership::of(source.texts(source.all()));
         let options = options_for(&source, &ownership, requested)?;
         let known_style = requested.style.or(ownership.style());
-        let opens_gates = known_style.is_none_or(|style| style.habits().opens_gates);
+        let updates_inactive_if_lines =
+            known_style.is_none_or(|style| style.habits().updates_inactive_if_lines);
         let context = Context {
             features,
             configured: &config.substitutions,
             answer,
             stem: &path.file_stem().unwrap_or_default().to_string_lossy(),
-            opens_gates,
+            updates_inactive_if_lines,
         };
         let script = Script::parse(&source, &context)?;
 
@@ -95,7 +100,7 @@ impl<'a> Test<'a> {
         let file_checks = wiring.file_checks();
         let style = known_style.unwrap_or_else(|| planner::style_for(&file_checks));
         let has_gates = script.run_lines.iter().any(|line| line.gate.is_some());
-        if has_gates && !style.habits().opens_gates {
+        if has_gates && !style.habits().updates_inactive_if_lines {
             // A new test has turned out to be of a style that leaves hidden lines alone.
             let requested = Requested {
                 style: Some(style),
@@ -106,11 +111,13 @@ impl<'a> Test<'a> {
 
         let options = style.restrict(options);
         let outline = style.outline(&source);
-        let blocks = blocks::find(&source, &outline, &options, appends_blocks(style, &options));
+        let (blocks, authors) =
+            blocks::find(&source, &outline, &options, appends_blocks(style, &options));
         let planner = Planner {
             wiring: &wiring,
             outline: &outline,
             blocks: &blocks,
+            authors: &authors,
             options: &options,
             style,
             converts: requested.converts,
@@ -137,7 +144,13 @@ impl<'a> Test<'a> {
             plan,
             scope,
             managed,
+            authors,
         })
+    }
+
+    /// Who wrote the check on this line. Any other line is hand-written.
+    pub fn author(&self, line: LineId) -> Author {
+        self.authors[line]
     }
 
     /// Whether a FileCheck that we do not manage, or that `%if` hides, reads this prefix.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use regex::{Regex, regex};
 
 use super::placing::{OldText, Room};
-use super::{Habits, Offer, Registered, Stream, Style, StyleRef};
+use super::{Fit, Habits, Offer, Registered, Stream, Style, StyleRef};
 use crate::lit::shell::Command;
 use crate::scrubber::asm::{self, FIRST_PADDING, LATER_PADDING};
 use crate::scrubber::{Context, Functions};
@@ -19,9 +19,9 @@ pub struct Assembly;
 inventory::submit!(Registered(&Assembly));
 
 pub const HABITS: Habits = Habits {
-    hosts_guests: true,
+    checks_other_output_kinds: true,
     runs_leading_commands: true,
-    opens_gates: true,
+    updates_inactive_if_lines: true,
     can_append_blocks: true,
     lists_unused_prefixes: true,
     pads_checks: true,
@@ -47,8 +47,12 @@ pub fn operation(code: &str) -> Option<Cow<'_, str>> {
 }
 
 /// Checks for `--strict-whitespace` with `--match-full-lines` start with a regex instead.
-fn is_padded(check: &CheckLine, padding: &str) -> bool {
-    check.pattern.starts_with(padding) || check.pattern.starts_with("{{")
+fn fit_of_padding(check: &CheckLine, padding: &str) -> Fit {
+    if check.pattern.starts_with(padding) || check.pattern.starts_with("{{") {
+        Fit::Exact
+    } else {
+        Fit::Loose
+    }
 }
 
 impl Style for Assembly {
@@ -136,26 +140,19 @@ impl Style for Assembly {
         true
     }
 
-    fn has_generated_layout(&self, checks: &[CheckLine], options: &Options) -> bool {
+    fn fit(&self, check: &CheckLine, is_first: bool, options: &Options) -> Fit {
         let is_filtered = !options.filters.is_empty();
-        let Some((first, rest)) = checks.split_first() else {
-            return is_filtered;
-        };
-        let first_padding = if is_filtered {
-            LATER_PADDING
-        } else {
-            FIRST_PADDING
-        };
-        let continues_well = |check: &CheckLine| match check.directive {
-            Directive::Next => is_padded(check, LATER_PADDING),
-            Directive::Plain => is_filtered && is_padded(check, LATER_PADDING),
-            Directive::Empty => true,
-            Directive::Same => options.scrub_registers,
-            _ => false,
-        };
-        first.directive == Directive::Plain
-            && is_padded(first, first_padding)
-            && rest.iter().all(continues_well)
+        match check.directive {
+            _ if check.is_literal => Fit::None,
+            Directive::Plain if is_filtered => fit_of_padding(check, LATER_PADDING),
+            Directive::Plain if is_first => fit_of_padding(check, FIRST_PADDING),
+            Directive::Next | Directive::Empty | Directive::Same if is_first => Fit::Loose,
+            Directive::Next => fit_of_padding(check, LATER_PADDING),
+            Directive::Empty => Fit::Exact,
+            Directive::Same if options.scrub_registers => Fit::Exact,
+            Directive::Same => Fit::Loose,
+            _ => Fit::None,
+        }
     }
 
     /// `%0` is a register or a relocation here, so only FileCheck's variables count.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use regex::regex;
 
 use super::placing::{OldText, Room};
-use super::{Habits, Offer, Registered, Stream, Style, StyleRef};
+use super::{Fit, Habits, Offer, Registered, Stream, Style, StyleRef};
 use crate::lit::shell::Command;
 use crate::scrubber::{self, Context, Functions};
 use crate::support::diagnostic::Result;
@@ -26,6 +26,16 @@ pub const HABITS: Habits = Habits {
     block_group: 1,
     ..Habits::NONE
 };
+
+/// Whether a check is for a field of the function's document, such as `stackSize: 0`.
+fn checks_field(check: &CheckLine, options: &Options) -> bool {
+    let key = regex!(r"^ *([a-z][a-zA-Z]*):").captures(check.pattern);
+    key.is_some_and(|key| match &key[1] {
+        "liveins" | "successors" => false,
+        "fixedStack" => !options.print_fixed_stack,
+        _ => true,
+    })
+}
 
 impl Style for Mir {
     fn name(&self) -> &'static str {
@@ -110,20 +120,18 @@ impl Style for Mir {
             .starts_with("name:")
     }
 
-    fn has_generated_layout(&self, checks: &[CheckLine], options: &Options) -> bool {
-        let is_filtered = !options.filters.is_empty();
-        let Some((first, rest)) = checks.split_first() else {
-            return is_filtered;
-        };
-        let continues_well = |check: &CheckLine| match check.directive {
-            Directive::Next => true,
+    fn fit(&self, check: &CheckLine, is_first: bool, options: &Options) -> Fit {
+        let may_start_afresh = is_first || !options.filters.is_empty() || options.print_fixed_stack;
+        match check.directive {
+            _ if check.is_literal => Fit::None,
+            Directive::Plain if checks_field(check, options) => Fit::None,
             // Older scripts started afresh at each basic block.
-            Directive::Plain => is_filtered || check.pattern.starts_with(" bb."),
-            Directive::Same => options.scrub_registers,
-            _ => false,
-        };
-        matches!(first.directive, Directive::Plain | Directive::Next)
-            && rest.iter().all(continues_well)
+            Directive::Plain if may_start_afresh || check.pattern.starts_with(" bb.") => Fit::Exact,
+            Directive::Next => Fit::Exact,
+            Directive::Same if options.scrub_registers => Fit::Exact,
+            Directive::Same | Directive::Empty => Fit::Loose,
+            _ => Fit::None,
+        }
     }
 
     fn is_instruction(&self, code: &str) -> bool {

@@ -45,14 +45,24 @@ pub struct Offer {
     pub test_has_own_output: bool,
 }
 
+/// How well a check fits a place in a block.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    /// No updater writes this directive there.
+    None,
+    /// An updater would pad it otherwise.
+    Loose,
+    Exact,
+}
+
 /// The habits of a style and of LLVM's script for it. [`Habits::NONE`] has them all off.
 pub struct Habits {
     /// The script also serves other styles' RUN lines, so its note wins over theirs.
-    pub hosts_guests: bool,
+    pub checks_other_output_kinds: bool,
     /// The script runs commands that stand before llc in the pipeline.
     pub runs_leading_commands: bool,
     /// The script writes blocks for a RUN line under `%if`, whatever its condition.
-    pub opens_gates: bool,
+    pub updates_inactive_if_lines: bool,
     /// `--include-generated-funcs` moves all blocks to the end of the file.
     pub can_append_blocks: bool,
     /// A RUN line tries the prefixes that most RUN lines list first, whatever their order.
@@ -73,9 +83,9 @@ pub struct Habits {
 
 impl Habits {
     pub const NONE: Habits = Habits {
-        hosts_guests: false,
+        checks_other_output_kinds: false,
         runs_leading_commands: false,
-        opens_gates: false,
+        updates_inactive_if_lines: false,
         can_append_blocks: false,
         tries_common_prefixes_first: false,
         lists_unused_prefixes: false,
@@ -152,9 +162,9 @@ pub trait Style: Sync {
         false
     }
 
-    /// Whether the checks below a label that it owns are laid out as an updater writes them.
-    fn has_generated_layout(&self, _checks: &[CheckLine], _options: &Options) -> bool {
-        false
+    /// How well a check fits the first line, or a later one, below a label that the style owns.
+    fn fit(&self, _check: &CheckLine, _is_first: bool, _options: &Options) -> Fit {
+        Fit::None
     }
 
     /// Whether a line of a block, without its comment, is an instruction.

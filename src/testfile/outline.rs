@@ -40,6 +40,14 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// The YAML document without a function that holds this line.
+    pub fn other_document_at(&self, line: LineId) -> Option<Lines> {
+        let documents = &self.other_documents;
+        let begun = documents.partition_point(|lines| lines.start <= line);
+        let last = documents[..begun].last().copied();
+        last.filter(|lines| lines.contains(line))
+    }
+
     /// The function that holds this line.
     pub fn function_at(&self, line: LineId) -> Option<&Function> {
         let begun = self

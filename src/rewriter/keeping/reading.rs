@@ -4,12 +4,13 @@
 
 use super::stretches::{Read, Stretches, first_stem};
 use crate::filecheck::{self, Options};
+use crate::plan::authors::Author;
 use crate::plan::test::Test;
 use crate::rewriter::leftovers::words;
 use crate::scrubber::asm::FIRST_PADDING;
 use crate::style::StyleRef;
 use crate::support::ids::LineId;
-use crate::testfile::check_line::{CheckLine, Directive};
+use crate::testfile::check_line::Directive;
 
 /// How many lines below the body a chain of `-NEXT` checks is recognised by.
 const LINES_THAT_OPEN_A_TAIL: usize = 3;
@@ -240,9 +241,8 @@ impl Reader<'_> {
             let is_chain = body[1..].iter().all(Read::continues) || self.is_filtered();
             return (is_in_column && is_chain) || 2 * padded > body.len();
         }
-        let lines: Vec<CheckLine> = body.iter().map(|read| read.check).collect();
         self.starts_generated_block(label)
-            || (body.len() > 1 && self.style.has_generated_layout(&lines, &self.test.options))
+            || (body.len() > 1 && self.test.author(first.line) == Author::Generated)
             // Older scripts wrote no `-NEXT`.
             || 2 * count(&|read| self.stretches.comes_back(read)) > new_length
     }
