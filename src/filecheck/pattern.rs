@@ -11,6 +11,7 @@ use super::program::Program;
 use super::variables::split_name;
 use super::{Options, Result, posix};
 use crate::testfile::check_line::Directive;
+use crate::testfile::segments::{Segment, Syntax, segments};
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
@@ -64,30 +65,6 @@ pub struct Pattern {
     pub(super) ignores_case: bool,
     /// Compiled on first use, and kept only if no variable can change it.
     pub(super) program: OnceCell<Result<Program>>,
-}
-
-/// Where the `]]` of a variable stands in the text after its `[[`. Its regex may hold brackets.
-fn variable_end(text: &[u8]) -> Result<usize> {
-    let mut depth = 0_usize;
-    let mut at = 0;
-    while at < text.len() {
-        match text[at..] {
-            [b']', b']', ..] if depth == 0 => return Ok(at),
-            [b'\\', ..] => at += 1,
-            [b'[', ..] => depth += 1,
-            [b']', ..] => depth = depth.checked_sub(1).ok_or(Invalid("a stray `]`"))?,
-            _ => {}
-        }
-        at += 1;
-    }
-    Err(Invalid("a `[[` without its `]]`"))
-}
-
-/// The length of the literal text that `text` starts with. It is at least one byte.
-fn literal_length(text: &[u8]) -> usize {
-    let opens_syntax = |&at: &usize| at > 0 && text.get(at + 1) == Some(&text[at]);
-    let mut brackets = memchr::memchr2_iter(b'{', b'[', text);
-    brackets.find(opens_syntax).unwrap_or(text.len())
 }
 
 /// Reads the parts of one pattern from left to right.
@@ -144,22 +121,14 @@ impl Parser {
         Ok(Kind::Define { name, regex })
     }
 
-    /// The part that `text` starts with, and its length.
-    fn part(&mut self, text: &str) -> Result<(Kind, usize)> {
-        if let Some(inner) = text.strip_prefix("{{") {
-            let end = inner.find("}}").ok_or(Invalid("a `{{` without its `}}`"))?;
-            let regex = posix::translate(&self.canonical(&inner[..end]))?;
-            return Ok((Kind::Regex(regex), end + 4));
+    fn kind(&mut self, segment: &Segment) -> Result<Kind> {
+        let text = segment.inner();
+        match segment.syntax {
+            Syntax::Literal => Ok(Kind::Literal(self.canonical(text))),
+            Syntax::Regex => posix::translate(&self.canonical(text)).map(Kind::Regex),
+            Syntax::Variable => self.variable(text),
+            Syntax::Malformed(why) => Err(Invalid(why)),
         }
-        // Of three brackets, the first is plain text.
-        if let Some(inner) = text.strip_prefix("[[")
-            && !inner.starts_with('[')
-        {
-            let end = variable_end(inner.as_bytes())?;
-            return Ok((self.variable(&inner[..end])?, end + 4));
-        }
-        let length = literal_length(text.as_bytes());
-        Ok((Kind::Literal(self.canonical(&text[..length])), length))
     }
 }
 
@@ -178,16 +147,18 @@ impl Pattern {
             texts: HashMap::new(),
             numbers: HashSet::new(),
         };
-        while start < end {
-            let rest = &text[start..end];
-            let (kind, length) = if origin.is_literal {
-                (Kind::Literal(parser.canonical(rest)), rest.len())
-            } else {
-                parser.part(rest)?
-            };
-            let span = start..start + length;
-            start = span.end;
+        if origin.is_literal && start < end {
+            let (span, kind) = (
+                start..end,
+                Kind::Literal(parser.canonical(&text[start..end])),
+            );
             parser.parts.push(Part { span, kind });
+        } else {
+            for segment in segments(&text[start..end]) {
+                let span = start + segment.span.start..start + segment.span.end;
+                let kind = parser.kind(&segment)?;
+                parser.parts.push(Part { span, kind });
+            }
         }
         let is_exempt = origin.is_literal || origin.directive == Directive::Not;
         let extent = if is_exempt || !options.match_full_lines {

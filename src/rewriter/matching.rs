@@ -7,8 +7,8 @@ use regex::regex;
 
 use crate::plan::file_check::FileCheck;
 use crate::plan::test::Test;
-use crate::scrubber::escape;
 use crate::support::ids::RunId;
+use crate::testfile::segments::map_literals;
 
 const ANY_BLANKS: &str = "{{[[:blank:]]*}}";
 
@@ -67,7 +67,7 @@ impl Matching {
         if pattern.is_empty() {
             return Cow::Borrowed(text);
         }
-        let loose = escape::map_literal_parts(pattern, loosen_blanks);
+        let loose = map_literals(pattern, loosen_blanks);
         if self.full_lines {
             // With both flags, FileCheck takes even the padding for part of the pattern.
             let whole_line = [ANY_BLANKS, &loose, ANY_BLANKS].concat();

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use crate::lit::directives::keyword_ending;
 use crate::testfile::check_line::{Directive, is_prefix_byte};
 use crate::testfile::note;
+use crate::testfile::segments::block_openers;
 use regex::{Captures, regex};
 
 /// A FileCheck pattern that matches this text, and in which neither lit nor FileCheck, with these
@@ -22,7 +23,7 @@ pub fn literal(text: String, prefixes: &HashSet<&str>) -> String {
 /// Makes a regex of each `{{` and `[[`, and of U+FFFD, which stands for bytes that are not UTF-8.
 fn escape_syntax(text: String) -> String {
     // Few lines have any, and this test is far cheaper than the regex.
-    if text.is_ascii() && !has_doubled_bracket(text.as_bytes()) {
+    if text.is_ascii() && block_openers(&text).next().is_none() {
         return text;
     }
     let escape = |found: &Captures| {
@@ -48,10 +49,6 @@ pub fn any_heap_address(text: String) -> String {
         .into_owned()
 }
 
-fn has_doubled_bracket(bytes: &[u8]) -> bool {
-    memchr::memchr2_iter(b'{', b'[', bytes).any(|at| bytes.get(at + 1) == Some(&bytes[at]))
-}
-
 /// Makes a regex of each colon that would complete a directive: `RUN:` becomes `RUN{{:}}`.
 fn hide_directives(mut text: String, prefixes: &HashSet<&str>) -> String {
     let colons: Vec<usize> = memchr::memchr_iter(b':', text.as_bytes())
@@ -75,23 +72,6 @@ fn ends_in_directive(text: &str, prefixes: &HashSet<&str>) -> bool {
         || prefixes.contains(Directive::split(word).0)
 }
 
-/// Applies `change` to the parts of a pattern that are outside `{{...}}` and `[[...]]`.
-pub fn map_literal_parts(pattern: &str, mut change: impl FnMut(&str) -> String) -> String {
-    if !pattern.contains("{{") && !pattern.contains("[[") {
-        return change(pattern);
-    }
-    // A variable's regex may hold classes, as in `[[N:[0-9]+]]`.
-    let regex_or_variable = regex!(r"\{\{.*?\}\}|\[\[[^\[\]]*(?:\[[^\]]*\][^\[\]]*)*\]\]");
-    let mut mapped = String::new();
-    let mut done = 0;
-    for syntax in regex_or_variable.find_iter(pattern) {
-        mapped.push_str(&change(&pattern[done..syntax.start()]));
-        mapped.push_str(syntax.as_str());
-        done = syntax.end();
-    }
-    mapped + &change(&pattern[done..])
-}
-
 /// The pattern for the end of a line that the output spells as `raw`.
 pub fn line_end(raw: &str) -> &'static str {
     if raw.ends_with([' ', '\t']) {
@@ -113,11 +93,5 @@ mod tests {
         assert_eq!(escaped("a\u{fffd}\u{fffd}b"), "a{{.+}}b");
         assert_eq!(escaped("RUN: X64-NOT: X86:"), "RUN{{:}} X64-NOT{{:}} X86:");
         assert_eq!(escaped("# END."), r"# END{{\.}}");
-    }
-
-    #[test]
-    fn regexes_and_variables_are_not_mapped() {
-        let mapped = map_literal_parts("a{{b}}c[[d:[e]+]]f", str::to_uppercase);
-        assert_eq!(mapped, "A{{b}}C[[d:[e]+]]F");
     }
 }

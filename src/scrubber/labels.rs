@@ -10,6 +10,7 @@ use std::collections::HashMap;
 
 use super::asm::Draft;
 use super::escape;
+use crate::testfile::segments::map_literals;
 use regex::{Captures, Match, Regex, regex};
 
 /// The kind of the number in a `%bb.N` comment.
@@ -108,8 +109,7 @@ fn variable(name: &str, number: &str, is_first_use: bool) -> String {
 pub fn capture(drafts: &mut [Draft]) {
     let mut numbering = Numbering::default();
     for draft in drafts {
-        draft.text =
-            escape::map_literal_parts(&draft.text, |part| numbering.replace(part, variable));
+        draft.text = map_literals(&draft.text, |part| numbering.replace(part, variable));
         // Or a branch to block 1 would accept one to block 12.
         if draft.text.ends_with("]]") {
             draft.text.push_str(escape::line_end(draft.raw));

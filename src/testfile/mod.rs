@@ -9,5 +9,6 @@ pub mod note;
 pub mod options;
 pub mod outline;
 mod quoting;
+pub mod segments;
 pub mod source;
 pub mod yaml;
