@@ -59,14 +59,14 @@ impl Case {
 
     /// The value of the header's `name:` line.
     pub fn setting(&self, name: &str) -> &str {
+        self.optional_setting(name)
+            .unwrap_or_else(|| panic!("the case has no `{name}:` line"))
+    }
+
+    pub fn optional_setting(&self, name: &str) -> Option<&str> {
         let start = format!("{name}:");
-        let value = self
-            .header
-            .lines()
-            .find_map(|line| line.strip_prefix(&start));
-        value
-            .unwrap_or_else(|| panic!("the case has no `{start}` line"))
-            .trim()
+        let mut lines = self.header.lines();
+        Some(lines.find_map(|line| line.strip_prefix(&start))?.trim())
     }
 
     /// The case file, up to the expected result.

@@ -39,11 +39,11 @@ fn check(path: &Path) {
     let mut case = Case::parse(&fs::read_to_string(path).unwrap());
     if let Some(llc) = llc_to_record(case.setting("llc")) {
         let sandbox = sandbox_for(&case);
-        sandbox.run(case.setting("args"), Some(&llc));
+        sandbox.run(&case, Some(&llc));
         case.recordings.extend(sandbox.new_recordings());
     }
     let sandbox = sandbox_for(&case);
-    let output = sandbox.run(case.setting("args"), None);
+    let output = sandbox.run(&case, None);
 
     let actual = case.render() + &render_result(&case, &sandbox, &output);
     let expected = Data::read_from(path, None).raw();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 
 use regex::regex;
 
@@ -11,6 +12,15 @@ use crate::case::{self, Case, Recording};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_update-llc-checks");
 const STAND_INS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden/bin");
+const GIT_CONFIG: &str = "[user]\nname = test\nemail = test@example.invalid\n";
+
+/// The folder of the real FileCheck.
+static LLVM: LazyLock<PathBuf> = LazyLock::new(|| {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/llvm-tools");
+    let output = Command::new(script).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap().trim().into()
+});
 
 pub struct Sandbox {
     root: PathBuf,
@@ -26,6 +36,7 @@ impl Sandbox {
             _remover: folder,
         };
         fs::create_dir(sandbox.root.join("work")).unwrap();
+        sandbox.write(".gitconfig", GIT_CONFIG);
         for (name, content) in &case.files {
             sandbox.write(&format!("work/{name}"), content);
         }
@@ -58,14 +69,25 @@ impl Sandbox {
         fs::write(path, case::unspell(spelled)).unwrap();
     }
 
-    /// Runs the binary with these shell words. `real_llc` answers what has no recording.
-    pub fn run(&self, args: &str, real_llc: Option<&Path>) -> Output {
+    /// Runs the case's set-up, and then the binary. `real_llc` answers what has no recording.
+    pub fn run(&self, case: &Case, real_llc: Option<&Path>) -> Output {
+        if let Some(commands) = case.optional_setting("before") {
+            let output = self.shell(commands, real_llc);
+            assert!(output.status.success(), "`{commands}` failed: {output:?}");
+        }
+        self.shell(&format!("exec \"$0\" {}", case.setting("args")), real_llc)
+    }
+
+    /// In `commands`, `$0` is the binary.
+    fn shell(&self, commands: &str, real_llc: Option<&Path>) -> Output {
         let output = Command::new("/bin/sh")
-            .args(["-c", &format!("exec \"$0\" {args}"), BINARY])
+            .args(["-ec", commands, BINARY])
             .current_dir(self.root.join("work"))
             .env_clear()
             .env("PATH", format!("{STAND_INS}:/usr/bin:/bin"))
             .env("HOME", &self.root)
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("REAL_FILECHECK", LLVM.join("FileCheck"))
             .env("RECORDINGS", self.root.join("llc"))
             .env("REAL_LLC", real_llc.unwrap_or(Path::new("")))
             .output()
@@ -110,6 +132,7 @@ impl Sandbox {
         let text = case::spell(output)
             .replace(self.root.to_str().unwrap(), "[ROOT]")
             .replace(STAND_INS, "[BIN]");
+        let text = regex!(r#"\btime="[0-9.]+""#).replace_all(&text, r#"time="[TIME]""#);
         regex!(r"\b[0-9]+\.[0-9]+ ?s\b")
             .replace_all(&text, "[TIME]")
             .into_owned()
