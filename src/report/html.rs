@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -26,22 +27,21 @@ const OPENING: &str = concat!(
     include_str!("page/body.html"),
 );
 
-/// The files share one scope. Only `main.js` acts on the page as it loads.
-const SCRIPT: &str = concat!(
-    "<script>\n\"use strict\";\n",
-    include_str!("page/elements.js"),
-    include_str!("page/review.js"),
-    include_str!("page/filters.js"),
-    include_str!("page/pager.js"),
-    include_str!("page/diff.js"),
-    include_str!("page/blocks.js"),
-    include_str!("page/tests.js"),
-    include_str!("page/overview.js"),
-    include_str!("page/controls.js"),
-    include_str!("page/keys.js"),
-    include_str!("page/main.js"),
-    "</script>\n"
-);
+/// The JavaScript modules, by the names under which they import each other.
+const MODULES: [(&str, &str); 12] = [
+    ("#blocks", include_str!("page/blocks.js")),
+    ("#controls", include_str!("page/controls.js")),
+    ("#diff", include_str!("page/diff.js")),
+    ("#elements", include_str!("page/elements.js")),
+    ("#filters", include_str!("page/filters.js")),
+    ("#keys", include_str!("page/keys.js")),
+    ("#main", include_str!("page/main.js")),
+    ("#navigation", include_str!("page/navigation.js")),
+    ("#overview", include_str!("page/overview.js")),
+    ("#pager", include_str!("page/pager.js")),
+    ("#review", include_str!("page/review.js")),
+    ("#tests", include_str!("page/tests.js")),
+];
 
 pub struct Page {
     path: PathBuf,
@@ -77,8 +77,20 @@ fn write_page(mut out: impl Write, overview: &Overview) -> io::Result<()> {
     write_list(&mut out, "test-data", tests)?;
     let deleted = overview.deleted.iter().map(|path| path.to_string_lossy());
     write_list(&mut out, "deleted-data", deleted)?;
-    out.write_all(SCRIPT.as_bytes())?;
+    write_scripts(&mut out)?;
     out.flush()
+}
+
+/// The import map holds each module's text in a `data:` URL, so the page needs no other file.
+fn write_scripts(out: &mut impl Write) -> io::Result<()> {
+    let mut imports = BTreeMap::new();
+    for (name, text) in MODULES {
+        let encoded = utf8_percent_encode(text, NON_ALPHANUMERIC);
+        imports.insert(name, format!("data:text/javascript,{encoded}"));
+    }
+    let map = json!({ "imports": imports });
+    writeln!(out, r#"<script type="importmap">{map}</script>"#)?;
+    writeln!(out, r##"<script type="module">import "#main";</script>"##)
 }
 
 /// Writes an element that holds a JSON list, one item at a time.

@@ -204,7 +204,7 @@ fn names_stay_text_and_nothing_else_is_loaded() {
     let traces = tab.eval("[window.ran, document.querySelector('img, b')]");
     assert_eq!(traces, json!([null, null]));
     tab.requests
-        .retain(|address| !address.ends_with("page.html"));
+        .retain(|address| !address.ends_with("page.html") && !address.starts_with("data:"));
     assert_eq!(tab.requests, [""; 0]);
 }
 

@@ -1,5 +1,11 @@
 // The list of changed blocks.
 
+import { diffTable } from "#diff";
+import { byId, disclosure, element, fromTo, goTo, place, span } from "#elements";
+import { linkTo } from "#filters";
+import { PAGE_SIZE, Pager } from "#pager";
+import { allBlocks } from "#review";
+
 // Longer blocks start closed, and are laid out when opened.
 const MOST_OPEN_ROWS = 200;
 
@@ -12,7 +18,7 @@ const STANDINGS = {
   not_compared: "unexplained: nothing to compare",
 };
 
-const blockPager = new Pager(byId("block-list"), PAGE_SIZE, blockCard);
+export const blockPager = new Pager(byId("block-list"), PAGE_SIZE, blockCard);
 
 /** Says "worse" in words too, for those who do not get the colour. */
 function figureBadge({ name, before, after, harm }) {
@@ -21,7 +27,7 @@ function figureBadge({ name, before, after, harm }) {
   return span(`badge ${verdict}`, `${name} ${fromTo(before, after)}`, spoken);
 }
 
-function statusBadge(test) {
+export function statusBadge(test) {
   if (test.problem) return span("badge problem", test.problem);
   return test.status === "updated" && span("badge status", "updated");
 }
@@ -59,14 +65,14 @@ function blockFacts(block) {
   );
 }
 
-function showBlocks(blocks, start, end) {
+export function showBlocks(blocks, start, end) {
   byId("blocks").hidden = allBlocks.length === 0;
   byId("no-blocks").hidden = blocks.length > 0;
   blockPager.show(blocks, start, end);
 }
 
 /** Goes to a block, unless the filters hide it. */
-function goToBlock(block) {
+export function goToBlock(block) {
   const index = blockPager.items.indexOf(block);
   if (index < 0) return;
   const summary = blockPager.reveal(index);

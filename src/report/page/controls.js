@@ -1,6 +1,11 @@
 // The controls that change the view. They stay on the page as it changes, and so keep the focus.
 
-function setUpControls() {
+import { button, byId, count, fill, groupBy, number } from "#elements";
+import { ANY_METRIC, chosenKinds, currentView, matchingBlocks } from "#filters";
+import { changeFilters } from "#navigation";
+import { allBlocks, KINDS } from "#review";
+
+export function setUpControls() {
   // Back undoes a whole search, not one letter of it.
   byId("search").addEventListener("input", (event) => {
     const isNextLetter = history.state?.isTyped === true;
@@ -29,7 +34,7 @@ function toggleKind(kind) {
   changeFilters({ kinds: [...kinds].join(",") });
 }
 
-function showControls(view, blocks) {
+export function showControls(view, blocks) {
   if (byId("search").value !== view.search) byId("search").value = view.search;
   byId("unexplained").checked = view.unexplained !== "";
   byId("count").textContent = `${number(blocks.length)} of ${count(allBlocks.length, "block")}`;

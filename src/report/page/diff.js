@@ -1,5 +1,8 @@
 // Old and new lines side by side.
 
+import { button, count, element, fill, span } from "#elements";
+import { isChangedRow } from "#review";
+
 const SIDES = {
   old: { tag: "del", sign: "−" },
   new: { tag: "ins", sign: "+" },
@@ -51,7 +54,7 @@ function foldedRow(lines) {
   return row;
 }
 
-function diffTable(rows, label) {
+export function diffTable(rows, label) {
   const tableRow = (row, index) => {
     if (isChangedRow(row)) return changedRow(row, !isChangedRow(rows[index - 1]));
     return typeof row === "string" ? sameRow(row) : foldedRow(row.folded);
@@ -66,7 +69,7 @@ function diffTable(rows, label) {
 }
 
 /** One column, from lines that start with `-`, `+` or a space. */
-function unifiedDiff(lines) {
+export function unifiedDiff(lines) {
   const shown = (line) => {
     const [side, text] = [{ "-": "old", "+": "new" }[line[0]], line.slice(1)];
     return element("div", { class: side ?? "same" }, side ? signedLine(side, text) : text);

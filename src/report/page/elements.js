@@ -1,15 +1,15 @@
 // Building elements and words. Names and llc's output reach the page only as text nodes.
 
-const byId = (id) => document.getElementById(id);
-const number = (value) => value.toLocaleString("en");
-const signed = (value) => (value > 0 ? "+" : value < 0 ? "−" : "") + number(Math.abs(value));
-const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-const fromTo = (before, after) => `${number(before)} → ${number(after)}`;
-const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
-const place = (path, line) => (line ? `${path}:${line}` : path);
+export const byId = (id) => document.getElementById(id);
+export const number = (value) => value.toLocaleString("en");
+export const signed = (value) => (value > 0 ? "+" : value < 0 ? "−" : "") + number(Math.abs(value));
+export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const fromTo = (before, after) => `${number(before)} → ${number(after)}`;
+export const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
+export const place = (path, line) => (line ? `${path}:${line}` : path);
 
 /** Replaces a node's children with nodes, texts and lists of them. Null and false are left out. */
-function fill(node, ...children) {
+export function fill(node, ...children) {
   node.replaceChildren();
   for (const child of children.flat(Infinity)) {
     if (child) node.append(child);
@@ -17,22 +17,22 @@ function fill(node, ...children) {
   return node;
 }
 
-function element(tag, attributes, ...children) {
+export function element(tag, attributes, ...children) {
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   return fill(node, children);
 }
 
-const span = (className, ...children) => element("span", { class: className }, children);
+export const span = (className, ...children) => element("span", { class: className }, children);
 
-function button(attributes, label, onClick) {
+export function button(attributes, label, onClick) {
   const node = element("button", attributes, label);
   node.addEventListener("click", onClick);
   return node;
 }
 
 /** A `details` element whose content is made when it first opens. */
-function disclosure(className, summary, isOpen, makeContent) {
+export function disclosure(className, summary, isOpen, makeContent) {
   const details = element("details", { class: className }, element("summary", {}, summary));
   const addContent = () => {
     if (details.open && details.children.length === 1) {
@@ -46,7 +46,7 @@ function disclosure(className, summary, isOpen, makeContent) {
 }
 
 /** A map from each key to its items. An item can have several keys. */
-function groupBy(items, keysOf) {
+export function groupBy(items, keysOf) {
   const groups = new Map();
   for (const item of items) {
     for (const key of keysOf(item)) {
@@ -58,7 +58,13 @@ function groupBy(items, keysOf) {
 }
 
 /** Scrolls a node to just below the bar, and lets the keyboard go on from there. */
-function goTo(node) {
+export function goTo(node) {
   node.focus({ preventScroll: true });
   node.scrollIntoView();
 }
+
+export function goToSection(id) {
+  goTo(byId(`${id}-title`));
+}
+
+export const topOf = (node) => node.getBoundingClientRect().top;

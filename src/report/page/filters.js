@@ -1,6 +1,9 @@
 // A view is what the reader has chosen. It lives in the address, after the `#`.
 
-const PLAIN_VIEW = {
+import { element, place } from "#elements";
+import { allBlocks, figureOf, isChangedRow, tests } from "#review";
+
+export const PLAIN_VIEW = {
   search: "",
   unexplained: "",
   // The name of a metric, or ANY_METRIC.
@@ -12,27 +15,27 @@ const PLAIN_VIEW = {
   // No filter: the id of the block or section to go to.
   at: "",
 };
-const ANY_METRIC = "*";
+export const ANY_METRIC = "*";
 
-function currentView() {
+export function currentView() {
   const given = new URLSearchParams(location.hash.slice(1));
   return Object.fromEntries(Object.keys(PLAIN_VIEW).map((key) => [key, given.get(key) ?? ""]));
 }
 
 /** The address of the current view with some changes. */
-function addressWith(changes) {
+export function addressWith(changes) {
   const entries = Object.entries({ ...currentView(), at: "", ...changes });
   return `#${new URLSearchParams(entries.filter(([, value]) => value))}`;
 }
 
-const linkTo = (changes, ...label) => element("a", { href: addressWith(changes) }, label);
-const chosenKinds = (view) => view.kinds.split(",").filter(Boolean);
-const searchWords = (view) => view.search.toLowerCase().split(/\s+/).filter(Boolean);
+export const linkTo = (changes, ...label) => element("a", { href: addressWith(changes) }, label);
+export const chosenKinds = (view) => view.kinds.split(",").filter(Boolean);
+export const searchWords = (view) => view.search.toLowerCase().split(/\s+/).filter(Boolean);
 
 /** `risc-v` is `riscv`, as targets and their folders are spelled. */
 const withoutHyphens = (word) => word.replace(/(?<=\w)-(?=\w)/g, "");
 
-function hasWord(text, word) {
+export function hasWord(text, word) {
   return text.includes(word) || text.includes(withoutHyphens(word));
 }
 
@@ -54,7 +57,7 @@ function blockHasWord(block, word) {
   return block.function.toLowerCase().startsWith(name);
 }
 
-function matchingBlocks(view) {
+export function matchingBlocks(view) {
   const [words, kinds] = [searchWords(view), chosenKinds(view)];
   const isChosenFigure = (figure) => view.worse === ANY_METRIC || figure.name === view.worse;
   const blocks = allBlocks.filter(
@@ -73,7 +76,7 @@ function matchingBlocks(view) {
 }
 
 /** Messages and repairs have no kind, metric or pattern, so only the search applies to them. */
-function matchingTests(view) {
+export function matchingTests(view) {
   const words = searchWords(view);
   return tests.filter((test) => {
     if (!test.problem && !test.has_warning && test.repairs.length === 0) return false;

@@ -1,5 +1,8 @@
 // Moving through the changes with single keys.
 
+import { blockPager } from "#blocks";
+import { byId, goTo, goToSection, topOf } from "#elements";
+
 const BLOCK_STOPS = ".block > summary";
 const EDIT_STOPS = ".block[open] .edit, .block:not([open]) > summary";
 
@@ -12,7 +15,7 @@ const KEY_ACTIONS = new Map([
   ["/", () => byId("search").focus({ preventScroll: true })],
 ]);
 
-function setUpKeys() {
+export function setUpKeys() {
   document.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     if (event.target === byId("search") && event.key === "Enter") {
@@ -26,8 +29,6 @@ function setUpKeys() {
   byId("next").addEventListener("click", KEY_ACTIONS.get("j"));
   byId("previous").addEventListener("click", KEY_ACTIONS.get("k"));
 }
-
-const topOf = (node) => node.getBoundingClientRect().top;
 
 /** The height at which the reader is: that of the focus if it is in sight, else the bar's edge. */
 function readingHeight() {

@@ -1,8 +1,16 @@
 // The headline, the metrics, the chart and the patterns. All tell of the blocks that match.
 
+import { unifiedDiff } from "#diff";
+import {
+  byId, count, disclosure, element, fill, fromTo, groupBy, number, place, signed, span, sum,
+} from "#elements";
+import { ANY_METRIC, linkTo, PLAIN_VIEW } from "#filters";
+import { Pager } from "#pager";
+import { allBlocks, figureOf, patterns } from "#review";
+
 const patternPager = new Pager(byId("pattern-list"), 6, patternCard);
 
-function showOverview(blocks) {
+export function showOverview(blocks) {
   byId("overview").hidden = blocks.length === 0;
   showHeadline(blocks);
   showFigures(blocks);

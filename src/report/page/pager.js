@@ -1,8 +1,10 @@
 // Shows a stretch of a long list, so that the page stays quick however long the list is.
 
-const PAGE_SIZE = 50;
+import { button, element, fill, goTo, number } from "#elements";
 
-class Pager {
+export const PAGE_SIZE = 50;
+
+export class Pager {
   /** `makeCard` turns an item into a `details` element. */
   constructor(container, firstPageSize, makeCard) {
     this.firstPageSize = firstPageSize;

@@ -1,14 +1,16 @@
 // The data that html.rs wrote, and what follows from it.
 
-const KINDS = [
+import { byId, groupBy } from "#elements";
+
+export const KINDS = [
   "instructions", "operands", "order", "registers", "labels", "comments", "added", "removed",
 ];
 
-const patterns = JSON.parse(byId("pattern-data").textContent);
-const tests = JSON.parse(byId("test-data").textContent);
-const deletedTests = JSON.parse(byId("deleted-data").textContent);
-const allBlocks = tests.flatMap((test) => test.blocks.map((data) => readBlock(test, data)));
-const blocksById = nameBlocks(allBlocks);
+export const patterns = JSON.parse(byId("pattern-data").textContent);
+export const tests = JSON.parse(byId("test-data").textContent);
+export const deletedTests = JSON.parse(byId("deleted-data").textContent);
+export const allBlocks = tests.flatMap((test) => test.blocks.map((data) => readBlock(test, data)));
+export const blocksById = nameBlocks(allBlocks);
 allBlocks.sort(worstFirst);
 
 /** `harm` is how far the figure moved the wrong way. It is negative for an improvement. */
@@ -47,11 +49,11 @@ function worstFirst(a, b) {
   );
 }
 
-function figureOf(block, name) {
+export function figureOf(block, name) {
   return block.figures.find((figure) => figure.name === name);
 }
 
 /** A row is an unchanged line, `{folded: lines}`, or an old and a new line. One may be null. */
-function isChangedRow(row) {
+export function isChangedRow(row) {
   return Array.isArray(row);
 }

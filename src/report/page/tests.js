@@ -1,5 +1,12 @@
 // What concerns a test rather than a block: failures, repairs, warnings and deletions.
 
+import { statusBadge } from "#blocks";
+import { diffTable } from "#diff";
+import { byId, disclosure, element, fill, number, place, span } from "#elements";
+import { hasWord, linkTo, matchingTests, searchWords } from "#filters";
+import { Pager } from "#pager";
+import { deletedTests, tests } from "#review";
+
 const problemPager = new Pager(byId("problem-list"), 5, messagesCard);
 const warningPager = new Pager(byId("warning-list"), 5, messagesCard);
 const repairPager = new Pager(byId("repair-list"), 10, repairCard);
@@ -32,7 +39,7 @@ const warningsOf = (someTests) => someTests.filter((test) => test.has_warning &&
 const repairsOf = (someTests) =>
   someTests.flatMap((test) => test.repairs.map((repair) => ({ ...repair, test })));
 
-function showTests(view) {
+export function showTests(view) {
   const matching = matchingTests(view);
   const showSection = (id, pager, items) => {
     pager.show(items);
