@@ -14,6 +14,7 @@ pub struct Check {
     pub directive: Directive,
     /// How often the pattern has to match: 1, except for `-COUNT-n`.
     pub count: u32,
+    pub origin: Origin,
     pub pattern: Pattern,
 }
 
@@ -63,6 +64,7 @@ impl Check {
         Ok(Check {
             directive,
             count,
+            origin,
             pattern,
         })
     }
@@ -83,7 +85,6 @@ impl Check {
         let empty = line_starts.find(|&start| matches!(text.get(start), None | Some(b'\n')));
         Ok(empty.map(|start| Match {
             span: within.start + start..within.start + start,
-            parts: Vec::new(),
             defined: Vec::new(),
         }))
     }

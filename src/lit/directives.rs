@@ -60,6 +60,11 @@ pub fn keyword_ending(word: &str) -> Option<&'static str> {
         .find(|name| word.ends_with(name))
 }
 
+/// Whether lit would take a line with this text for one of its own.
+pub fn contains_lit_directive(text: &str) -> bool {
+    SEARCH.is_match(text.as_bytes())
+}
+
 /// The first keyword of a line, and the offset of the text behind its colon.
 pub fn keyword_in(line: &str) -> Option<(Keyword, usize)> {
     let found = SEARCH.find(line.as_bytes())?;

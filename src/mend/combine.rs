@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
+use super::Notable;
 use super::answer::{Action, Answer};
-use super::draft::{Patch, Patches};
 use super::layout;
 use super::listing::{Entry, Listing};
-use super::refusal::{Objection, Reason, Refusal};
+use super::patch::{Patches, Replacement};
+use super::refusal::{Reason, Refusal};
 use crate::plan::file_check::FileCheck;
 use crate::support::ids::LineId;
 
@@ -26,6 +27,7 @@ enum Fate {
 struct Wish {
     inserted: Vec<String>,
     fate: Fate,
+    notable: Vec<Notable>,
 }
 
 /// A check, and the wishes for it by the index of their FileCheck.
@@ -70,7 +72,9 @@ impl<'a> Wishes<'a> {
                 Action::Insert(lines) => self.wish(reader, entry).inserted = lines.clone(),
                 Action::Remove => self.wish(reader, entry).fate = Fate::Goes,
                 Action::Rewrite { rewrite, .. } => {
-                    self.wish(reader, entry).fate = Fate::Becomes(rewrite.text.clone());
+                    let wish = self.wish(reader, entry);
+                    wish.fate = Fate::Becomes(rewrite.text.clone());
+                    wish.notable.clone_from(&rewrite.notable);
                 }
                 Action::Move(order) => {
                     for (target, &source) in listing.entries[change.entry..].iter().zip(order) {
@@ -149,15 +153,15 @@ impl<'a> Wishes<'a> {
             Fate::Becomes(text) => Some(text.trim_ascii().to_owned()),
             _ => wish.inserted.first().cloned(),
         });
-        let objection = Objection::new(Reason::RunLinesDisagree, entry.line, message);
+        let refusal = Refusal::new(Reason::RunLinesDisagree, entry.line, message);
         let reader = first.map_or(0, |(&reader, _)| reader);
-        objection.near(nearest).under(self.file_checks[reader])
+        refusal.near(nearest).under(self.file_checks[reader])
     }
 
     /// The new lines for one check, or none if its readers' prefixes cannot tell them apart.
-    fn patch(&self, contested: &Contested<'a>, sharing: Sharing) -> Option<Patch> {
+    fn patch(&self, contested: &Contested<'a>, sharing: Sharing) -> Option<Replacement> {
         let entry = contested.entry;
-        let mut patch = Patch::default();
+        let mut patch = Replacement::default();
         for (texts, prefixes) in self.settle(contested, sharing, |wish| wish.inserted.clone()) {
             if prefixes.is_empty() && !texts.is_empty() {
                 return None;
@@ -180,6 +184,10 @@ impl<'a> Wishes<'a> {
             }
             for prefix in prefixes {
                 let is_first = patch.instead.is_empty();
+                if is_first && let Some(wish) = contested.wishes.values().find(|it| it.fate == fate)
+                {
+                    patch.notable.clone_from(&wish.notable);
+                }
                 patch
                     .instead
                     .push(layout::respelt(entry, prefix, pattern, is_first));

@@ -1,18 +1,16 @@
 //! Refuses an answer that would pass, but may not check what the test's author meant.
 
 use super::answer::{Action, Answer, Change, LEAST_SIMILARITY};
-use super::line::words_of;
+use super::line::{Rewrite, words_of};
 use super::listing::{Entry, Listing};
 use super::output::Output;
-use super::refusal::{Objection, Reason};
+use super::refusal::{Reason, Refusal};
 use crate::testfile::check_line::Directive;
 
 /// How much cheaper the best answer has to be than any with other text.
 const LEAST_MARGIN: f64 = 0.3;
 /// Sums of costs are not exact.
 const ROUNDING: f64 = 1e-9;
-
-type Verdict = Result<(), Objection>;
 
 pub struct Doubts<'a> {
     pub listing: &'a Listing<'a>,
@@ -21,29 +19,40 @@ pub struct Doubts<'a> {
 }
 
 impl Doubts<'_> {
-    pub fn raise(&self) -> Verdict {
-        self.ensure_similar()?;
+    pub fn raise(&self) -> Result<(), Refusal> {
+        let message = "the line that fits this check best is too different from it";
+        let is_unlike = |it: &Rewrite| it.similarity + ROUNDING < LEAST_SIMILARITY;
+        self.refuse_rewrite(Reason::TooDifferent, message, is_unlike)?;
         self.ensure_margin()?;
-        self.ensure_same_instructions()?;
+        let message = "the line that fits this check best has another instruction";
+        self.refuse_rewrite(Reason::OtherInstruction, message, |it| it.swaps_first_word)?;
         self.ensure_order_is_free()?;
         self.ensure_no_disguise()
     }
 
-    fn object(&self, reason: Reason, entry: usize, message: impl Into<String>) -> Objection {
+    fn refuse(&self, reason: Reason, entry: usize, message: impl Into<String>) -> Refusal {
         let entry = &self.listing.entries[entry];
         let within = self.answer.section.within.clone();
-        Objection::new(reason, entry.line, message).near(self.output.nearest(entry.text(), within))
+        Refusal::new(reason, entry.line, message).near(self.output.nearest(entry.text(), within))
     }
 
-    fn ensure_similar(&self) -> Verdict {
-        for (entry, rewrite, line) in self.answer.rewrites() {
-            if rewrite.similarity + ROUNDING < LEAST_SIMILARITY {
-                let message = "the line that fits this check best is too different from it";
-                let objection = self.object(Reason::TooDifferent, entry, message);
-                return Err(objection.near(Some(self.output.shown(line))));
-            }
+    /// Refuses the first rewrite that `is_refused`, and shows its line of output.
+    fn refuse_rewrite(
+        &self,
+        reason: Reason,
+        message: &str,
+        is_refused: fn(&Rewrite) -> bool,
+    ) -> Result<(), Refusal> {
+        match self
+            .answer
+            .rewrites()
+            .find(|(_, rewrite, _)| is_refused(rewrite))
+        {
+            Some((entry, _, line)) => Err(self
+                .refuse(reason, entry, message)
+                .near(Some(self.output.shown(line)))),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// What a list of changes does to one entry, as the end of "it could ...".
@@ -63,7 +72,7 @@ impl Doubts<'_> {
         described.join(" and ")
     }
 
-    fn ensure_margin(&self) -> Verdict {
+    fn ensure_margin(&self) -> Result<(), Refusal> {
         let Some((margin, others)) = &self.answer.runner_up else {
             return Ok(());
         };
@@ -79,21 +88,10 @@ impl Doubts<'_> {
             Self::fate(ours, entry),
             Self::fate(others, entry)
         );
-        Err(self.object(Reason::Ambiguous, entry, message))
+        Err(self.refuse(Reason::Ambiguous, entry, message))
     }
 
-    fn ensure_same_instructions(&self) -> Verdict {
-        for (entry, rewrite, line) in self.answer.rewrites() {
-            if rewrite.swaps_first_word {
-                let message = "the line that fits this check best has another instruction";
-                let objection = self.object(Reason::OtherInstruction, entry, message);
-                return Err(objection.near(Some(self.output.shown(line))));
-            }
-        }
-        Ok(())
-    }
-
-    fn ensure_order_is_free(&self) -> Verdict {
+    fn ensure_order_is_free(&self) -> Result<(), Refusal> {
         for Change { entry, action } in &self.answer.changes {
             let Action::Move(order) = action else {
                 continue;
@@ -102,28 +100,28 @@ impl Doubts<'_> {
             if passed.any(|other| other.directive() == Directive::Plain) {
                 let message = "the output has this line and a later check's in another order, \
                     and the order may be what is tested";
-                return Err(self.object(Reason::OrderMatters, *entry, message));
+                return Err(self.refuse(Reason::OrderMatters, *entry, message));
             }
         }
         Ok(())
     }
 
-    fn ensure_no_disguise(&self) -> Verdict {
+    fn ensure_no_disguise(&self) -> Result<(), Refusal> {
         for pair in self.answer.changes.windows(2) {
             if let (Action::Remove, Action::Insert(lines)) = (&pair[0].action, &pair[1].action)
                 && pair[0].entry + 1 == pair[1].entry
             {
                 let message =
                     "the line that this check matched has been replaced by a very different one";
-                let objection = self.object(Reason::DisguisedRewrite, pair[0].entry, message);
-                return Err(objection.near(lines.first().cloned()));
+                let refusal = self.refuse(Reason::DisguisedRewrite, pair[0].entry, message);
+                return Err(refusal.near(lines.first().cloned()));
             }
         }
         Ok(())
     }
 
     /// Refuses a rewrite after which one of these `-NOT`s would look for a spelling that is gone.
-    pub fn ensure_nots_stay_fresh(&self, nots: &[Forbidden]) -> Verdict {
+    pub fn ensure_nots_stay_fresh(&self, nots: &[Forbidden]) -> Result<(), Refusal> {
         for (entry, rewrite, line) in self.answer.rewrites() {
             let entry = &self.listing.entries[entry];
             let is_gone = |word: &&String| {
@@ -143,8 +141,8 @@ impl Doubts<'_> {
                     "`{stale}` is now spelt otherwise, so {} would check nothing",
                     not.name
                 );
-                let objection = Objection::new(Reason::StaleNot, entry.line, message);
-                return Err(objection.near(Some(self.output.shown(line))));
+                let refusal = Refusal::new(Reason::StaleNot, entry.line, message);
+                return Err(refusal.near(Some(self.output.shown(line))));
             }
         }
         Ok(())

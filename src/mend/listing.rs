@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::line::Subject;
-use super::refusal::{Objection, Reason};
-use crate::filecheck::pattern::Origin;
+use super::refusal::{Reason, Refusal};
 use crate::filecheck::{Check, Options};
 use crate::plan::file_check::FileCheck;
 use crate::support::ids::LineId;
@@ -17,7 +16,6 @@ pub struct Entry<'a> {
     /// The whole line.
     pub whole: &'a str,
     pub written: CheckLine<'a>,
-    pub origin: Origin,
     pub check: Rc<Check>,
 }
 
@@ -38,7 +36,7 @@ impl Entry<'_> {
     }
 
     pub fn subject(&self, options: &Options) -> Option<Subject> {
-        Subject::new(self.written.pattern, self.origin, options)
+        Subject::new(self.written.pattern, self.check.origin, options)
     }
 }
 
@@ -54,9 +52,9 @@ impl<'a> Listing<'a> {
     pub fn read(
         file_check: &FileCheck,
         lines: impl Iterator<Item = (LineId, &'a str)>,
-    ) -> Result<Self, Objection> {
+    ) -> Result<Self, Refusal> {
         let options = Options::parse(file_check.arguments())
-            .map_err(|problem| Objection::unreadable(file_check.line, &problem))?;
+            .map_err(|problem| Refusal::unreadable(file_check.line, &problem))?;
         let mut entries = Vec::new();
         let seen = lines.filter(|&(line, _)| file_check.sees(line));
         for (index, (line, whole)) in seen.enumerate() {
@@ -64,23 +62,17 @@ impl<'a> Listing<'a> {
                 continue;
             };
             let check = Check::read(whole, written, index + 1, &options)
-                .map_err(|problem| Objection::unreadable(line, &problem))?;
-            let origin = Origin {
-                directive: written.directive,
-                is_literal: written.is_literal,
-                line: Some(index + 1),
-            };
+                .map_err(|problem| Refusal::unreadable(line, &problem))?;
             entries.push(Entry {
                 line,
                 whole,
                 written,
-                origin,
                 check: Rc::new(check),
             });
         }
         if entries.is_empty() {
             let message = "this RUN line has no checks in the test";
-            return Err(Objection::new(Reason::Unreadable, file_check.line, message));
+            return Err(Refusal::new(Reason::Unreadable, file_check.line, message));
         }
         Ok(Listing {
             options,

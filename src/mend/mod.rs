@@ -12,17 +12,20 @@ mod beam;
 mod combine;
 mod cursor;
 mod doubts;
-mod draft;
 mod layout;
 mod line;
 mod listing;
 mod output;
+mod patch;
 mod refusal;
 mod sections;
 mod steps;
 mod trial;
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
+
+use bstr::ByteSlice;
 
 use crate::plan::file_check::FileCheck;
 use crate::plan::test::Test;
@@ -33,10 +36,9 @@ use answer::{Answer, LEAST_SIMILARITY, Learnt};
 use combine::{Sharing, Wishes};
 use cursor::Budget;
 use doubts::{Doubts, Forbidden};
-use draft::{Original, Patches};
 use listing::Listing;
 use output::Output;
-use refusal::Objection;
+use patch::{OldLines, Patches};
 pub use refusal::{Reason, Refusal};
 
 /// One FileCheck that reads this test's checks, with the text that it gets.
@@ -52,6 +54,15 @@ pub struct LineEdit {
     pub line: LineId,
     pub old: Option<String>,
     pub new: Option<String>,
+    pub notable: Vec<Notable>,
+}
+
+/// An opcode or a number that a rewrite replaces, which deserves a second look.
+#[derive(Clone, Debug)]
+pub struct Notable {
+    pub is_opcode: bool,
+    pub old: String,
+    pub new: String,
 }
 
 pub struct Repaired {
@@ -75,10 +86,11 @@ struct Case<'a> {
 type Answers<'a> = Vec<(&'a Case<'a>, Answer)>;
 
 /// Leaves out a passing FileCheck that the model cannot read: the real one has the last word.
-fn cases<'a>(original: &'a Original, readings: &[Reading<'a>]) -> Result<Vec<Case<'a>>, Refusal> {
+fn cases<'a>(old: &'a OldLines, readings: &[Reading<'a>]) -> Result<Vec<Case<'a>>, Refusal> {
     let mut cases = Vec::new();
     for (reader, reading) in readings.iter().enumerate() {
-        match Listing::read(reading.file_check, original.lines()) {
+        let lines = old.iter().map(|(line, text)| (*line, &**text));
+        match Listing::read(reading.file_check, lines) {
             Ok(listing) => cases.push(Case {
                 reader,
                 file_check: reading.file_check,
@@ -87,7 +99,7 @@ fn cases<'a>(original: &'a Original, readings: &[Reading<'a>]) -> Result<Vec<Cas
                 listing,
             }),
             Err(_) if reading.passes => {}
-            Err(objection) => return Err(objection.under(reading.file_check)),
+            Err(refusal) => return Err(refusal.under(reading.file_check)),
         }
     }
     Ok(cases)
@@ -96,14 +108,14 @@ fn cases<'a>(original: &'a Original, readings: &[Reading<'a>]) -> Result<Vec<Cas
 fn search<'a>(cases: &'a [Case], learnt: &Learnt) -> Result<Answers<'a>, Refusal> {
     let mut all = Vec::new();
     for case in cases.iter().filter(|case| !case.passes) {
-        let refuse = |objection: Objection| objection.under(case.file_check);
+        let refuse = |refusal: Refusal| refusal.under(case.file_check);
         let found = sections::answers(&case.listing, &case.output, learnt, &Budget::full());
         let answers = found.map_err(refuse)?;
         if answers.is_empty() {
             let run_line = case.file_check.line;
             trial::ensure_passes(&case.listing, &case.output, run_line).map_err(refuse)?;
             let message = "FileCheck fails here, though each of its checks matches";
-            return Err(refuse(Objection::new(
+            return Err(refuse(Refusal::new(
                 Reason::AllChecksMatch,
                 run_line,
                 message,
@@ -147,30 +159,30 @@ fn raise_doubts(cases: &[Case], answers: &Answers) -> Result<(), Refusal> {
         let verdict = doubts
             .raise()
             .and_then(|()| doubts.ensure_nots_stay_fresh(&nots));
-        verdict.map_err(|objection| objection.under(case.file_check))?;
+        verdict.map_err(|refusal| refusal.under(case.file_check))?;
     }
     Ok(())
 }
 
 /// The edits for these wishes, if every FileCheck passes with them.
 fn tried(
-    original: &Original,
+    old: &OldLines,
     cases: &[Case],
     wishes: &Wishes,
     sharing: Sharing,
 ) -> Result<Patches, Refusal> {
     let patches = wishes.patches(sharing)?;
-    let lines = original.patched_lines(&patches);
+    let lines = patch::lines(old, &patches);
     for case in cases {
-        let refuse = |objection: Objection| objection.under(case.file_check);
+        let refuse = |refusal: Refusal| refusal.under(case.file_check);
         let edited = case.listing.entries.iter().map(|entry| entry.line);
         let mut edited = edited.filter(|line| patches.contains_key(line)).peekable();
         if edited.peek().is_none() {
             continue;
         }
-        if let Some(line) = edited.find(|&line| !original.is_utf8(line)) {
+        if let Some(line) = edited.find(|line| matches!(old[line.index()].1, Cow::Owned(_))) {
             let message = "this check needs an edit, but its line is not UTF-8";
-            return Err(refuse(Objection::new(Reason::Unreadable, line, message)));
+            return Err(refuse(Refusal::new(Reason::Unreadable, line, message)));
         }
         let listing = Listing::read(case.file_check, lines.iter().copied()).map_err(refuse)?;
         trial::ensure_passes(&listing, &case.output, case.file_check.line).map_err(refuse)?;
@@ -197,8 +209,9 @@ fn notes(answers: &Answers) -> Vec<Diagnostic> {
 
 /// `readings` are all the FileChecks that read this test's checks, the passing ones too.
 pub fn repair(test: &Test, readings: &[Reading]) -> Result<Repaired, Refusal> {
-    let original = Original::new(test.source.bytes);
-    let cases = cases(&original, readings)?;
+    let texts = test.source.bytes.lines().map(|line| line.to_str_lossy());
+    let old: Vec<_> = test.source.all().iter().zip(texts).collect();
+    let cases = cases(&old, readings)?;
     let mut answers = search(&cases, &Learnt::new())?;
     let learnt = learn(&answers);
     if !learnt.is_empty() {
@@ -210,11 +223,11 @@ pub fn repair(test: &Test, readings: &[Reading]) -> Result<Repaired, Refusal> {
     for (case, answer) in &answers {
         wishes.add(case.reader, &case.listing, answer);
     }
-    let patches = tried(&original, &cases, &wishes, Sharing::Keep)
-        .or_else(|_| tried(&original, &cases, &wishes, Sharing::Split))?;
+    let patches = tried(&old, &cases, &wishes, Sharing::Keep)
+        .or_else(|_| tried(&old, &cases, &wishes, Sharing::Split))?;
     Ok(Repaired {
-        bytes: original.patched_bytes(&patches, test.source.newline),
-        edits: original.edits(&patches),
+        bytes: patch::apply(&test.source, &patches),
+        edits: patch::edits(&old, patches),
         notes: notes(&answers),
     })
 }

@@ -33,25 +33,19 @@ pub struct Refusal {
     pub nearest: Option<String>,
 }
 
-/// A refusal that does not know its RUN line yet.
-pub struct Objection {
-    reason: Reason,
-    line: LineId,
-    message: String,
-    nearest: Option<String>,
-}
-
-impl Objection {
-    pub fn new(reason: Reason, line: LineId, message: impl Into<String>) -> Self {
-        Objection {
+impl Refusal {
+    /// Its RUN line is set by [`Refusal::under`].
+    pub(super) fn new(reason: Reason, line: LineId, message: impl Into<String>) -> Self {
+        Refusal {
             reason,
             line,
+            run_line: line,
             message: message.into(),
             nearest: None,
         }
     }
 
-    pub fn unreadable(line: LineId, problem: &Problem) -> Self {
+    pub(super) fn unreadable(line: LineId, problem: &Problem) -> Self {
         let message = match problem {
             Problem::Invalid(what) => format!("FileCheck rejects this line: it has {what}"),
             Problem::Unsupported(what) => format!("checks with {what} cannot be repaired"),
@@ -60,17 +54,12 @@ impl Objection {
         Self::new(Reason::Unreadable, line, message)
     }
 
-    pub fn near(self, nearest: Option<String>) -> Self {
-        Objection { nearest, ..self }
+    pub(super) fn near(self, nearest: Option<String>) -> Self {
+        Refusal { nearest, ..self }
     }
 
-    pub fn under(self, file_check: &FileCheck) -> Refusal {
-        Refusal {
-            reason: self.reason,
-            line: self.line,
-            run_line: file_check.line,
-            message: self.message,
-            nearest: self.nearest,
-        }
+    pub(super) fn under(mut self, file_check: &FileCheck) -> Self {
+        self.run_line = file_check.line;
+        self
     }
 }

@@ -7,10 +7,10 @@ use super::beam::{self, DeadEnd};
 use super::cursor::{Budget, Cursor, Matcher};
 use super::listing::Listing;
 use super::output::Output;
-use super::refusal::{Objection, Reason};
+use super::refusal::{Reason, Refusal};
 use crate::testfile::check_line::Directive;
 
-fn cut(listing: &Listing, output: &Output) -> Result<Vec<Section>, Objection> {
+pub fn cut(listing: &Listing, output: &Output) -> Result<Vec<Section>, Refusal> {
     let end = output.bytes().len();
     let mut sections = Vec::new();
     let (mut first, mut start) = (0, 0);
@@ -20,11 +20,11 @@ fn cut(listing: &Listing, output: &Output) -> Result<Vec<Section>, Objection> {
         }
         let variables = &listing.options.defined;
         let found = entry.check.find(output.bytes(), start..end, variables);
-        let Some(found) = found.map_err(|problem| Objection::unreadable(entry.line, &problem))?
+        let Some(found) = found.map_err(|problem| Refusal::unreadable(entry.line, &problem))?
         else {
             let message = "this label is not in the output, or not after the label before it";
-            let objection = Objection::new(Reason::LabelMissing, entry.line, message);
-            return Err(objection.near(output.nearest(entry.text(), 0..end)));
+            let refusal = Refusal::new(Reason::LabelMissing, entry.line, message);
+            return Err(refusal.near(output.nearest(entry.text(), 0..end)));
         };
         sections.push(Section {
             entries: first..index,
@@ -39,14 +39,14 @@ fn cut(listing: &Listing, output: &Output) -> Result<Vec<Section>, Objection> {
     Ok(sections)
 }
 
-fn objection_to(dead_end: &DeadEnd, matcher: &Matcher) -> Objection {
+fn refusal_to(dead_end: &DeadEnd, matcher: &Matcher) -> Refusal {
     let entry = &matcher.listing.entries[dead_end.entry];
     if matcher.budget.is_spent() {
         let message = "the search for a repair reached its limit at this check";
-        return Objection::new(Reason::TooLarge, entry.line, message);
+        return Refusal::new(Reason::TooLarge, entry.line, message);
     }
     if let Some(problem) = &*matcher.problem.borrow() {
-        return Objection::unreadable(entry.line, problem);
+        return Refusal::unreadable(entry.line, problem);
     }
     let message = if entry.check.pattern.uses_variables() {
         "no line of the output fits this check with the values that its variables have"
@@ -56,7 +56,7 @@ fn objection_to(dead_end: &DeadEnd, matcher: &Matcher) -> Objection {
     let nearest = matcher
         .output
         .nearest(entry.text(), dead_end.at..matcher.end);
-    Objection::new(Reason::NoPlacement, entry.line, message).near(nearest)
+    Refusal::new(Reason::NoPlacement, entry.line, message).near(nearest)
 }
 
 /// An answer for each section that fails without its `-NOT`s.
@@ -65,7 +65,7 @@ pub fn answers(
     output: &Output,
     learnt: &Learnt,
     budget: &Budget,
-) -> Result<Vec<Answer>, Objection> {
+) -> Result<Vec<Answer>, Refusal> {
     let mut answers = Vec::new();
     let mut variables = Rc::new(listing.options.defined.clone());
     for (number, section) in cut(listing, output)?.iter().enumerate() {
@@ -79,7 +79,7 @@ pub fn answers(
             continue;
         }
         let found = beam::search(&matcher, section, start, learnt);
-        let (answer, left) = found.map_err(|dead_end| objection_to(&dead_end, &matcher))?;
+        let (answer, left) = found.map_err(|dead_end| refusal_to(&dead_end, &matcher))?;
         answers.push(answer);
         variables = left;
     }

@@ -11,6 +11,7 @@ use super::line::{Candidate, Rewrite, Subject, check_for};
 use super::listing::Entry;
 use crate::filecheck::Check;
 use crate::filecheck::variables::Value;
+use crate::lit::directives::contains_lit_directive;
 use crate::testfile::check_line::Directive;
 
 const MOST_INSERTED: usize = 12;
@@ -60,11 +61,6 @@ pub struct Stepper<'a> {
     section_end: usize,
     subject: OnceCell<Option<Subject>>,
     rewrites: RefCell<HashMap<Situation, Rewritten>>,
-}
-
-/// Whether lit would take a line with this text for one of its own.
-fn speaks_to_lit(text: &str) -> bool {
-    regex::regex!(r"(?:RUN|XFAIL|REQUIRES|UNSUPPORTED|ALLOW_RETRIES|DEFINE):|END\.").is_match(text)
 }
 
 /// Whether one of two checks defines a variable that the other names.
@@ -168,10 +164,10 @@ impl<'a> Stepper<'a> {
         let candidate = Candidate { text, starts_line };
         let subject = self.subject()?;
         let rewrite = subject.rewrite(candidate, &cursor.variables, LEAST_TRIED_IN_PLACE)?;
-        if speaks_to_lit(&rewrite.text) {
+        if contains_lit_directive(&rewrite.text) {
             return None;
         }
-        let (origin, count) = (self.entry.origin, self.entry.check.count);
+        let (origin, count) = (self.entry.check.origin, self.entry.check.count);
         let options = &self.matcher.listing.options;
         let check = Check::parse(&rewrite.text, origin, count, options).ok()?;
         Some((Rc::new(rewrite), Rc::new(check)))
@@ -212,7 +208,7 @@ impl<'a> Stepper<'a> {
             [] => (Directive::Empty, String::new()),
             text => (Directive::Next, check_for(text)),
         };
-        if speaks_to_lit(&text) {
+        if contains_lit_directive(&text) {
             return None;
         }
         let check = Check::new(directive, &text, &self.matcher.listing.options).ok()?;

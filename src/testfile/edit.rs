@@ -78,7 +78,7 @@ impl Edit {
         self.moved.contains(&line)
     }
 
-    /// `text` has no line feed.
+    /// `text` may be several lines, but has no line feed at its end.
     pub fn replace(&mut self, line: LineId, text: Vec<u8>) {
         self.replaced.insert(line, text);
     }
@@ -92,22 +92,48 @@ impl Edit {
 
     /// The edited test, with the line ends that most of its lines had.
     pub fn apply(&self, source: &Source) -> Vec<u8> {
+        self.apply_to(source, |line| {
+            (source.raw(line), source.line_end(line).as_bytes())
+        })
+    }
+
+    /// As [`Edit::apply`], but each line keeps its trailing blanks and its own line end.
+    pub fn apply_verbatim(&self, source: &Source) -> Vec<u8> {
+        let ends = source.bytes.lines_with_terminator();
+        let lines: Vec<_> = source.bytes.lines().zip(ends).collect();
+        self.apply_to(source, |line| {
+            let (text, with_end) = lines[line.index()];
+            with_end.split_at(text.len())
+        })
+    }
+
+    /// `split` gives an old line's text and its line end.
+    fn apply_to<'a>(
+        &self,
+        source: &Source,
+        split: impl Fn(LineId) -> (&'a [u8], &'a [u8]),
+    ) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(source.bytes.len());
         let mut insertions = self.inserted.iter().peekable();
         for line in LineId::FIRST.until(source.end() + 1) {
             let is_due = |&(&place, _): &(&LineId, _)| place <= line && !source.is_data(line);
             while let Some((_, texts)) = insertions.next_if(is_due) {
                 for text in texts {
-                    if source.newline == "\n" {
-                        bytes.extend_from_slice(text);
-                    } else {
-                        text.replace_into("\n", source.newline, &mut bytes);
-                    }
+                    text.replace_into("\n", source.newline, &mut bytes);
                 }
             }
             if line < source.end() && !self.is_dropped(line) {
-                bytes.extend_from_slice(self.line(source, line));
-                bytes.extend_from_slice(source.line_end(line).as_bytes());
+                let (text, end) = split(line);
+                let inner_end = if end.is_empty() {
+                    source.newline.as_bytes()
+                } else {
+                    end
+                };
+                match self.replaced.get(&line) {
+                    Some(new) => new.replace_into("\n", inner_end, &mut bytes),
+                    None => bytes.extend_from_slice(text),
+                }
+                bytes.extend_from_slice(end);
             }
         }
         bytes

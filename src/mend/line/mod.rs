@@ -17,6 +17,7 @@ mod words;
 
 use bstr::ByteSlice;
 
+use super::Notable;
 use crate::filecheck::Options;
 use crate::filecheck::pattern::{Origin, Pattern};
 use crate::filecheck::variables::Variables;
@@ -61,6 +62,7 @@ pub struct Rewrite {
     pub swaps_first_word: bool,
     /// The words that are removed or replaced.
     pub removed_words: Vec<String>,
+    pub notable: Vec<Notable>,
 }
 
 impl Subject {
@@ -143,6 +145,7 @@ impl Subject {
             only_replaces: alignment.only_replaces(),
             swaps_first_word: alignment.swaps_first_word(),
             removed_words: alignment.removed_words(),
+            notable: alignment.notable(),
         })
     }
 }
