@@ -175,42 +175,47 @@ fn a_block_under_another_scripts_note_is_known_despite_checks_directly_below() {
 #[test]
 fn a_figure_that_is_out_of_date_is_not_taken_for_part_of_the_block() {
     let project = generated(AMDGPU, &[adder("f", 1)]);
-    project.edit("a.ll", "  %r =", "; CHECK:       ; NumVgprs: 77\n  %r =");
+    project.edit("a.ll", "  %r =", "; CHECK:       ; NumVgprs: 1\n  %r =");
+    let right = project.read("a.ll");
+    project.edit("a.ll", "NumVgprs: 1", "NumVgprs: 77");
     project.edit("a.ll", "v0, 1, v0", "v0, 2, v0");
-    project.run("--mend a.ll");
-    let text = project.read("a.ll");
-    assert_has(&text, "v0, 1, v0");
-    assert_has(&text, "s[30:31]\n; CHECK:       ; NumVgprs: ");
+    project.run("--mend a.ll").exits(0);
+    assert_eq!(project.read("a.ll"), right);
+}
+
+const MUL_BLOCK: &str =
+    "; CHECK:       # %bb.0:\n; CHECK-NEXT:    mul a0, a0, a0\n; CHECK-NEXT:    ret\n";
+
+/// A test in which `f` has these checks below its label, and the block of `g` is stale.
+fn with_checks_for_f(checks: &str) -> Project {
+    let project = generated(RUN, &[adder("f", 1), adder("g", 2)]);
+    let block = r"(?s)LABEL: f:\n.*?ret\n";
+    let new = format!("LABEL: f:\n{checks}");
+    project.write("a.ll", replace(&project.read("a.ll"), block, &new));
+    project.edit("a.ll", "a0, a0, 2", "a0, a0, 9");
+    project
 }
 
 #[test]
-fn a_function_whose_checks_would_lose_their_meaning_is_not_regenerated() {
-    let block = "; CHECK:       # %bb.0:\n; CHECK-NEXT:    mul a0, a0, a0\n; CHECK-NEXT:    ret\n";
+fn a_test_whose_checks_would_lose_their_meaning_is_left_as_it_was() {
     let unfit = [
-        block.replace("; CHECK-NEXT:    ret", "; CHECK-NOT: call\n; CHECK:    ret"),
-        block.replace(
-            "; CHECK-NEXT:    mul",
-            "; CHECK-DAG: a0\n; CHECK-NEXT:    mul",
-        ),
-        block.replace("%bb.0", "%bb.[[N:[0-9]+]]") + "; CHECK: .Lfunc_end[[N]]\n",
+        MUL_BLOCK.replace("; CHECK-NEXT:    ret", "; CHECK-NOT: call\n; CHECK:    ret"),
+        MUL_BLOCK.replace("%bb.0", "%bb.[[N:[0-9]+]]") + "; CHECK: .Lfunc_end[[N]]\n",
         "; CHECK: mul\n".to_owned(),
     ];
     for checks in unfit {
-        let project = generated(RUN, &[adder("f", 1), adder("g", 2)]);
-        let old = project.read("a.ll");
-        let new = replace(
-            &old,
-            r"(?s)LABEL: f:\n.*?ret\n",
-            &format!("LABEL: f:\n{checks}"),
-        );
-        let stale = new.replace("a0, a0, 2", "a0, a0, 9");
-        project.write("a.ll", &stale);
-        let is_mended = project.run("--mend a.ll").code == Some(0);
-        let text = project.read("a.ll");
-        // The repair may reword them or shorten a chain, but the other kinds all stay.
-        let kinds = |text: &str| replace(text, ".*-NEXT:.*\n|: .*", "");
-        assert_eq!(kinds(&text), kinds(&new));
-        assert_eq!(text.contains("a0, a0, 2"), is_mended);
-        assert_eq!(text == stale, !is_mended);
+        let project = with_checks_for_f(&checks);
+        let before = project.read("a.ll");
+        project.run("--mend a.ll").exits(1);
+        assert_eq!(project.read("a.ll"), before);
     }
+}
+
+#[test]
+fn a_chain_that_follows_a_hand_written_check_is_repaired_and_not_regenerated() {
+    let mul = "; CHECK-NEXT:    mul a0, a0, a0\n";
+    let project = with_checks_for_f(&MUL_BLOCK.replace(mul, &format!("; CHECK-DAG: a0\n{mul}")));
+    let right = project.read("a.ll").replace(mul, "");
+    project.run("--mend a.ll").exits(0);
+    assert_eq!(project.read("a.ll"), right.replace("a0, 9", "a0, 2"));
 }
