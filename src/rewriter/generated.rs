@@ -9,7 +9,7 @@ use index_vec::IndexVec;
 use indexmap::IndexMap;
 
 use super::Selection;
-use super::appended::MOST_ORDERING_ROUNDS;
+use super::arrangement::MOST_ORDERING_ROUNDS;
 use super::layout::Layout;
 use super::table::Output;
 use crate::plan::planner::ManagedRun;

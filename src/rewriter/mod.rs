@@ -2,6 +2,7 @@
 
 mod anchors;
 mod appended;
+pub mod arrangement;
 mod departures;
 mod generated;
 mod header;
@@ -15,7 +16,7 @@ pub mod merge;
 mod placement;
 mod sections;
 pub mod table;
-mod unused;
+pub mod unused;
 mod wording;
 
 use index_vec::IndexVec;

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::layout::Layout;
-use super::{Selection, generated, keeping};
+use super::{Selection, arrangement, generated, keeping};
 use crate::support::ids::{LineId, RowId};
 use crate::testfile::edit::Edit;
 use crate::testfile::outline::Function;
@@ -60,33 +60,23 @@ fn yaml_indents(
         .unwrap_or(usize::MAX)
 }
 
-/// A function's blocks, with a lone `;` between those of one group.
 fn blocks_text(
     selection: &Selection,
     row: RowId,
     indents: RangeInclusive<usize>,
     layout: &mut Layout,
-) -> String {
-    let mut text = String::new();
-    let mut previous: Option<(u8, String)> = None;
+) -> Vec<u8> {
+    let mut blocks = Vec::new();
     for block in selection.blocks_without_spot(row) {
-        let group = selection.test.plan.runs[block.run]
-            .style
-            .habits()
-            .block_group;
-        if let Some((previous_group, previous_lead)) = previous
-            && previous_group == group
-        {
-            text.extend([&previous_lead, "\n"]);
-        }
         let indent = layout
             .indent(row, block)
             .clamp(*indents.start(), *indents.end());
         let lead = " ".repeat(indent) + ";";
-        layout.write(row, block, &lead, &mut text);
-        previous = Some((group, lead));
+        let mut lines = String::new();
+        layout.write(row, block, &lead, &mut lines);
+        blocks.push((selection.test.plan.runs[block.run].style, lines));
     }
-    text
+    arrangement::in_function(blocks, "\n")
 }
 
 pub fn place(selection: &Selection, mut layout: Layout, edit: &mut Edit) {

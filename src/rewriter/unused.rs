@@ -116,7 +116,19 @@ fn drop_old(selection: &Selection, list: Lines, edit: &mut Edit) {
     }
 }
 
-pub fn update(selection: &Selection, edit: &mut Edit) {
+/// The lines that list these prefixes. With `has_header`, they are a whole list.
+pub fn list_text(comment: &str, prefixes: &BTreeSet<&str>, has_header: bool) -> String {
+    let mut text = String::new();
+    if has_header && !prefixes.is_empty() {
+        text.extend([comment, comment, " ", note::UNUSED_LIST, "\n"]);
+    }
+    for prefix in prefixes {
+        text.extend([comment, " ", prefix, ": {{.*}}\n"]);
+    }
+    text
+}
+
+pub(super) fn update(selection: &Selection, edit: &mut Edit) {
     let test = selection.test;
     let old_lists = note::unused_lists(&test.source);
     for &list in old_lists.iter().filter(|_| !is_anothers_list(selection)) {
@@ -132,17 +144,12 @@ pub fn update(selection: &Selection, edit: &mut Edit) {
         if listed.is_empty() {
             continue;
         }
-        let stub = |prefix: &&str| [comment, " ", prefix, ": {{.*}}\n"].concat();
-        let stubs: String = listed.iter().map(stub).collect();
         let is_kept_here =
             |list: &&Lines| lines.contains(list.start) && !edit.is_dropped(list.start);
         if let Some(list) = old_lists.iter().rfind(is_kept_here) {
-            edit.insert(list.end, stubs);
+            edit.insert(list.end, list_text(comment, &listed, false));
         } else {
-            edit.insert(
-                lines.end,
-                format!("{comment}{comment} {}\n{stubs}", note::UNUSED_LIST),
-            );
+            edit.insert(lines.end, list_text(comment, &listed, true));
         }
     }
 }

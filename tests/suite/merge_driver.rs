@@ -228,15 +228,24 @@ fn a_new_run_line_gets_a_block_in_the_other_sides_new_function_and_no_more() {
 }
 
 #[test]
-fn a_hand_written_check_in_a_regenerated_block_is_named() {
-    let sides = Sides::new(&format!("{X86}{}", adder("f", 1)), "");
-    sides.side("ours", "", |text| text.replace("%x, 1", "%x, 2"));
-    sides.side("theirs", NEW_LLC, |text| text);
-    sides
-        .0
-        .edit("theirs", "  %r =", "; CHECK-NOT: imul\n  %r =");
-    sides.merge().exits(0).says("in `f`: ; CHECK-NOT: imul");
-    assert_has(&sides.0.read("a.ll"), "leal 2");
+fn a_hand_written_check_that_cannot_be_kept_is_a_conflict() {
+    let sides = Sides::new(&format!("{X86}{}{}", adder("f", 1), adder("g", 2)), "");
+    let base = sides.0.read("base");
+    let with_check = |check: &str| base.replacen("  %r =", &format!("{check}\n  %r ="), 1);
+    sides.0.write("theirs", with_check("; CHECK-NOT: imul"));
+    let without_f = replace(&base, r"(?s)define i32 @f.*?\n\}\n", "");
+    let with_other_check = with_check("; CHECK-NOT: call");
+    for (ours, cause) in [
+        (without_f, "in `f`: ; CHECK-NOT: imul"),
+        (
+            with_other_check,
+            "both sides changed the hand-written checks of `f`",
+        ),
+    ] {
+        sides.0.write("ours", ours);
+        sides.merge().exits(1).says(cause);
+        assert_has(&sides.0.read("a.ll"), "; CHECK-NOT: imul");
+    }
 }
 
 #[test]

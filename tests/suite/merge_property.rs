@@ -62,7 +62,7 @@ fn is_generated(line: &str) -> bool {
 }
 
 #[test]
-fn a_clean_merge_stands_and_no_added_line_goes_unnamed() {
+fn a_clean_merge_stands_and_no_added_line_is_lost() {
     let function =
         |n: usize| adder(&format!("f{n}"), 100 + n as i32).replace("%r", &format!("%r{n}"));
     let functions: String = (0..FUNCTIONS).map(function).collect();
@@ -111,9 +111,8 @@ fn a_clean_merge_stands_and_no_added_line_goes_unnamed() {
         );
         for line in ours.lines().chain(theirs.lines()) {
             let is_in = |text: &str| text.lines().any(|other| other == line);
-            let is_accounted_for = is_in(&base) || is_in(&merged) || ran.stderr.contains(line);
             prop_assert!(
-                is_generated(line) || is_accounted_for,
+                is_generated(line) || is_in(&base) || is_in(&merged),
                 "{line} is not in {merged}"
             );
         }

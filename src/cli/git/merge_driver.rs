@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::pending;
-use super::three_way::{self, Choices, Draft, Pieces, Refusal, names};
+use super::three_way::{self, BlockMerge, Pieces, TextMerge, Unmergeable, names};
 use crate::cli::save;
 use crate::lit::condition::Features;
 use crate::lit::suite::Answer;
@@ -87,14 +87,15 @@ fn merge_by_function(
     session: &Session,
     site: &Site,
     versions: [&[u8]; 3],
-) -> std::result::Result<Trial, Refusal> {
+) -> std::result::Result<Trial, Unmergeable> {
     let versions = three_way::with_one_newline(versions);
     let [base, ours, theirs] = versions.each_ref().map(|bytes| parse(session, site, bytes));
-    let draft = Draft::of(&[base?, ours?, theirs?], &site.path)?;
+    let tests = [base?, ours?, theirs?];
+    let draft = TextMerge::of(&tests, &site.path)?;
     let skeleton = draft.skeleton();
     let skeleton = parse(session, site, &skeleton)?;
     let pieces = Pieces::of(&skeleton)?;
-    let choices = Choices::new(&draft, &skeleton, &pieces);
+    let choices = BlockMerge::new(&draft, &skeleton, &pieces)?;
 
     let has_regenerated = choices.need_llc();
     let mut attempt = Attempt {
@@ -111,11 +112,10 @@ fn merge_by_function(
     attempt.result = accept(attempt.result).and_then(|proposal| {
         let fresh = has_regenerated.then(|| parse(session, site, &proposal.bytes));
         let bytes = choices.finish(fresh.transpose()?.as_ref())?;
-        let mut warnings = proposal.warnings;
-        warnings.extend(draft.lost_checks(&parse(session, site, &bytes)?));
+        three_way::hand_written::require_kept(&tests, &parse(session, site, &bytes)?)?;
         Ok(Proposal {
             bytes,
-            warnings,
+            warnings: proposal.warnings,
             ..Proposal::default()
         })
     });
@@ -173,13 +173,13 @@ pub fn run(
     }
 
     let trial = site
-        .map_err(Refusal::from)
+        .map_err(Unmergeable::from)
         .and_then(|site| merge_by_function(session, &site, versions));
     let mut conflicted = plain.bytes;
     let (attempt, has_regenerated) = match trial {
         Ok(trial) => (trial.attempt, trial.has_regenerated),
-        Err(Refusal::Error(error)) => (Attempt::stopped(error), false),
-        Err(Refusal::Clashes(clashes)) => {
+        Err(Unmergeable::Error(error)) => (Attempt::stopped(error), false),
+        Err(Unmergeable::Clashes(clashes)) => {
             conflicted = names::mark(&conflicted, &clashes, markers);
             let errors = clashes.iter().map(names::Clash::error).collect();
             (Attempt::stopped(Stop::Failed(errors)), false)

@@ -6,48 +6,58 @@ use bstr::ByteSlice;
 use indexmap::IndexSet;
 
 use super::one_sided;
-use super::pieces::{self, Blocks, Key, Pieces, Run};
+use super::pieces::{self, BlocksByPrefix, FunctionKey, Pieces, RunSummary};
+use crate::testfile::check_line::CheckLine;
 
 /// The base, ours or theirs, seen with the prefixes of the merged RUN lines.
-pub struct Version<'a> {
+pub struct RenamedVersion<'a> {
     pub pieces: &'a Pieces,
     /// From its prefixes to what the other side has renamed them to.
     renames: HashMap<&'a str, &'a str>,
 }
 
 #[derive(Default)]
-pub struct Choice {
-    pub kept: Blocks,
+pub struct BlockChoice {
+    pub kept: BlocksByPrefix,
     /// The merged runs that no kept block serves, by their index.
     pub unserved: BTreeSet<usize>,
 }
 
-impl Run {
+impl RunSummary {
     pub fn lists(&self, prefix: &str) -> bool {
         self.prefixes.iter().any(|listed| listed == prefix)
     }
 }
 
 /// The indices of the runs that read a prefix.
-fn readers(runs: &[Run], prefix: &str) -> BTreeSet<usize> {
+fn readers(runs: &[RunSummary], prefix: &str) -> BTreeSet<usize> {
     (0..runs.len())
         .filter(|&run| runs[run].lists(prefix))
         .collect()
 }
 
-fn with_prefix(block: &[u8], old: &str, new: &str) -> Vec<u8> {
-    let lines = block.lines_with_terminator();
-    lines.flat_map(|line| line.replacen(old, new, 1)).collect()
+/// These lines, with each check under the prefix that `rename` gives for its own.
+fn with_prefixes<'a>(lines: &[u8], rename: impl Fn(&str) -> Option<&'a str>) -> Vec<u8> {
+    let mut renamed = Vec::new();
+    for line in lines.lines_with_terminator() {
+        let text = line.to_str_lossy();
+        let old = CheckLine::parse(text.trim_end()).map(|check| check.prefix);
+        match old.and_then(|old| Some((old, rename(old)?))) {
+            Some((old, new)) => renamed.extend(line.replacen(old, new, 1)),
+            None => renamed.extend(line),
+        }
+    }
+    renamed
 }
 
-impl<'a> Version<'a> {
-    pub fn new(pieces: &'a Pieces, merged: &'a [Run]) -> Self {
-        let only_in = |runs: &'a [Run], others: &[Run]| -> IndexSet<&'a str> {
+impl<'a> RenamedVersion<'a> {
+    pub fn new(pieces: &'a Pieces, merged: &'a [RunSummary]) -> Self {
+        let only_in = |runs: &'a [RunSummary], others: &[RunSummary]| -> IndexSet<&'a str> {
             let prefixes = runs.iter().flat_map(|run| &run.prefixes);
             let is_own = |prefix: &&str| readers(others, prefix).is_empty();
             prefixes.map(String::as_str).filter(is_own).collect()
         };
-        let commands = |runs: &'a [Run], prefix| -> BTreeSet<&'a str> {
+        let commands = |runs: &'a [RunSummary], prefix| -> BTreeSet<&'a str> {
             let readers = readers(runs, prefix).into_iter();
             readers.map(|run| runs[run].command.as_str()).collect()
         };
@@ -55,24 +65,27 @@ impl<'a> Version<'a> {
         let mut renames = HashMap::new();
         let mut arrived = only_in(merged, &pieces.runs);
         for old in only_in(&pieces.runs, merged) {
-            let is_heir = |new: &&'a str| commands(merged, *new) == commands(&pieces.runs, old);
-            if let Some(new) = arrived.iter().copied().find(is_heir) {
+            let is_same = |new: &&'a str| commands(merged, *new) == commands(&pieces.runs, old);
+            if let Some(new) = arrived.iter().copied().find(is_same) {
                 arrived.shift_remove(new);
                 renames.insert(old, new);
             }
         }
-        Version { pieces, renames }
+        RenamedVersion { pieces, renames }
     }
 
     fn renamed<'b>(&'b self, prefix: &'b str) -> &'b str {
         self.renames.get(prefix).copied().unwrap_or(prefix)
     }
 
-    pub fn blocks(&self, key: &Key) -> Blocks {
-        let mut blocks = Blocks::new();
+    pub fn renamed_checks(&self, lines: &[u8]) -> Vec<u8> {
+        with_prefixes(lines, |old| self.renames.get(old).copied())
+    }
+
+    pub fn blocks(&self, key: &FunctionKey) -> BlocksByPrefix {
+        let mut blocks = BlocksByPrefix::new();
         for (old, block) in self.pieces.blocks.get(key).into_iter().flatten() {
-            let new = self.renamed(old);
-            blocks.insert(new.to_owned(), with_prefix(block, old, new));
+            blocks.insert(self.renamed(old).to_owned(), self.renamed_checks(block));
         }
         blocks
     }
@@ -84,19 +97,19 @@ impl<'a> Version<'a> {
             .any(|old| self.renamed(old) == prefix)
     }
 
-    fn has_function(&self, key: &Key) -> bool {
+    fn has_function(&self, key: &FunctionKey) -> bool {
         self.pieces.functions.contains_key(key) || self.pieces.blocks.contains_key(key)
     }
 
-    fn has_command(&self, run: &Run) -> bool {
+    fn has_command(&self, run: &RunSummary) -> bool {
         self.pieces
             .runs
             .iter()
             .any(|own| own.command == run.command)
     }
 
-    fn has_prefixes(&self, run: &Run) -> bool {
-        let is_same = |own: &Run| {
+    fn has_prefixes(&self, run: &RunSummary) -> bool {
+        let is_same = |own: &RunSummary| {
             own.prefixes
                 .iter()
                 .map(|old| self.renamed(old))
@@ -107,9 +120,14 @@ impl<'a> Version<'a> {
 }
 
 /// The blocks of the function `key`, whose merged text is `text`, under the merged `runs`.
-pub fn choose(versions: &[Version; 3], runs: &[Run], key: &Key, text: &[u8]) -> Choice {
+pub fn choose(
+    versions: &[RenamedVersion; 3],
+    runs: &[RunSummary],
+    key: &FunctionKey,
+    text: &[u8],
+) -> BlockChoice {
     let blocks = versions.each_ref().map(|version| version.blocks(key));
-    let mut choice = Choice::default();
+    let mut choice = BlockChoice::default();
     for prefix in blocks[1].keys().chain(blocks[2].keys()) {
         let readers = readers(runs, prefix);
         match one_sided(blocks.each_ref().map(|blocks| blocks.get(prefix))) {
@@ -125,7 +143,7 @@ pub fn choose(versions: &[Version; 3], runs: &[Run], key: &Key, text: &[u8]) -> 
         function.is_none_or(|function| pieces::code(&function.text) == pieces::code(text))
     });
     for (index, run) in runs.iter().enumerate() {
-        let read = |blocks: &Blocks| -> BTreeSet<String> {
+        let read = |blocks: &BlocksByPrefix| -> BTreeSet<String> {
             blocks
                 .keys()
                 .filter(|prefix| run.lists(prefix))
@@ -134,32 +152,27 @@ pub fn choose(versions: &[Version; 3], runs: &[Run], key: &Key, text: &[u8]) -> 
         };
         let kept = read(&choice.kept);
         let is_new_run = !versions[1..].iter().all(|side| side.has_prefixes(run));
-        // A side vouches for the choice if it has this run read the same prefixes of the function.
-        let vouches = |side: usize| {
+        // Skip llc if one branch has this RUN line and function under the same prefixes.
+        let is_settled_by = |side: usize| {
             versions[side].has_command(run)
                 && versions[side].has_function(key)
                 && read(&blocks[side]) == kept
                 && (has_merged_code[side] || !is_new_run)
         };
         let never_had_block = kept.is_empty() && !versions[0].has_function(key);
-        if never_had_block || !(vouches(1) || vouches(2)) {
+        if never_had_block || !(is_settled_by(1) || is_settled_by(2)) {
             choice.unserved.insert(index);
         }
     }
-    without_contested_blocks(choice, runs)
+    without_shared_blocks(choice, runs)
 }
 
 /// A run reads one block. So a kept block that an unserved run would read goes, and all the runs
 /// that shared it need a new one.
-fn without_contested_blocks(mut choice: Choice, runs: &[Run]) -> Choice {
+fn without_shared_blocks(mut choice: BlockChoice, runs: &[RunSummary]) -> BlockChoice {
     loop {
-        let is_contested = |prefix: &String| !readers(runs, prefix).is_disjoint(&choice.unserved);
-        let Some(prefix) = choice
-            .kept
-            .keys()
-            .find(|prefix| is_contested(prefix))
-            .cloned()
-        else {
+        let is_shared = |prefix: &String| !readers(runs, prefix).is_disjoint(&choice.unserved);
+        let Some(prefix) = choice.kept.keys().find(|prefix| is_shared(prefix)).cloned() else {
             return choice;
         };
         choice.kept.shift_remove(&prefix);
@@ -167,10 +180,10 @@ fn without_contested_blocks(mut choice: Choice, runs: &[Run]) -> Choice {
     }
 }
 
-impl Choice {
+impl BlockChoice {
     /// The kept blocks, and those of `fresh` for the other runs. If the prefixes cannot keep the
     /// two kinds apart, all blocks are the fresh ones.
-    pub fn completed(&self, fresh: &Blocks, runs: &[Run]) -> Blocks {
+    pub fn completed(&self, fresh: &BlocksByPrefix, runs: &[RunSummary]) -> BlocksByPrefix {
         let mut blocks = self.kept.clone();
         for (prefix, block) in fresh {
             let mut waiting = &readers(runs, prefix) & &self.unserved;
@@ -182,7 +195,7 @@ impl Choice {
                     return fresh.clone();
                 };
                 waiting = &waiting - &readers(runs, own);
-                blocks.insert(own.clone(), with_prefix(block, prefix, own));
+                blocks.insert(own.clone(), with_prefixes(block, |_| Some(own)));
             }
         }
         blocks

@@ -2,10 +2,12 @@
 //!
 //! Each version is taken apart (`pieces`). The text is merged without the blocks (`text`), and
 //! must define no name twice (`names`). Each block is then taken from a side or from llc
-//! (`blocks`), and the test is put together again (`assemble`).
+//! (`blocks`), and the test is put together again (`assemble`). A hand-written check that is then
+//! missing makes the merge a conflict (`hand_written`).
 
 mod assemble;
 mod blocks;
+pub mod hand_written;
 pub mod names;
 mod pieces;
 mod text;
@@ -15,21 +17,21 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use crate::plan::test::Test;
-use crate::support::diagnostic::{Diagnostic, count};
-pub use assemble::Choices;
-use pieces::Key;
+use crate::support::diagnostic::Diagnostic;
+pub use assemble::BlockMerge;
+use pieces::FunctionKey;
 pub use pieces::Pieces;
 pub use text::merge_file;
 
 /// Why the versions cannot be merged.
-pub enum Refusal {
+pub enum Unmergeable {
     Error(Diagnostic),
     Clashes(Vec<names::Clash>),
 }
 
-impl From<Diagnostic> for Refusal {
+impl From<Diagnostic> for Unmergeable {
     fn from(error: Diagnostic) -> Self {
-        Refusal::Error(error)
+        Unmergeable::Error(error)
     }
 }
 
@@ -56,28 +58,29 @@ pub fn with_one_newline(versions: [&[u8]; 3]) -> [Vec<u8>; 3] {
 }
 
 /// A merge whose text is settled, but not yet its blocks.
-pub struct Draft {
+pub struct TextMerge {
     /// The base, ours and theirs.
     versions: [Pieces; 3],
     text: text::MergedText,
 }
 
-impl Draft {
+impl TextMerge {
     /// `tests` are the base, ours and theirs.
-    pub fn of(tests: &[Test; 3], path: &Path) -> Result<Self, Refusal> {
+    pub fn of(tests: &[Test; 3], path: &Path) -> Result<Self, Unmergeable> {
         let [base, ours, theirs] = tests.each_ref().map(Pieces::of);
         let versions = [base?, ours?, theirs?];
         let text = text::merge(&versions)?;
-        let mut draft = Draft { versions, text };
+        let mut text_merge = TextMerge { versions, text };
         let sides = tests.each_ref().map(|test| test.source.bytes);
-        let (repeats, clashes): (Vec<_>, Vec<_>) = names::clashes(path, sides, &draft.skeleton())?
-            .into_iter()
-            .partition(names::Clash::is_plain_repeat);
+        let (repeats, clashes): (Vec<_>, Vec<_>) =
+            names::clashes(path, sides, &text_merge.skeleton())?
+                .into_iter()
+                .partition(names::Clash::is_plain_repeat);
         if !clashes.is_empty() {
-            return Err(Refusal::Clashes(clashes));
+            return Err(Unmergeable::Clashes(clashes));
         }
-        draft.text.frame = names::without_repeats(&draft.text.frame, &repeats);
-        Ok(draft)
+        text_merge.text.frame = names::without_repeats(&text_merge.text.frame, &repeats);
+        Ok(text_merge)
     }
 
     /// The merged test without any block.
@@ -86,34 +89,8 @@ impl Draft {
     }
 
     /// Whether no version defines this function, so that only llc's output has it.
-    fn is_generated_function(&self, key: &Key) -> bool {
+    fn is_generated_function(&self, key: &FunctionKey) -> bool {
         let defines = |version: &Pieces| version.functions.contains_key(key);
         !self.versions.iter().any(defines)
-    }
-
-    /// Names the hand-written checks that a line merge would keep, and that `merged` lacks.
-    pub fn lost_checks(&self, merged: &Test) -> Option<Diagnostic> {
-        let kept = pieces::checks_by_content(merged, |_| true);
-        let mut lost = indexmap::IndexSet::new();
-        for (check, lines) in self.versions[1..]
-            .iter()
-            .flat_map(|side| &side.hand_written)
-        {
-            let times = |side: &Pieces| side.hand_written.get(check).map_or(0, Vec::len);
-            let times = self.versions.each_ref().map(times);
-            let wanted = one_sided(times).unwrap_or(times[1].max(times[2]));
-            if kept.get(check).map_or(0, Vec::len) < wanted {
-                lost.extend(lines.iter().map(|line| format!("in `{}`: {line}", check.0)));
-            }
-        }
-        if lost.is_empty() {
-            return None;
-        }
-        let message = format!(
-            "the merge drops {}",
-            count(lost.len(), "hand-written check")
-        );
-        let help = "add them again, between `UTC_ARGS: --disable` and `--enable` lines";
-        Some(Diagnostic::warning(message).details(lost).help(help))
     }
 }

@@ -6,12 +6,12 @@ use bstr::ByteSlice;
 use index_vec::IndexVec;
 use indexmap::IndexMap;
 
+use crate::plan::authors::Author;
 use crate::plan::planner::ManagedRun;
 use crate::plan::test::Test;
-use crate::rewriter::leftovers::looks_hand_written;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::{LineId, Lines};
-use crate::testfile::check_line::{Directive, comment_text, is_separator};
+use crate::testfile::check_line::{comment_text, is_separator};
 use crate::testfile::{ir, note};
 
 /// Lines that stand for a function, and for its blocks. No test holds this control character.
@@ -19,18 +19,48 @@ pub const FUNCTION: &[u8] = b"\x01function ";
 const CHECKS: &[u8] = b"\x01checks\n";
 
 /// The line that stands for a function in the frame.
-pub type Key = Vec<u8>;
+pub type FunctionKey = Vec<u8>;
 /// The lines of each prefix of one function, in the order of the file.
-pub type Blocks = IndexMap<String, Vec<u8>>;
-/// Check lines, by their function's name, their directive and their pattern.
-pub type ChecksByContent = IndexMap<(String, Directive, String), Vec<String>>;
+pub type BlocksByPrefix = IndexMap<String, Vec<u8>>;
+
+/// The key of the checks at the end of the file, under `--include-generated-funcs`.
+pub const APPENDED: &[u8] = b"\x01appended";
+
+/// The blocks of a function, or all appended ones, and the hand-written checks that touch them.
+#[derive(Default)]
+pub struct CheckArea {
+    /// As it was written.
+    pub whole: Vec<u8>,
+    /// Its hand-written and edited lines, with a `CHECKS` line wherever others stand between.
+    by_hand: Vec<u8>,
+}
+
+impl CheckArea {
+    fn push(&mut self, line: &[u8], is_by_hand: bool) {
+        self.whole.extend(line);
+        if is_by_hand {
+            self.by_hand.extend(line);
+        } else if !self.by_hand.ends_with(CHECKS) {
+            self.by_hand.extend(CHECKS);
+        }
+    }
+
+    /// What people wrote here, and where. It is empty if they wrote nothing.
+    pub fn by_hand(&self) -> &[u8] {
+        if self.by_hand == CHECKS {
+            b""
+        } else {
+            &self.by_hand
+        }
+    }
+}
 
 #[derive(Default)]
-pub struct Function {
+pub struct FunctionText {
     pub name: String,
-    /// With one `CHECKS` line in place of its blocks.
+    /// With one `CHECKS` line in place of its check area.
     pub text: Vec<u8>,
-    /// With its blocks, as it was written.
+    /// As it was written.
     pub whole: Vec<u8>,
     pub lines: Option<Lines>,
     /// Whether an update writes blocks for it.
@@ -38,7 +68,7 @@ pub struct Function {
 }
 
 /// A managed run, in a form that can be compared between versions.
-pub struct Run {
+pub struct RunSummary {
     /// All that decides its output, but for the functions.
     pub command: String,
     pub prefixes: Vec<String>,
@@ -48,14 +78,13 @@ pub struct Run {
 pub struct Pieces {
     /// What stands outside functions, with a `FUNCTION` line for each.
     pub frame: Vec<u8>,
-    pub functions: IndexMap<Key, Function>,
+    pub functions: IndexMap<FunctionKey, FunctionText>,
     /// With appended blocks, some are for functions that only llc's output has.
-    pub blocks: IndexMap<Key, Blocks>,
+    pub blocks: IndexMap<FunctionKey, BlocksByPrefix>,
+    pub areas: IndexMap<FunctionKey, CheckArea>,
     /// The prefixes in the list of unused ones, if that is not left in the frame.
     pub unused: BTreeSet<String>,
-    pub runs: Vec<Run>,
-    pub hand_written: ChecksByContent,
-    pub newline: &'static str,
+    pub runs: Vec<RunSummary>,
 }
 
 /// A function's text with these lines as its blocks.
@@ -89,7 +118,7 @@ pub fn has_one_check_file(test: &Test) -> bool {
     test.plan.runs.iter().all(reads_all)
 }
 
-fn key(kind: &str, name: &str, occurrence: usize) -> Key {
+fn key(kind: &str, name: &str, occurrence: usize) -> FunctionKey {
     [
         FUNCTION,
         format!("{kind} {name:?} {occurrence}\n").as_bytes(),
@@ -97,44 +126,7 @@ fn key(kind: &str, name: &str, occurrence: usize) -> Key {
     .concat()
 }
 
-/// The managed checks on the lines that pass `is_wanted`, whatever their prefix.
-pub fn checks_by_content(test: &Test, is_wanted: impl Fn(LineId) -> bool) -> ChecksByContent {
-    let mut checks = ChecksByContent::new();
-    let mut label = "";
-    let mut blocks = test.blocks.iter().peekable();
-    for line in test.source.all() {
-        if let Some(block) = blocks.next_if(|block| block.lines.start == line) {
-            label = &block.function;
-        }
-        if let Some(check) = test.managed_check(line).filter(|_| is_wanted(line)) {
-            let name = test.outline.function_at(line).map_or(label, |f| &f.name);
-            let pattern = check.pattern.trim_ascii().to_owned();
-            let lines = checks.entry((name.to_owned(), check.directive, pattern));
-            lines
-                .or_default()
-                .push(test.source.text(line).trim().to_owned());
-        }
-    }
-    checks
-}
-
-/// The hand-written checks among those that `owners` gives to a block.
-fn hand_written(test: &Test, owners: &IndexVec<LineId, Option<Key>>) -> ChecksByContent {
-    let is_hand_written = |line: LineId| {
-        let Some(check) = test.source.check(line).filter(|_| owners[line].is_some()) else {
-            return false;
-        };
-        // Without padding to tell by, a generated block has one loose check, below its label.
-        let above = test.source.check(line.previous());
-        let is_loose = check.directive == Directive::Plain
-            && !test.style.habits().pads_checks
-            && above.is_none_or(|above| above.directive != Directive::Label);
-        is_loose || looks_hand_written(test, &check)
-    };
-    checks_by_content(test, is_hand_written)
-}
-
-fn runs(test: &Test) -> Vec<Run> {
+fn runs(test: &Test) -> Vec<RunSummary> {
     let options = (test.options.utc_args(), test.options.own_args());
     let mut runs = Vec::new();
     for run in &test.plan.runs {
@@ -144,7 +136,7 @@ fn runs(test: &Test) -> Vec<Run> {
         let feed = written.split("FileCheck").next().unwrap_or_default();
         let feed: Vec<&str> = feed.split_whitespace().collect();
         let args: Vec<&str> = run.llc.args.iter().map(|word| &*word.text).collect();
-        runs.push(Run {
+        runs.push(RunSummary {
             command: format!("{:?}", (feed, args, &run.triple, &options)),
             prefixes: run.prefixes().to_vec(),
         });
@@ -153,7 +145,7 @@ fn runs(test: &Test) -> Vec<Run> {
 }
 
 /// The functions without their text, in order. Those in a MIR test's IR count too.
-fn find_functions(test: &Test) -> IndexMap<Key, Function> {
+fn find_functions(test: &Test) -> IndexMap<FunctionKey, FunctionText> {
     let mut found = Vec::new();
     for function in &test.outline.functions {
         found.push(("own", function.clone(), test.scope.updates(function)));
@@ -164,66 +156,77 @@ fn find_functions(test: &Test) -> IndexMap<Key, Function> {
         }
     }
     found.sort_by_key(|(_, function, _)| function.lines.start);
-    let mut occurrences: HashMap<Key, usize> = HashMap::new();
+    let mut occurrences: HashMap<FunctionKey, usize> = HashMap::new();
     let mut functions = IndexMap::new();
     for (kind, function, takes_blocks) in found {
         let occurrence = occurrences.entry(key(kind, &function.name, 0)).or_default();
         let key = key(kind, &function.name, *occurrence);
         *occurrence += 1;
-        let piece = Function {
+        let piece = FunctionText {
             name: function.name,
             lines: Some(function.lines),
             takes_blocks,
-            ..Function::default()
+            ..FunctionText::default()
         };
         functions.insert(key, piece);
     }
     functions
 }
 
-/// For each line, the function whose block it belongs to. That takes in the separators.
-fn block_owners(test: &Test, functions: &IndexMap<Key, Function>) -> IndexVec<LineId, Option<Key>> {
-    let source = &test.source;
-    let mut owners = source.per_line(None);
-    let is_replaced = |line| test.managed_check(line).is_some() && test.regenerates(line);
-    if test.appends_blocks() {
-        let mut last_of_prefix = HashMap::new();
-        let mut blocks = test.blocks.iter().peekable();
-        for line in source.all() {
-            if let Some(block) = blocks.next_if(|block| block.lines.start == line) {
-                last_of_prefix.insert(&*block.prefix, key("own", &block.function, 0));
-            }
-            if let Some(check) = source.check(line).filter(|check| !check.is_stub())
-                && is_replaced(line)
-            {
-                owners[line] = last_of_prefix.get(check.prefix).cloned();
-            }
+/// For each line, the function that it belongs to.
+type Owners = IndexVec<LineId, Option<FunctionKey>>;
+
+/// The checks that an update may replace or move.
+fn is_updated_check(test: &Test, line: LineId) -> bool {
+    let check = test.managed_check(line);
+    check.is_some_and(|check| !check.is_stub()) && test.regenerates(line)
+}
+
+/// For each line of a block, the function that the block is for.
+fn block_owners(test: &Test, holders: &Owners) -> Owners {
+    let mut owners = test.source.per_line(None);
+    let (mut blocks, mut owner) = (test.blocks.iter().peekable(), None);
+    for line in test.source.all() {
+        match blocks.next_if(|block| block.lines.start == line) {
+            // The blocks of functions that only llc's MIR has are merged as text.
+            Some(block) if block.is_added => owner = None,
+            Some(block) if test.appends_blocks() => owner = Some(key("own", &block.function, 0)),
+            Some(_) => owner = holders[line].clone(),
+            None => {}
         }
-    } else {
-        for (key, function) in functions {
-            for line in function.lines.into_iter().flatten() {
-                owners[line] = is_replaced(line).then(|| key.clone());
-            }
-        }
-        // The blocks of functions that only llc's MIR has are merged as text.
-        for block in test.blocks.iter().filter(|block| block.is_added) {
-            for line in block.lines {
-                owners[line] = None;
-            }
-        }
-    }
-    let separates = |line| is_separator(source.text(line)) || source.text(line) == source.comment;
-    for line in source.all().iter().filter(|&line| separates(line)) {
-        owners[line] = owners[line.previous()].clone();
-    }
-    if test.appends_blocks() {
-        for line in source.all().iter().rev().filter(|&line| separates(line)) {
-            owners[line] = owners[line]
-                .take()
-                .or(owners.get(line + 1).cloned().flatten());
+        if is_updated_check(test, line) && test.author(line) != Author::HandWritten {
+            owners[line] = owner.clone();
         }
     }
     owners
+}
+
+/// The lines of the check area among these lines, with the separators.
+fn area_in(test: &Test, lines: Lines, owners: &Owners) -> Vec<LineId> {
+    let source = &test.source;
+    let mut in_blocks = lines.iter().filter(|&line| owners[line].is_some());
+    let Some(first) = in_blocks.next() else {
+        return Vec::new();
+    };
+    let last = in_blocks.next_back().unwrap_or(first);
+    let separates = |line| is_separator(source.text(line)) || source.text(line) == source.comment;
+    let is_check = |&line: &LineId| is_updated_check(test, line);
+    let above = lines.start.until(first).iter().rev();
+    let mut area: Vec<LineId> = above.take_while(is_check).collect();
+    area.reverse();
+    for line in first.until(lines.end) {
+        let touches = area.last() == Some(&line.previous());
+        // Appended blocks move to the end, so all checks below them must move along.
+        let is_within = line <= last || test.appends_blocks();
+        let leads_appended =
+            test.appends_blocks() && owners.get(line + 1).is_some_and(Option::is_some);
+        if (is_check(&line) && (is_within || touches))
+            || (separates(line) && (touches || leads_appended))
+        {
+            area.push(line);
+        }
+    }
+    area
 }
 
 impl Pieces {
@@ -232,7 +235,6 @@ impl Pieces {
         let mut pieces = Pieces {
             functions: find_functions(test),
             runs: runs(test),
-            newline: source.newline,
             ..Pieces::default()
         };
         let mut listed = HashSet::new();
@@ -242,13 +244,23 @@ impl Pieces {
             let cause = "blocks that are appended to the parts of a split file cannot be merged";
             return Err(Diagnostic::error(cause).help("resolve the conflicts by hand"));
         }
-        let owners = block_owners(test, &pieces.functions);
-        pieces.hand_written = hand_written(test, &owners);
         let mut holders = source.per_line(None);
-        for (index, function) in pieces.functions.values().enumerate() {
+        for (key, function) in &pieces.functions {
             for line in function.lines.into_iter().flatten() {
-                holders[line] = Some(index);
+                holders[line] = Some(key.clone());
             }
+        }
+        let owners = block_owners(test, &holders);
+        let mut is_in_area = source.per_line(false);
+        let places = match test.appends_blocks() {
+            true => vec![source.all()],
+            false => pieces.functions.values().filter_map(|f| f.lines).collect(),
+        };
+        for line in places
+            .iter()
+            .flat_map(|&lines| area_in(test, lines, &owners))
+        {
+            is_in_area[line] = true;
         }
         for (line, bytes) in source
             .all()
@@ -266,30 +278,34 @@ impl Pieces {
             if !bytes.ends_with(b"\n") {
                 bytes.extend(source.newline.bytes());
             }
+            let is_by_hand = prefix.is_some() && test.author(line) != Author::Generated;
             if let Some((key, prefix)) = owners[line].clone().zip(prefix) {
                 let blocks = pieces.blocks.entry(key).or_default();
                 blocks.entry(prefix).or_default().extend(&bytes);
             }
-            let is_block = owners[line].is_some();
-            if !(is_block && test.appends_blocks()) {
-                pieces.push(holders[line], &bytes, is_block);
+            if is_in_area[line] && test.appends_blocks() {
+                let area = pieces.areas.entry(APPENDED.to_vec()).or_default();
+                area.push(&bytes, is_by_hand);
+            } else if let Some(key) = &holders[line] {
+                if is_in_area[line] {
+                    let area = pieces.areas.entry(key.clone()).or_default();
+                    area.push(&bytes, is_by_hand);
+                }
+                pieces.push_to_function(key, &bytes, is_in_area[line]);
+            } else {
+                pieces.frame.extend(bytes);
             }
         }
         Ok(pieces)
     }
 
-    /// Adds a line to the function with this index, or to the frame.
-    fn push(&mut self, holder: Option<usize>, line: &[u8], is_block: bool) {
-        let Some((key, function)) = holder.and_then(|index| self.functions.get_index_mut(index))
-        else {
-            self.frame.extend(line);
-            return;
-        };
+    fn push_to_function(&mut self, key: &FunctionKey, line: &[u8], is_in_area: bool) {
+        let function = &mut self.functions[key];
         if function.whole.is_empty() {
             self.frame.extend(key);
         }
         function.whole.extend(line);
-        if !is_block {
+        if !is_in_area {
             function.text.extend(line);
         } else if !has_place_for_checks(&function.text) {
             function.text.extend(CHECKS);

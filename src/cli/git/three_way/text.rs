@@ -7,8 +7,8 @@ use bstr::ByteSlice;
 use regex::regex;
 
 use super::names::Clash;
-use super::pieces::{self, FUNCTION, Key, Pieces};
-use super::{Refusal, one_sided};
+use super::pieces::{self, FUNCTION, FunctionKey, Pieces};
+use super::{Unmergeable, one_sided};
 use crate::driver::cleanup::Scratch;
 use crate::lit::directives;
 use crate::support::diagnostic::{Diagnostic, Result};
@@ -20,12 +20,12 @@ const MARKER_SIZE: usize = 101;
 
 pub struct MergedText {
     pub frame: Vec<u8>,
-    pub functions: HashMap<Key, Vec<u8>>,
+    pub functions: HashMap<FunctionKey, Vec<u8>>,
 }
 
 impl MergedText {
     /// The frame, with what `write` makes of each function's key and text.
-    pub fn fill(&self, write: impl Fn(&Key, &[u8]) -> Vec<u8>) -> Vec<u8> {
+    pub fn fill(&self, write: impl Fn(&FunctionKey, &[u8]) -> Vec<u8>) -> Vec<u8> {
         let mut filled = Vec::new();
         for line in self.frame.lines_with_terminator() {
             match self.functions.get_key_value(line) {
@@ -46,7 +46,7 @@ pub fn merge_file([base, ours, theirs]: [&[u8]; 3], markers: &Markers) -> Result
     merge_file::merge_file([&base, &ours, &theirs], markers)
 }
 
-fn conflict(cause: impl Into<String>) -> Diagnostic {
+pub fn conflict(cause: impl Into<String>) -> Diagnostic {
     let help = "resolve that by hand; the command below then mends the conflicts in checks";
     Diagnostic::error(cause).help(help)
 }
@@ -116,7 +116,7 @@ fn merge_frames(versions: &[Pieces; 3]) -> Result<Vec<u8>> {
 }
 
 /// A function's merged text, or `None` if a side has deleted it.
-fn merge_function(versions: &[Pieces; 3], key: &Key) -> Result<Option<Vec<u8>>> {
+fn merge_function(versions: &[Pieces; 3], key: &FunctionKey) -> Result<Option<Vec<u8>>> {
     let functions = versions.each_ref().map(|pieces| pieces.functions.get(key));
     let texts = functions.map(|function| function.map(|function| &function.text[..]));
     if let Some(text) = one_sided(texts) {
@@ -161,10 +161,10 @@ fn added_twice([base, ours, theirs]: &[Pieces; 3]) -> Vec<Clash> {
     clashes
 }
 
-pub fn merge(versions: &[Pieces; 3]) -> std::result::Result<MergedText, Refusal> {
+pub fn merge(versions: &[Pieces; 3]) -> std::result::Result<MergedText, Unmergeable> {
     let clashes = added_twice(versions);
     if !clashes.is_empty() {
-        return Err(Refusal::Clashes(clashes));
+        return Err(Unmergeable::Clashes(clashes));
     }
     let mut functions = HashMap::new();
     let keys = versions[1..].iter().flat_map(|side| side.functions.keys());
