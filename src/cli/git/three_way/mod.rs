@@ -2,10 +2,11 @@
 //!
 //! Each version is taken apart (`pieces`). The text is merged without the blocks (`text`), and
 //! must define no name twice (`names`). Each block is then taken from a side or from llc
-//! (`blocks`), and the test is put together again (`assemble`). A hand-written check that is then
-//! missing makes the merge a conflict (`hand_written`).
+//! (`block_merge`, and for one function `blocks`), and the test is put together again
+//! (`assemble`). A hand-written check that is then missing makes a conflict (`hand_written`).
 
 mod assemble;
+mod block_merge;
 mod blocks;
 pub mod hand_written;
 pub mod names;
@@ -18,7 +19,7 @@ use bstr::ByteSlice;
 
 use crate::plan::test::Test;
 use crate::support::diagnostic::Diagnostic;
-pub use assemble::BlockMerge;
+pub use block_merge::BlockMerge;
 use pieces::FunctionKey;
 pub use pieces::Pieces;
 pub use text::merge_file;
