@@ -12,7 +12,6 @@ use indicatif::ProgressBar;
 use super::processor::Processor;
 use super::select::Job;
 use crate::pipeline::outcome::Outcome;
-use crate::pipeline::proposal::Circumstances;
 use crate::support::diagnostic::Diagnostic;
 
 /// Tests are reordered only within stretches of this many, which bounds the outcomes that wait.
@@ -24,11 +23,7 @@ const START_COST: u64 = 10_000;
 fn process(processor: &Processor, job: &Job) -> Outcome {
     catch_unwind(AssertUnwindSafe(|| processor.process(job))).unwrap_or_else(|_| {
         let error = Diagnostic::error("internal error").help("please report it, with this test");
-        Outcome::new(
-            job.path.clone(),
-            Circumstances::default(),
-            Err(error.into()),
-        )
+        Outcome::new(job.path.clone(), error.into())
     })
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{Args, ColorChoice, Parser};
+use clap::{Args, ColorChoice, Command, Parser};
 
 use crate::cli::select::shard::Shard;
 use crate::prefixes::rename::Rename;
@@ -33,6 +33,36 @@ Exit codes:
   1  A test is stale (--check, --diff), or fails FileCheck although updated
   2  An error";
 
+/// The flags of LLVM's scripts. As there, any start of a name will do that no other one shares.
+const FLAGS_OF_LLVM: &str = "\
+    default-march disable enable extra_scrub filter filter-out filter-out-after force-update \
+    function global-hex-value-regex global-value-regex include-generated-funcs llc-binary \
+    no-generate-body-for-unused-prefixes no_x86_scrub_mem_shuffle no_x86_scrub_rip \
+    no_x86_scrub_sp prefix-filecheck-ir-name print-fixed-stack replace-value-regex tool \
+    update-only verbose version x86_scrub_rip x86_scrub_sp";
+
+/// Our own flags have none, so that a new flag never breaks a command that works.
+pub fn with_abbreviations(command: Command) -> Command {
+    let names = || FLAGS_OF_LLVM.split_whitespace();
+    command.mut_args(|arg| {
+        let Some(name) = names().find(|&name| arg.get_long() == Some(name)) else {
+            return arg;
+        };
+        let is_unique = |start: &&str| names().filter(|it| it.starts_with(start)).count() == 1;
+        arg.aliases((1..name.len()).map(|end| &name[..end]).filter(is_unique))
+    })
+}
+
+/// The flags that `-h` lists. `--help` has all.
+const COMMON_FLAGS: &str = "\
+    paths changed staged lit_failed mend failing check diff fix_prefixes convert function \
+    llc_binary jobs summary html since against format quiet verbose install_hook";
+
+fn hidden_unless_common(arg: clap::Arg) -> clap::Arg {
+    let is_common = COMMON_FLAGS.split_whitespace().any(|id| arg.get_id() == id);
+    arg.hide_short_help(!is_common)
+}
+
 /// Regenerates the FileCheck blocks of LLVM's llc tests
 #[derive(Parser)]
 #[command(
@@ -42,9 +72,9 @@ Exit codes:
     after_help = EXIT_CODES,
     help_template = LAYOUT,
     disable_version_flag = true,
-    infer_long_args = true,
     args_override_self = true,
-    max_term_width = 120
+    max_term_width = 120,
+    mut_args = hidden_unless_common
 )]
 pub struct Flags {
     /// Tests, folders, globs, or @FILE with one of these a line
@@ -57,7 +87,7 @@ pub struct Flags {
     #[command(flatten)]
     pub choosing: Choosing,
     #[command(flatten)]
-    pub action: Action,
+    pub updating: Updating,
     #[command(flatten)]
     pub prefixes: Prefixes,
     #[command(flatten)]
@@ -102,10 +132,9 @@ pub struct Choosing {
 
 #[derive(Args)]
 #[command(next_help_heading = "Updating and checking")]
-pub struct Action {
+pub struct Updating {
     /// Make the failing tests pass, hand-written ones too, and leave the passing ones alone
-    #[arg(long, conflicts_with_all = ["convert", "merge_prefixes", "function"])]
-    #[arg(conflicts_with_all = ["allow_lost_checks", "no_verify"])]
+    #[arg(long)]
     pub mend: bool,
     /// Leave alone the tests that lit would pass as they are
     #[arg(long)]
@@ -151,7 +180,7 @@ pub struct Prefixes {
     )]
     pub max_new_prefixes: usize,
     /// Rename a prefix on the RUN lines and in all its checks; can be repeated
-    #[arg(long, value_name = "OLD=NEW", conflicts_with_all = ["mend", "failing", "merge_driver"])]
+    #[arg(long, value_name = "OLD=NEW", conflicts_with = "failing")]
     pub rename_prefix: Vec<Rename>,
     /// Turn a hand-written test into a generated one
     #[arg(long, conflicts_with = "function")]
@@ -200,30 +229,6 @@ pub struct Running {
     pub no_fork_server: bool,
 }
 
-/// The flags that judge, write or shape checks, which `--against` does not look at.
-const NOT_WITH_AGAINST: [&str; 20] = [
-    "since",
-    "check",
-    "diff",
-    "mend",
-    "failing",
-    "style",
-    "allow_lost_checks",
-    "delegate",
-    "fix_prefixes",
-    "rename_prefix",
-    "merge_prefixes",
-    "convert",
-    "filter",
-    "filter_out",
-    "filter_out_after",
-    "scrub_labels",
-    "scrub_registers",
-    "llvm_release",
-    "merge_driver",
-    "install_hook",
-];
-
 fn program(name: OsString) -> Result<PathBuf, &'static str> {
     which::which(name).map_err(|_| "no such executable; give the path of an llc")
 }
@@ -241,7 +246,7 @@ pub struct Output {
     #[arg(long, value_name = "REV")]
     pub since: Option<String>,
     /// Review the code against that of another llc, hand-written tests too; write no test
-    #[arg(long, value_name = "OLD_LLC", conflicts_with_all = NOT_WITH_AGAINST)]
+    #[arg(long, value_name = "OLD_LLC")]
     #[arg(value_parser = OsStringValueParser::new().try_map(program))]
     pub against: Option<PathBuf>,
     /// The format of the results
@@ -260,7 +265,6 @@ pub struct Output {
 
 #[derive(Args)]
 #[command(next_help_heading = "Git and set-up")]
-#[group(multiple = false, conflicts_with_all = ["check", "diff"])]
 pub struct SetUp {
     /// Act as git's merge driver: pass %O %A %B %P %L %S %X %Y
     // The last four are optional and arrive as paths, so that flags can follow the first four.
@@ -268,12 +272,12 @@ pub struct SetUp {
     #[arg(allow_hyphen_values = true)]
     pub merge_driver: Option<Vec<PathBuf>>,
     /// Write a git pre-commit hook that checks the staged tests
-    #[arg(long, conflicts_with = "paths")]
+    #[arg(long)]
     pub install_hook: bool,
     /// Print completions for a shell
-    #[arg(long, value_name = "SHELL", conflicts_with = "paths")]
+    #[arg(long, value_name = "SHELL")]
     pub completions: Option<clap_complete::Shell>,
     /// Print the man page
-    #[arg(long, conflicts_with = "paths")]
+    #[arg(long)]
     pub man: bool,
 }

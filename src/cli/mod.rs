@@ -1,15 +1,17 @@
 //! Reads the command line, does what it asks, and gives the exit code.
 
+mod action;
 mod batch;
 mod flags;
 mod git;
 mod processor;
+mod reporting;
 mod save;
 mod select;
 mod settings;
-mod update;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches};
@@ -20,18 +22,11 @@ use crate::driver::cache::Cache;
 #[cfg(unix)]
 use crate::driver::signals;
 use crate::driver::{cleanup, open_files};
-use crate::report::text;
+use crate::pipeline::outcome::Exit;
+use crate::report::text::{self, Messages};
 use crate::support::diagnostic::{Diagnostic, Result};
+use action::Action;
 use flags::{Flags, NAME};
-
-/// The exit codes. They are part of the stable interface.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Conclusion {
-    Success = 0,
-    /// A test is stale or in conflict, or fails although updated.
-    NeedsAttention = 1,
-    Error = 2,
-}
 
 /// A reader that has gone away, such as `head`, is no error.
 fn finish_output(written: io::Result<()>) -> Result<()> {
@@ -44,8 +39,8 @@ fn finish_output(written: io::Result<()>) -> Result<()> {
     }
 }
 
-fn print(bytes: impl AsRef<[u8]>) -> Result<Conclusion> {
-    finish_output(io::stdout().write_all(bytes.as_ref())).map(|()| Conclusion::Success)
+fn print(bytes: impl AsRef<[u8]>) -> Result<Exit> {
+    finish_output(io::stdout().write_all(bytes.as_ref())).map(|()| Exit::Success)
 }
 
 fn thread_pool(flags: &Flags) -> Result<rayon::ThreadPool> {
@@ -75,58 +70,61 @@ fn clear_cache(flags: &Flags) -> Result<()> {
     })
 }
 
-/// Answers the flags that ask about the tool itself, if one is given.
-fn describe_tool(flags: &Flags) -> Result<Option<Vec<u8>>> {
-    let mut text = Vec::new();
-    if flags.tool_version || flags.options.format_version == Some(None) {
-        text = Flags::command().render_version().into_bytes();
-    } else if let Some(shell) = flags.set_up.completions {
-        clap_complete::generate(shell, &mut Flags::command(), NAME, &mut text);
-    } else if flags.set_up.man {
-        finish_output(clap_mangen::Man::new(Flags::command()).render(&mut text))?;
-    } else {
-        return Ok(None);
-    }
-    Ok(Some(text))
+fn merge(flags: &Flags, matches: &ArgMatches, files: &[PathBuf]) -> Result<Exit> {
+    let session = flags.session(matches, true);
+    let merge = merge_driver::Merge {
+        session: &session,
+        files: [&files[0], &files[1], &files[2]],
+        path: &files[3],
+        markers: merge_driver::markers(&flags.paths)?,
+        messages: Messages::new(flags.output.quiet, flags.output.verbose, true),
+        update_command: action::update_command(matches),
+    };
+    thread_pool(flags)?.install(|| merge.run())
 }
 
-fn dispatch(flags: &Flags, matches: &ArgMatches) -> Result<Conclusion> {
-    if let Some(text) = describe_tool(flags)? {
-        return print(text);
+fn dispatch(flags: &Flags, matches: &ArgMatches) -> Result<Exit> {
+    if flags.tool_version || flags.options.format_version == Some(None) {
+        return print(Flags::command().render_version());
     }
-    let shaping_words = settings::shaping_words(matches);
-    if flags.set_up.install_hook {
-        let hook = hook::install(&shaping_words)?;
-        return print(format!("installed {}\n", hook.display()));
-    }
+    let action = flags.action();
+    action.ensure_uses_all(flags, matches)?;
     if flags.running.clear_cache {
         clear_cache(flags)?;
     }
-    let mend_command = [vec![NAME.to_owned()], shaping_words].concat().join(" ");
-    if let Some([base, ours, theirs, path]) = flags.set_up.merge_driver.as_deref() {
-        let session = flags.session(matches, true);
-        let (files, markers) = ([base, ours, theirs], merge_driver::markers(&flags.paths)?);
-        let merge = || merge_driver::run(&session, files, path, &markers, &mend_command);
-        let is_clean = thread_pool(flags)?.install(merge)?;
-        return Ok(if is_clean {
-            Conclusion::Success
-        } else {
-            Conclusion::NeedsAttention
-        });
+    let mut text = Vec::new();
+    match action {
+        Action::Update | Action::Mend | Action::Since | Action::Against => {
+            let Some(selection) = flags.selection() else {
+                let help = "pass tests or folders, --changed, --staged or --lit-failed; \
+                            --help shows examples";
+                return Err(Diagnostic::error("no test is named").help(help));
+            };
+            return reporting::run(flags, matches, &selection, &action::update_command(matches));
+        }
+        Action::MergeDriver => {
+            let files = flags.set_up.merge_driver.as_deref().unwrap_or_default();
+            return merge(flags, matches, files);
+        }
+        Action::InstallHook => {
+            let hook = hook::install(&action::flags_for_git(matches))?;
+            text = format!("installed {}\n", hook.display()).into();
+        }
+        Action::ClearCache => text = "the cache is empty\n".into(),
+        Action::Completions => {
+            let shell = flags.set_up.completions.expect("the action's own flag");
+            clap_complete::generate(shell, &mut Flags::command(), NAME, &mut text);
+        }
+        Action::ManPage => {
+            finish_output(clap_mangen::Man::new(Flags::command()).render(&mut text))?
+        }
     }
-    if let Some(selection) = flags.selection() {
-        return update::run(flags, matches, &selection, &mend_command);
-    }
-    if flags.running.clear_cache {
-        return print("the cache is empty\n");
-    }
-    let help = "pass tests or folders, --changed, --staged or --lit-failed; --help shows examples";
-    Err(Diagnostic::error("no test is named").help(help))
+    print(text)
 }
 
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {
-    let matches = Flags::command().get_matches();
+    let matches = flags::with_abbreviations(Flags::command()).get_matches();
     let flags = Flags::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     match flags.output.color {
         ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
@@ -138,7 +136,7 @@ pub fn run() -> ExitCode {
     signals::handle();
     let exit = dispatch(&flags, &matches).unwrap_or_else(|error| {
         text::print_message(None, &error);
-        Conclusion::Error
+        Exit::Error
     });
     drop(cleanup::remove_scratch_root());
     #[cfg(unix)]

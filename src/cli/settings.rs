@@ -3,11 +3,11 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use clap::parser::ValueSource;
-use clap::{ArgMatches, Args, CommandFactory};
+use clap::ArgMatches;
 
-use super::flags::{Action, Flags, NAME, Prefixes};
-use super::processor::{Mode, Processor};
+use super::action::Action;
+use super::flags::Flags;
+use super::processor::Delivery;
 use super::select::Selection;
 use crate::config::Configs;
 use crate::driver::Driver;
@@ -15,31 +15,29 @@ use crate::driver::cache::Cache;
 use crate::driver::lit_config::LitConfigs;
 use crate::driver::tools::Toolchains;
 use crate::pipeline::Session;
-use crate::pipeline::settings::Settings;
+use crate::pipeline::task::{Baseline, Settings, Task, Update};
 use crate::plan::test::Requested;
 use crate::prefixes;
 use crate::report::Format;
 use crate::report::text::pasteable;
 use crate::review::Detail;
-use crate::support::git::{self, history::Revision};
+use crate::support::git;
 use crate::target::release::Release;
-use crate::testfile::options::{OptionFlags, Options};
+use crate::testfile::options::Options;
 
 impl Flags {
-    pub fn mode(&self) -> Mode {
-        if self.action.diff {
-            Mode::Diff
-        } else if self.action.check {
-            Mode::Check
-        } else if self.output.since.is_some() || self.output.against.is_some() {
-            Mode::Review
+    pub fn delivery(&self) -> Delivery {
+        if self.updating.diff {
+            Delivery::Diff
+        } else if self.updating.check || self.action().only_reviews() {
+            Delivery::Report
         } else {
-            Mode::Write
+            Delivery::Write
         }
     }
 
     pub fn reads_index(&self) -> bool {
-        self.choosing.staged && self.mode() != Mode::Write
+        self.choosing.staged && self.delivery() != Delivery::Write
     }
 
     pub fn cache_folder(&self) -> Option<PathBuf> {
@@ -68,7 +66,7 @@ impl Flags {
             reads_index: self.reads_index(),
             lit_failed: choosing.lit_failed.as_deref(),
             test_root: choosing.test_root.as_deref(),
-            takes_all_tests: self.action.mend || self.output.against.is_some(),
+            takes_all_tests: self.updating.mend || self.output.against.is_some(),
         })
     }
 
@@ -135,33 +133,43 @@ impl Flags {
         }
     }
 
+    fn task(&self) -> Task {
+        match (self.action(), &self.output.against) {
+            (_, Some(llc)) => Task::Review(Baseline::Llc(Toolchains::new(Some(llc.clone())))),
+            (Action::Since, _) => Task::Review(Baseline::Revision),
+            (Action::Mend, _) => Task::Mend,
+            _ => Task::Update(Update {
+                only_failing: self.updating.failing,
+                verifies: !self.updating.no_verify,
+                force_update: self.choosing.force_update,
+                delegates: self.choosing.delegate,
+            }),
+        }
+    }
+
     fn settings(&self, matches: &ArgMatches, is_alone: bool) -> Settings {
         let mut options = Options::default();
         options.apply(&self.options, matches);
         let prefixes = &self.prefixes;
         Settings {
+            task: self.task(),
             requested: Requested {
                 options,
                 scrub_choices: self.options.scrub_choices(),
-                style: self.action.style,
+                style: self.updating.style,
                 converts: prefixes.convert,
-                keeps_hand_written: self.action.mend,
+                keeps_hand_written: self.updating.mend,
             },
-            release: self.action.llvm_release.map(Release),
+            release: self.updating.llvm_release.map(Release),
             prefixes: prefixes::Request {
                 fixes: prefixes.fix_prefixes || prefixes.convert,
                 drops_unused: prefixes.convert,
                 most_merged: prefixes.merge_prefixes.then_some(prefixes.max_new_prefixes),
             },
             renames: prefixes.rename_prefix.clone(),
-            judges: self.action.mend || self.action.failing,
-            mends: self.action.mend,
             update_only: self.choosing.update_only,
-            force_update: self.choosing.force_update,
-            delegate: self.choosing.delegate,
-            allows_loss: self.action.allow_lost_checks,
-            is_strict: self.action.strict,
-            verifies: !self.action.no_verify,
+            allows_loss: self.updating.allow_lost_checks,
+            is_strict: self.updating.strict,
             is_alone,
             shows_commands: self.output.verbose,
             detail: self.detail(),
@@ -174,60 +182,12 @@ impl Flags {
         let cache = cache_folder.map(|folder| Cache::new(&folder));
         // As for LLVM's scripts, an empty `--llc-binary` is none.
         let llc = running.llc_binary.as_ref().filter(|path| !path.is_empty());
-        let old_llc = self.output.against.clone();
         Session {
             settings: self.settings(matches, is_alone),
             driver: Driver::new(running.timeout, cache, !running.no_fork_server),
             lit_configs: LitConfigs::default(),
             toolchains: Toolchains::new(llc.map(PathBuf::from)),
-            old_toolchains: old_llc.map(|llc| Toolchains::new(Some(llc))),
             configs: Configs::default(),
         }
     }
-
-    pub fn processor(&self, session: Session, since: Option<Revision>) -> Processor {
-        Processor {
-            session,
-            mode: self.mode(),
-            since,
-        }
-    }
-}
-
-/// The ids of the flags that shape the new text, which a command that we print has to repeat.
-fn shaping_flags() -> Vec<String> {
-    let mut groups = clap::Command::new(NAME);
-    groups = Action::augment_args(groups);
-    groups = Prefixes::augment_args(groups);
-    groups = OptionFlags::augment_args(groups);
-    let mut ids: Vec<String> = groups
-        .get_arguments()
-        .map(|arg| arg.get_id().to_string())
-        .collect();
-    ids.retain(|id| id != "check" && id != "diff");
-    ids.extend(["llc_binary", "delegate", "force_update"].map(str::to_owned));
-    ids
-}
-
-/// The given flags that shape the new text, as shell words in their given order.
-pub fn shaping_words(matches: &ArgMatches) -> Vec<String> {
-    let shaping = shaping_flags();
-    let mut words = Vec::new();
-    for arg in Flags::command().get_arguments() {
-        let id = arg.get_id().as_str();
-        let is_given = matches.value_source(id) == Some(ValueSource::CommandLine);
-        if !is_given || !shaping.iter().any(|shaping_id| shaping_id == id) {
-            continue;
-        }
-        let positions = matches.indices_of(id).into_iter().flatten();
-        for (position, value) in positions.zip(matches.get_raw(id).into_iter().flatten()) {
-            let mut word = format!("--{}", arg.get_long().unwrap_or_default());
-            if arg.get_action().takes_values() {
-                word += &format!("={}", pasteable(value));
-            }
-            words.push((position, word));
-        }
-    }
-    words.sort();
-    words.into_iter().map(|(_, word)| word).collect()
 }

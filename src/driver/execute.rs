@@ -1,62 +1,56 @@
-//! Runs a producer, with the folder and the copy of the test that it needs.
+//! Runs a sequence of steps, with the folder and the copy of the test that it needs.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use indexmap::IndexMap;
 
 use super::Driver;
 use super::cache::Input;
 use super::cleanup::Scratch;
 use super::paths::Paths;
 use super::process::Route;
-use super::shared::{SetUp, Shared};
-use super::shell::{Halt, Shell, State};
+use super::results::CommandResults;
+use super::shell::{Halt, Shell, StepOutput};
 use super::tools::Toolchain;
 use crate::lit::shell::Command;
 use crate::lit::substitute::TEST;
-use crate::plan::file_check::{FileCheck, LlcNames};
-use crate::plan::flow::{Producer, Step, mentions_scratch, written_by};
-use crate::plan::set_up;
-use crate::support::diagnostic::{Diagnostic, Result};
-use crate::support::ids::LineId;
-use crate::support::memo::lock;
+use crate::plan::file_check::LlcNames;
+use crate::plan::flow::Producer;
+use crate::plan::sequence::{Sequence, StepPlace};
+use crate::support::diagnostic::Result;
+use crate::support::ids::StepId;
 
-/// What the commands of one test share.
+/// Runs commands on one text of one test.
 pub struct Executor<'a> {
     pub driver: &'a Driver,
     pub toolchain: &'a Toolchain,
     /// The test's absolute path.
     pub path: &'a Path,
-    pub bytes: &'a Input<'a>,
-    /// Whether the file at `path` holds `bytes`. If not, commands get a copy.
-    pub is_on_disk: bool,
+    pub text: TestText<'a>,
     pub llc_names: &'a LlcNames,
-    pub shared: Shared,
+    pub results: &'a CommandResults,
 }
 
-/// What a command that succeeded printed to standard error, where the RUN line lets that go.
+/// What the commands get for `%s`.
+#[derive(Clone, Copy)]
+pub struct TestText<'a> {
+    pub input: &'a Input<'a>,
+    /// `None` if the test's file holds this text. Otherwise a copy is made when first needed.
+    pub copy: Option<&'a TestCopy>,
+}
+
+pub type TestCopy = OnceLock<Result<Option<(Scratch, PathBuf)>>>;
+
+/// What came of a sequence.
 #[derive(Clone)]
-pub struct Remark {
-    pub program: String,
-    /// Where its RUN line starts.
-    pub line: LineId,
-    pub text: Vec<u8>,
-}
-
-/// What FileCheck would read.
-pub struct Produced {
-    pub remarks: Vec<Remark>,
-    pub bytes: Vec<u8>,
+pub struct SequenceOutput {
+    /// Of the steps that ran. For one that feeds a FileCheck, it holds what that would read.
+    pub steps: IndexMap<StepId, StepOutput>,
+    /// The step at which it stopped, and why.
+    pub halt: Option<(StepId, Halt)>,
+    /// The slowest route that any command took.
     pub route: Route,
-}
-
-/// Most producers are one pipeline that touches no file, and save the making of a folder.
-fn needs_scratch(producer: &Producer) -> bool {
-    let writes = |command: &Command| !written_by(command).is_empty();
-    producer.steps.len() > 1
-        || producer.file.is_some()
-        || producer
-            .commands()
-            .any(|command| mentions_scratch(command) || writes(command))
 }
 
 impl Executor<'_> {
@@ -66,14 +60,19 @@ impl Executor<'_> {
             .program(&command.program, self.llc_names.contains(&command.program))
     }
 
-    /// The file for `%s`: a copy if these steps open it, and the test's file holds other bytes.
-    fn file_for(&self, steps: &[Step]) -> Result<&Path> {
-        let commands = steps.iter().flat_map(|step| &step.commands);
-        let mut words = commands.flat_map(Command::arg_texts);
-        if self.is_on_disk || !words.any(|word| word.contains(TEST)) {
+    /// The test's name, which a copy has too.
+    pub fn file_name(&self) -> &Path {
+        self.path.file_name().unwrap_or_default().as_ref()
+    }
+
+    /// The file for `%s`: a copy if these commands open it, and the test's file holds other bytes.
+    fn file_for(&self, producer: &Producer) -> Result<&Path> {
+        let mut words = producer.commands().flat_map(Command::arg_texts);
+        let opens_test = words.any(|word| word.contains(TEST));
+        let Some(copy) = self.text.copy.filter(|_| opens_test) else {
             return Ok(self.path);
-        }
-        match self.shared.copy.get_or_init(|| self.copy()) {
+        };
+        match copy.get_or_init(|| self.copy()) {
             Ok(Some((_folder, copy))) => Ok(copy),
             Ok(None) => Ok(self.path),
             Err(error) => Err(error.clone()),
@@ -81,13 +80,13 @@ impl Executor<'_> {
     }
 
     fn copy(&self) -> Result<Option<(Scratch, PathBuf)>> {
+        let bytes = self.text.input.bytes();
         // A staged test is mostly the same as its file, whose path is the one that lit will pass.
-        if std::fs::read(self.path).is_ok_and(|bytes| bytes == self.bytes.bytes()) {
+        if std::fs::read(self.path).is_ok_and(|on_disk| on_disk == bytes) {
             return Ok(None);
         }
         let folder = Scratch::new()?;
-        let name = self.path.file_name().unwrap_or_default();
-        let copy = folder.write(name, self.bytes.bytes())?;
+        let copy = folder.write(self.file_name(), bytes)?;
         Ok(Some((folder, copy)))
     }
 
@@ -106,109 +105,59 @@ impl Executor<'_> {
         filled.to_string_lossy().into_owned()
     }
 
-    /// Runs the commands that make a FileCheck's input.
-    pub fn produce(&self, file_check: &FileCheck) -> Result<Produced> {
-        if let Some(produced) = self.produce_after_set_up(file_check)? {
-            return Ok(produced);
-        }
-        self.in_shell(&file_check.producer, |shell| {
-            self.finish(shell, file_check, 0)
-        })
+    /// Runs the steps in a fresh shell, up to the first that fails.
+    pub fn run(&self, sequence: &Sequence) -> SequenceOutput {
+        self.run_in_new_shell(sequence)
+            .unwrap_or_else(|error| SequenceOutput {
+                steps: IndexMap::new(),
+                halt: Some((sequence.places[0].id, error.into())),
+                route: Route::Started,
+            })
     }
 
-    /// Works in the folder of a set-up that runs once for all RUN lines. `None` if it cannot.
-    fn produce_after_set_up(&self, file_check: &FileCheck) -> Result<Option<Produced>> {
-        let Some(split) = set_up::split(&file_check.producer, self.llc_names) else {
-            return Ok(None);
-        };
-        let (steps, rest) = file_check.producer.steps.split_at(split.set_up_steps);
-        let lines = &file_check.step_lines[..steps.len()];
-        let set_up = self
-            .shared
-            .set_up(steps, lines, || self.run_set_up(steps, lines));
-        let set_up = set_up.map_err(|halt| self.explain(halt, file_check))?;
-        let shell = self.shell(rest, Some(&set_up.scratch), set_up.state.clone())?;
-
-        // RUN lines that write the same file take turns, and each leaves the folder as it was.
-        let outputs: BTreeSet<PathBuf> = split
-            .outputs
-            .iter()
-            .map(|path| shell.resolve(path))
-            .collect();
-        let turns: Vec<_> = outputs.iter().map(|path| set_up.turn_for(path)).collect();
-        let _guards: Vec<_> = turns.iter().map(|turn| lock(turn)).collect();
-        let is_new = |path: &PathBuf| path.starts_with(set_up.scratch.path()) && !path.exists();
-        if !outputs.iter().all(is_new) {
-            return Ok(None);
-        }
-        let produced = self.finish(shell, file_check, steps.len());
-        for path in &outputs {
-            // A file that stays only makes the next RUN line run its own set-up.
-            let _ = std::fs::remove_file(path);
-        }
-        produced.map(Some)
-    }
-
-    fn run_set_up(&self, steps: &[Step], lines: &[LineId]) -> std::result::Result<SetUp, Halt> {
-        let scratch = Scratch::new().map_err(Halt::CannotRun)?;
-        let shell = self.shell(steps, Some(&scratch), State::new(Some(scratch.path())));
-        let mut shell = shell.map_err(Halt::CannotRun)?;
-        shell.steps(steps, lines)?;
-        let state = shell.state;
-        Ok(SetUp::new(scratch, state))
-    }
-
-    /// Runs the producer from the step at `start` on.
-    fn finish(&self, mut shell: Shell, file_check: &FileCheck, start: usize) -> Result<Produced> {
-        let Producer { steps, file } = &file_check.producer;
-        let output = shell.steps(&steps[start..], &file_check.step_lines[start..]);
-        let mut bytes = output.map_err(|halt| self.explain(halt, file_check))?;
-        if let Some(file) = file {
-            bytes = shell
-                .read(file)
-                .map_err(|error| error.at(file_check.line))?;
-        }
-        let State { remarks, route, .. } = shell.state;
-        Ok(Produced {
-            remarks,
-            bytes,
-            route,
-        })
-    }
-
-    fn explain(&self, halt: Halt, file_check: &FileCheck) -> Diagnostic {
-        match halt {
-            Halt::Failed(line, failure) => failure.explain(self, file_check).at(line),
-            Halt::CannotRun(error) => error,
-        }
-    }
-
-    /// Gives `work` a fresh shell, with a folder of its own if these steps need one.
-    pub(super) fn in_shell<T>(
-        &self,
-        producer: &Producer,
-        work: impl FnOnce(Shell) -> Result<T>,
-    ) -> Result<T> {
-        let scratch = needs_scratch(producer).then(Scratch::new).transpose()?;
-        let state = State::new(scratch.as_ref().map(Scratch::path));
-        work(self.shell(&producer.steps, scratch.as_ref(), state)?)
-    }
-
-    fn shell<'s>(
-        &'s self,
-        steps: &[Step],
-        scratch: Option<&'s Scratch>,
-        state: State,
-    ) -> Result<Shell<'s>> {
+    fn run_in_new_shell(&self, sequence: &Sequence) -> Result<SequenceOutput> {
+        let scratch = sequence.needs_folder().then(Scratch::new).transpose()?;
+        let folder = scratch.as_ref().map(Scratch::path);
         let paths = Paths {
             test: self.path,
-            copy: self.file_for(steps)?,
-            scratch: scratch.map_or(Path::new(""), Scratch::path),
+            copy: self.file_for(&sequence.producer)?,
+            scratch: folder.unwrap_or(Path::new("")),
         };
-        Ok(Shell {
-            executor: self,
-            paths,
-            state,
+        let mut shell = Shell::new(self, paths, folder);
+        let mut steps = IndexMap::new();
+        let mut halt = None;
+        for (step, place) in sequence.producer.steps.iter().zip(&sequence.places) {
+            let output = match shell.step(step) {
+                Ok(Some(output)) => with_file_check_input(output, place, &shell),
+                Ok(None) => continue,
+                Err(halt) => Err(halt),
+            };
+            match output {
+                Ok(output) => drop(steps.insert(place.id, output)),
+                Err(cause) => {
+                    halt = Some((place.id, cause));
+                    break;
+                }
+            }
+        }
+        Ok(SequenceOutput {
+            steps,
+            halt,
+            route: shell.route,
         })
     }
+}
+
+/// Keeps what the step's FileCheck would read, which may be a file, and no other output.
+fn with_file_check_input(
+    output: StepOutput,
+    place: &StepPlace,
+    shell: &Shell,
+) -> std::result::Result<StepOutput, Halt> {
+    let bytes = match place.file_check.map(|check| &check.producer.file) {
+        Some(Some(file)) => shell.read(file)?.into(),
+        Some(None) => output.bytes,
+        None => Default::default(),
+    };
+    Ok(StepOutput { bytes, ..output })
 }

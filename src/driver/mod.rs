@@ -12,10 +12,9 @@ pub mod lit_config;
 pub mod open_files;
 mod paths;
 mod pipes;
-pub mod play;
 pub mod process;
 pub mod replacement;
-pub mod shared;
+pub mod results;
 pub mod shell;
 #[cfg(unix)]
 pub mod signals;

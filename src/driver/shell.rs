@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::built_ins;
 use super::cache::Input;
-use super::execute::{Executor, Remark};
+use super::cleanup::{self, Scratch};
+use super::execute::Executor;
 use super::failure::Failure;
 use super::paths::Paths;
 use super::process::{Ending, Environment, Finished, Invocation, Route};
@@ -15,55 +17,44 @@ use super::verify;
 use crate::lit::shell::{Command, EnvChanges, Expect, Sink, When};
 use crate::lit::substitute::{self, SCRATCH, TEST};
 use crate::plan::flow::{Step, is_file_check};
+use crate::plan::source_tree_writes::writes_beside_input;
 use crate::support::diagnostic::{Diagnostic, Result};
-use crate::support::ids::LineId;
 use crate::support::limits;
 
 const NULL_DEVICE: &str = "/dev/null";
 
-/// How a pipeline ended.
-enum Piped {
-    Output(Vec<u8>),
-    Failed(Failure),
+/// What a pipeline printed.
+#[derive(Clone, Default)]
+pub struct StepOutput {
+    pub bytes: Arc<[u8]>,
+    pub messages: Vec<ToolMessage>,
+}
+
+/// What a command that succeeded printed to standard error, where the RUN line lets that go.
+#[derive(Clone)]
+pub struct ToolMessage {
+    pub program: String,
+    pub text: Vec<u8>,
 }
 
 /// Why steps did not run to their end.
 #[derive(Clone)]
 pub enum Halt {
-    /// A command on this RUN line did not end as the line expects.
-    Failed(LineId, Failure),
+    /// A command did not end as its RUN line expects.
+    Failed(Failure),
     /// A program or a file is missing, which lit may be able to find.
     CannotRun(Diagnostic),
 }
 
-/// What the steps so far have left behind, apart from files.
-#[derive(Clone)]
-pub(super) struct State {
+pub(super) struct Shell<'a> {
+    executor: &'a Executor<'a>,
+    paths: Paths<'a>,
     /// `None` while the commands need no folder of their own.
     folder: Option<PathBuf>,
     exported: Environment,
     has_failed: bool,
-    pub remarks: Vec<Remark>,
     /// The slowest route that any command took.
     pub route: Route,
-}
-
-impl State {
-    pub fn new(folder: Option<&Path>) -> Self {
-        State {
-            folder: folder.map(Path::to_owned),
-            exported: Environment::default(),
-            has_failed: false,
-            remarks: Vec::new(),
-            route: Route::Cached,
-        }
-    }
-}
-
-pub(super) struct Shell<'a> {
-    pub executor: &'a Executor<'a>,
-    pub paths: Paths<'a>,
-    pub state: State,
 }
 
 /// Like lit, gives a program on Windows something that it can open in the place of `/dev/null`.
@@ -115,12 +106,23 @@ fn is_as_expected(expect: Expect, ending: Ending) -> bool {
     }
 }
 
-impl Shell<'_> {
-    fn current_folder(&self) -> &Path {
-        self.state.folder.as_deref().unwrap_or(self.paths.scratch)
+impl<'a> Shell<'a> {
+    pub fn new(executor: &'a Executor<'a>, paths: Paths<'a>, folder: Option<&Path>) -> Self {
+        Shell {
+            executor,
+            paths,
+            folder: folder.map(Path::to_owned),
+            exported: Environment::default(),
+            has_failed: false,
+            route: Route::Cached,
+        }
     }
 
-    pub fn resolve(&self, word: &str) -> PathBuf {
+    fn current_folder(&self) -> &Path {
+        self.folder.as_deref().unwrap_or(self.paths.scratch)
+    }
+
+    fn resolve(&self, word: &str) -> PathBuf {
         self.current_folder().join(self.paths.fill(word))
     }
 
@@ -161,11 +163,30 @@ impl Shell<'_> {
         Ok(args)
     }
 
+    /// llc without `-o` writes beside its input, so it gets a copy of what is in the source tree.
+    fn copy_inputs(&self, command: &Command, args: &mut [OsString]) -> Result<Option<Scratch>> {
+        if !self.executor.llc_names.contains(&command.program) || !writes_beside_input(command) {
+            return Ok(None);
+        }
+        let folder = Scratch::new()?;
+        let source_folder = self.paths.test.parent().unwrap_or(self.paths.test);
+        for arg in args {
+            let input = Path::new(arg);
+            if input.starts_with(source_folder) && input.is_file() {
+                let copy = folder.path().join(input.file_name().unwrap_or_default());
+                std::fs::copy(input, &copy).map_err(cleanup::scratch_error)?;
+                *arg = copy.into();
+            }
+        }
+        Ok(Some(folder))
+    }
+
     fn start(&self, command: &Command, stdin: &Input) -> Result<Finished> {
-        let args = self.arguments(command)?;
+        let mut args = self.arguments(command)?;
+        let _copies = self.copy_inputs(command, &mut args)?;
         // Without a folder of its own, a relative path would be one of ours.
         let is_placed =
-            self.state.folder.is_some() || args.iter().all(|arg| Path::new(arg).is_absolute());
+            self.folder.is_some() || args.iter().all(|arg| Path::new(arg).is_absolute());
         if is_placed
             && !command.merges_stderr()
             && let Some(finished) = built_ins::run(&command.program, &args, self.current_folder())
@@ -183,7 +204,7 @@ impl Shell<'_> {
             .filter(|word| word.contains(TEST))
             .collect();
         let opens_test = mentions == [TEST] && stdin.bytes().is_empty();
-        let mut env = self.state.exported.clone();
+        let mut env = self.exported.clone();
         if is_file_check(command) {
             env.variables
                 .splice(..0, verify::without_users_options().variables);
@@ -191,10 +212,10 @@ impl Shell<'_> {
         let invocation = Invocation {
             program: &program,
             args,
-            input_file: opens_test.then_some((self.paths.copy, self.executor.bytes)),
+            input_file: opens_test.then_some((self.paths.copy, self.executor.text.input)),
             test_folder: self.paths.copy.parent(),
             env: self.paths.environment(env, &command.env),
-            folder: self.state.folder.as_deref(),
+            folder: self.folder.as_deref(),
             stdin,
             merges_stderr: command.merges_stderr(),
         };
@@ -206,32 +227,28 @@ impl Shell<'_> {
 
     /// Without a folder, nothing can change between two runs of a command, so one will do.
     fn start_once(&self, command: &Command, piped: &[u8]) -> Result<Finished> {
-        let start = || {
-            let finished = match command.stdin.as_deref() {
-                Some(TEST) => self.start(command, self.executor.bytes)?,
-                Some(file) => self.start(command, &Input::new(&self.read(file)?))?,
-                None => self.start(command, &Input::new(piped))?,
-            };
-            self.executor.shared.admit(finished)
+        let file = command.stdin.as_deref().filter(|&file| file != TEST);
+        let content = file.map(|file| self.read(file)).transpose()?;
+        let stdin = match command.stdin.as_deref() {
+            Some(TEST) => self.executor.text.input,
+            _ => &Input::new(content.as_deref().unwrap_or(piped)),
         };
-        if self.state.folder.is_some() {
+        let results = self.executor.results;
+        let start = || results.admit(self.start(command, stdin)?);
+        if self.folder.is_some() {
             return start();
         }
-        self.executor.shared.finished(command, piped, start)
+        results.get(self.executor, command, stdin, start)
     }
 
     /// Runs `cd`, `export` or `:`, and says whether the command was one of them.
     fn run_built_in(&mut self, command: &Command) -> bool {
         match command.program.as_str() {
-            "cd" => {
-                self.state.folder = Some(self.resolve(command.arg_texts().next().unwrap_or(".")))
-            }
+            "cd" => self.folder = Some(self.resolve(command.arg_texts().next().unwrap_or("."))),
             "export" => {
                 let mut changes = EnvChanges::default();
                 changes.export(command);
-                self.state.exported = self
-                    .paths
-                    .environment(self.state.exported.clone(), &changes);
+                self.exported = self.paths.environment(self.exported.clone(), &changes);
             }
             ":" => {}
             _ => return false,
@@ -240,44 +257,42 @@ impl Shell<'_> {
     }
 
     /// Commands run one after another, so that each can be cached on its own.
-    fn pipeline(&mut self, step: &Step, line: LineId) -> Result<Piped> {
+    fn pipeline(&mut self, step: &Step) -> std::result::Result<StepOutput, Halt> {
         let mut piped = Vec::new();
+        let mut messages = Vec::new();
         for command in &step.commands {
             if self.run_built_in(command) {
                 continue;
             }
             let finished = self.start_once(command, &piped)?;
-            if finished.route != Route::Cached && self.state.route != Route::Started {
-                self.state.route = finished.route;
+            if finished.route != Route::Cached && self.route != Route::Started {
+                self.route = finished.route;
             }
             let has_failed = !is_as_expected(command.expect, finished.exit);
             let failure =
                 has_failed.then(|| Failure::new(command, &finished, self.executor.driver.timeout));
             piped = self.deliver(&command.stdout, finished.stdout)?;
             if command.stderr == Sink::Log && command.expect == Expect::Success && !has_failed {
-                let program = substitute::display(&command.program);
-                self.state.remarks.push(Remark {
-                    program,
-                    line,
+                messages.push(ToolMessage {
+                    program: substitute::display(&command.program),
                     text: finished.stderr,
                 });
             } else if !command.merges_stderr() {
                 piped.extend(self.deliver(&command.stderr, finished.stderr)?);
             }
             if let Some(failure) = failure {
-                return Ok(Piped::Failed(failure));
+                return Err(Halt::Failed(failure));
             }
         }
-        Ok(Piped::Output(piped))
+        Ok(StepOutput {
+            bytes: piped.into(),
+            messages,
+        })
     }
 
     /// Runs a step as `;`, `&&` and `||` say. `None` if it is skipped, or fails where it may.
-    pub fn step(
-        &mut self,
-        step: &Step,
-        line: LineId,
-    ) -> std::result::Result<Option<Vec<u8>>, Halt> {
-        let skipped = if self.state.has_failed {
+    pub fn step(&mut self, step: &Step) -> std::result::Result<Option<StepOutput>, Halt> {
+        let skipped = if self.has_failed {
             When::AfterSuccess
         } else {
             When::AfterFailure
@@ -285,26 +300,17 @@ impl Shell<'_> {
         if step.when == skipped {
             return Ok(None);
         }
-        let piped = self.pipeline(step, line);
-        self.state.has_failed = !matches!(piped, Ok(Piped::Output(_)));
-        match piped {
-            Ok(Piped::Output(output)) => Ok(Some(output)),
-            Ok(Piped::Failed(failure)) if step.may_fail && !failure.hit_limit() => Ok(None),
-            Ok(Piped::Failed(failure)) => Err(Halt::Failed(line, failure)),
-            Err(error) => Err(Halt::CannotRun(error.at(line))),
+        let output = self.pipeline(step);
+        self.has_failed = output.is_err();
+        match output {
+            Err(Halt::Failed(failure)) if step.may_fail && !failure.hit_limit() => Ok(None),
+            output => output.map(Some),
         }
     }
+}
 
-    /// Gives the output of the last step that has any.
-    pub fn steps(
-        &mut self,
-        steps: &[Step],
-        lines: &[LineId],
-    ) -> std::result::Result<Vec<u8>, Halt> {
-        let mut last_output = Vec::new();
-        for (step, &line) in steps.iter().zip(lines) {
-            last_output = self.step(step, line)?.unwrap_or(last_output);
-        }
-        Ok(last_output)
+impl From<Diagnostic> for Halt {
+    fn from(error: Diagnostic) -> Self {
+        Halt::CannotRun(error)
     }
 }

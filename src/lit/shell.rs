@@ -48,8 +48,9 @@ pub struct Command {
 }
 
 /// When a pipeline runs, by the operator before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum When {
+    #[default]
     Always,
     AfterSuccess,
     AfterFailure,

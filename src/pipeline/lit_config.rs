@@ -50,7 +50,7 @@ impl Session {
                 answer,
             )
         };
-        if self.settings.judges {
+        if self.settings.task.judges_first() {
             // A verdict stands in for lit's, so whatever the config says of llc has to count.
             let test = parse(self.lit_config(site))?;
             unreadable::ensure_unneeded(&test)?;

@@ -1,24 +1,19 @@
-//! Takes one test from its bytes to a proposal. It saves nothing and prints nothing.
+//! Takes one test from its bytes to a conclusion. It saves nothing and prints nothing.
+//!
+//! ```text
+//! bytes ──► Draft ──► steps, in order ──► verification ──► Conclusion
+//!                     (each asks the Runner)
+//! ```
 
 mod against;
-mod causes;
 mod conversion;
-mod delegate;
-mod freshness;
-mod inactive_run_lines;
-mod inspect;
-mod judge;
+mod draft;
+pub mod leftover;
 mod lit_config;
-mod llc_arguments;
-mod llc_messages;
-mod mending;
 pub mod outcome;
-mod outputs;
-pub mod proposal;
-mod regenerate;
-mod renaming;
-pub mod settings;
-pub mod verdict;
+mod runner;
+mod steps;
+pub mod task;
 mod verification;
 
 use std::path::{Path, PathBuf};
@@ -32,16 +27,15 @@ use crate::plan::ownership::Ownership;
 use crate::plan::test::Requested;
 use crate::review::{self, Change};
 use crate::support::diagnostic::{Diagnostic, Result};
-use proposal::{Attempt, Stop};
-use settings::Settings;
+use outcome::{Conclusion, Outcome};
+use runner::Runner;
+use task::{Baseline, Settings, Task};
 
 /// What all tests of one invocation share.
 pub struct Session {
     pub settings: Settings,
     pub driver: Driver,
     pub toolchains: Toolchains,
-    /// With `--against`, those of the old llc.
-    pub old_toolchains: Option<Toolchains>,
     pub configs: Configs,
     pub lit_configs: LitConfigs,
 }
@@ -63,13 +57,6 @@ pub struct Text<'a> {
     pub is_on_disk: bool,
 }
 
-/// Who writes a test's checks.
-pub enum Updater {
-    Us,
-    /// This script of LLVM's, as the note names it.
-    Script(String),
-}
-
 impl Site {
     pub fn of(shown_path: &Path, configs: &Configs) -> Result<Self> {
         let path = std::path::absolute(shown_path)
@@ -84,6 +71,10 @@ impl Site {
         })
     }
 
+    pub fn outcome(&self, conclusion: Conclusion) -> Outcome {
+        Outcome::new(self.shown_path.clone(), conclusion)
+    }
+
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
@@ -95,64 +86,46 @@ impl Session {
             .for_folder(&self.driver, site.folder(), &site.config)
     }
 
-    /// Who updates this test, or why nobody does. `needs_note` is for a test that a search found.
-    pub fn updater(
-        &self,
-        site: &Site,
-        bytes: &[u8],
-        needs_note: bool,
-    ) -> std::result::Result<Updater, Stop> {
-        let settings = &self.settings;
+    /// Why the task leaves this test out, if it does. `needs_note` is for one that a search found.
+    pub fn reason_to_skip(&self, site: &Site, bytes: &[u8], needs_note: bool) -> Option<String> {
+        let Settings {
+            task, update_only, ..
+        } = &self.settings;
         if site.config.excludes(&site.path) {
-            return Err(Stop::skip(format!("{} excludes it", config::FILE_NAME)));
+            return Some(format!("{} excludes it", config::FILE_NAME));
         }
-        if settings.mends {
-            // Which checks are whose is settled once the test is known to fail.
-            return Ok(Updater::Us);
+        // To these, only the RUN lines matter, whoever wrote the checks.
+        if matches!(task, Task::Mend | Task::Review(Baseline::Llc(_))) && !update_only {
+            return None;
         }
-        if self.old_toolchains.is_some() && !settings.update_only {
-            // Only the RUN lines matter, whoever wrote the checks.
-            return Ok(Updater::Us);
-        }
+        let takes_other_scripts = match task {
+            Task::Update(update) => update.delegates || (update.force_update && !needs_note),
+            Task::Mend => true,
+            Task::Review(_) => false,
+        };
         match Ownership::of_bytes(bytes) {
-            Ownership::DoNotGenerate => {
-                Err(Stop::skip("its first line says not to autogenerate it"))
+            Ownership::DoNotGenerate => Some("its first line says not to autogenerate it".into()),
+            Ownership::New if needs_note || *update_only => {
+                Some("it has no note, so it counts as hand-written".into())
             }
-            Ownership::New if needs_note || settings.update_only => {
-                Err(Stop::skip("it has no note, so it counts as hand-written"))
-            }
-            Ownership::Foreign(script) if settings.delegate => Ok(Updater::Script(script)),
-            Ownership::Foreign(script) if needs_note || !settings.force_update => Err(Stop::skip(
-                format!("it belongs to {script}; --delegate runs that script"),
+            Ownership::Foreign(script) if !takes_other_scripts => Some(format!(
+                "it belongs to {script}; --delegate runs that script"
             )),
-            _ => Ok(Updater::Us),
+            _ => None,
         }
     }
 
-    /// The test's text with fresh checks, whether or not it passes as it is.
-    fn update(&self, site: &Site, text: Text, updater: &Updater) -> Attempt {
-        match updater {
-            Updater::Us => regenerate::run(self, &self.settings, site, text),
-            Updater::Script(script) => delegate::run(self, site, script, text.bytes),
-        }
-    }
-
-    /// The test's new text, or why there is none.
-    pub fn propose(&self, site: &Site, text: Text, updater: &Updater) -> Attempt {
-        let attempt = if let Some(old) = &self.old_toolchains {
-            against::run(self, old, site, text)
-        } else if self.settings.judges {
-            mending::run(self, site, text, updater)
-        } else if !self.settings.renames.is_empty() {
-            renaming::run(self, site, text, updater)
-        } else {
-            self.update(site, text, updater)
+    /// Does the task for one test.
+    pub fn process(&self, site: &Site, text: Text) -> Outcome {
+        let outcome = match &self.settings.task {
+            Task::Update(_) | Task::Mend => steps::run(&Runner::new(self, site), text),
+            Task::Review(Baseline::Llc(old)) => against::run(self, old, site, text),
+            Task::Review(Baseline::Revision) => site.outcome(Conclusion::Reviewed),
         };
         if self.settings.is_strict {
-            attempt.with_warnings_as_errors()
-        } else {
-            attempt
+            return outcome.with_warnings_as_errors();
         }
+        outcome
     }
 
     /// The blocks that differ between two versions of a test. No command runs.
@@ -163,6 +136,11 @@ impl Session {
         let parse = |bytes| self.parse(site, bytes, &Requested::default());
         // To a reviewer, a test that could not be read before is all new.
         let old = parse(old).or_else(|_| parse(b""))?;
-        Ok(review::compare(&old, &parse(new)?, &site.config, self.settings.detail).changes)
+        let comparison = review::compare(&old, &parse(new)?, &site.config, self.settings.detail);
+        let mut changes = comparison.changes;
+        if let Some(only) = &self.settings.requested.options.function {
+            changes.retain(|change| change.function == *only);
+        }
+        Ok(changes)
     }
 }

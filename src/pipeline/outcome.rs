@@ -1,118 +1,215 @@
-//! What became of one test. Every report is a view of these values.
+//! What became of one test. Every report, and the exit code, is a view of these values.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde::Serialize;
-
-use super::proposal::{Circumstances, Proposal, Stop, Verification};
-use super::verdict::Judgement;
+use super::leftover::Leftover;
 use crate::driver::tools::Toolchain;
+use crate::mend::LineEdit;
 use crate::review::{Change, StaleFunction};
-use crate::support::diagnostic::Diagnostic;
+use crate::support::diagnostic::{Diagnostic, Severity};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Unchanged,
-    Updated,
-    Stale,
-    Skipped,
-    Failed,
+#[derive(Clone)]
+pub enum Conclusion {
+    /// An update changes nothing. Whether lit would pass the test is not known.
+    UpToDate,
+    /// lit would pass it as it is.
+    Passes,
+    Changed(Box<NewText>),
+    /// lit would fail it, and only a person can change that.
+    StillFails(Box<Leftover>),
+    Reviewed,
+    /// It is not ours to update, or not with this llc.
+    Skipped(Diagnostic),
+    /// The messages, of which the last is the reason. The file stays as it was.
+    Error(Vec<Diagnostic>),
+}
+
+/// A step goes on with its value, or ends the work on the test.
+pub type OrConclusion<T> = Result<T, Conclusion>;
+
+#[derive(Clone, Default)]
+pub struct NewText {
+    /// Empty once it is saved or shown.
+    pub bytes: Vec<u8>,
+    pub is_saved: bool,
+    /// For `--diff`.
+    pub patch: Vec<u8>,
+    /// Whether lit would pass it, if every RUN line was judged.
+    pub passes: Option<bool>,
+    /// Why it fails all the same, with its own line numbers.
+    pub failure: Option<Diagnostic>,
+}
+
+/// The exit codes. They are part of the stable interface.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    #[default]
+    Success = 0,
+    /// A test is stale or in conflict, or is known to fail.
+    NeedsAttention = 1,
+    Error = 2,
+}
+
+impl Conclusion {
+    pub fn skip(reason: impl Into<String>) -> Self {
+        Conclusion::Skipped(Diagnostic::note(reason))
+    }
+
+    pub fn exit(&self) -> Exit {
+        match self {
+            Conclusion::Changed(new) if new.is_saved && new.failure.is_none() => Exit::Success,
+            Conclusion::Changed(_) | Conclusion::StillFails(_) => Exit::NeedsAttention,
+            Conclusion::Error(_) => Exit::Error,
+            Conclusion::UpToDate
+            | Conclusion::Passes
+            | Conclusion::Reviewed
+            | Conclusion::Skipped(_) => Exit::Success,
+        }
+    }
+
+    /// What there is to say of it. The reason comes last.
+    pub fn messages(&self) -> &[Diagnostic] {
+        match self {
+            Conclusion::Changed(new) => new.failure.as_slice(),
+            Conclusion::StillFails(left) => std::slice::from_ref(&left.message),
+            Conclusion::Skipped(reason) => std::slice::from_ref(reason),
+            Conclusion::Error(messages) => messages,
+            Conclusion::UpToDate | Conclusion::Passes | Conclusion::Reviewed => &[],
+        }
+    }
+
+    pub fn messages_mut(&mut self) -> &mut [Diagnostic] {
+        match self {
+            Conclusion::Changed(new) => new.failure.as_mut_slice(),
+            Conclusion::StillFails(left) => std::slice::from_mut(&mut left.message),
+            Conclusion::Skipped(reason) => std::slice::from_mut(reason),
+            Conclusion::Error(messages) => messages,
+            Conclusion::UpToDate | Conclusion::Passes | Conclusion::Reviewed => &mut [],
+        }
+    }
+}
+
+impl From<Diagnostic> for Conclusion {
+    fn from(error: Diagnostic) -> Self {
+        Conclusion::Error(vec![error])
+    }
+}
+
+impl From<Leftover> for Conclusion {
+    fn from(left: Leftover) -> Self {
+        Conclusion::StillFails(Box::new(left))
+    }
 }
 
 pub struct Outcome {
     /// As the user gave it.
     pub path: PathBuf,
-    pub status: Status,
-    pub messages: Vec<Diagnostic>,
-    /// Whether FileCheck rejects the new text.
-    pub fails_verification: bool,
+    pub conclusion: Conclusion,
+    /// Warnings and notes, with the line numbers of the old text.
+    pub warnings: Vec<Diagnostic>,
+    /// Warnings about the machine rather than the test, which a batch shows once.
+    pub machine_warnings: Vec<Diagnostic>,
+    /// Whether lit would pass the test as it was, if that was judged.
+    pub passed: Option<bool>,
     /// Whether `--lit-failed` chose it.
     pub failed_in_lit: bool,
-    pub judgement: Judgement,
     pub stale_functions: Vec<StaleFunction>,
     pub changes: Vec<Change>,
-    pub patch: Vec<u8>,
-    pub commands: Vec<String>,
+    /// The hand-written checks that were repaired.
+    pub repairs: Vec<LineEdit>,
     /// By `--merge-prefixes`.
     pub lines_saved: Option<i64>,
     pub toolchain: Option<Arc<Toolchain>>,
-    /// A warning about the machine rather than the test, which a batch shows once.
-    pub shared_warnings: Vec<Diagnostic>,
-}
-
-/// A proposal that has been written, or only judged.
-pub struct Applied {
-    pub proposal: Proposal,
-    pub status: Status,
-    /// For `--diff`.
-    pub patch: Vec<u8>,
+    /// For `-v`.
+    pub commands: Vec<String>,
 }
 
 impl Outcome {
-    pub fn new(path: PathBuf, circumstances: Circumstances, result: Result<Applied, Stop>) -> Self {
-        let (
-            Applied {
-                proposal,
-                status,
-                patch,
-            },
-            reasons,
-        ) = match result {
-            Ok(applied) => (applied, Vec::new()),
-            Err(Stop::Skipped(reason)) => (Applied::nothing(Status::Skipped), vec![reason]),
-            Err(Stop::Failed(errors)) => (Applied::nothing(Status::Failed), errors),
-        };
-        let mut judgement = proposal.judgement;
-        if status != Status::Updated {
-            judgement.passes = circumstances.passed;
-        }
-        let fails_verification = matches!(proposal.verification, Verification::Rejected(_));
-        let verdict = match proposal.verification {
-            Verification::Rejected(complaint) => Some(complaint),
-            Verification::Passed(note) => note,
-            Verification::NotNeeded | Verification::NoFileCheck => None,
-        };
+    pub fn new(path: PathBuf, conclusion: Conclusion) -> Self {
         Outcome {
             path,
-            status,
-            fails_verification,
+            conclusion,
+            warnings: Vec::new(),
+            machine_warnings: Vec::new(),
+            passed: None,
             failed_in_lit: false,
-            judgement,
-            messages: proposal
-                .warnings
-                .into_iter()
-                .chain(verdict)
-                .chain(reasons)
-                .collect(),
-            stale_functions: proposal.comparison.stale_functions,
-            changes: proposal.comparison.changes,
-            patch,
-            commands: circumstances.commands,
-            lines_saved: proposal.lines_saved,
-            toolchain: circumstances.toolchain,
-            shared_warnings: circumstances.machine_warnings,
+            stale_functions: Vec::new(),
+            changes: Vec::new(),
+            repairs: Vec::new(),
+            lines_saved: None,
+            toolchain: None,
+            commands: Vec::new(),
+        }
+    }
+
+    /// Drops what was found, since the test ends otherwise after all. How it was run is kept.
+    pub fn overruled(self, conclusion: Conclusion) -> Self {
+        Outcome {
+            machine_warnings: self.machine_warnings,
+            passed: self.passed,
+            toolchain: self.toolchain,
+            commands: self.commands,
+            ..Outcome::new(self.path, conclusion)
+        }
+    }
+
+    /// `--strict`: any warning makes an error of a test that is not skipped.
+    pub fn with_warnings_as_errors(mut self) -> Self {
+        let is_warning = |message: &Diagnostic| message.severity == Severity::Warning;
+        let has_warning = self.warnings.iter().any(is_warning) || !self.machine_warnings.is_empty();
+        if !has_warning
+            || matches!(
+                self.conclusion,
+                Conclusion::Skipped(_) | Conclusion::Error(_)
+            )
+        {
+            return self;
+        }
+        let mut messages: Vec<_> = self.warnings.drain(..).filter(is_warning).collect();
+        messages.extend_from_slice(self.conclusion.messages());
+        messages.append(&mut self.machine_warnings);
+        let reason = "--strict makes warnings errors, so the file is left as it was";
+        messages.push(Diagnostic::error(reason));
+        let errors = messages.into_iter().map(Diagnostic::into_error).collect();
+        self.overruled(Conclusion::Error(errors))
+    }
+
+    pub fn new_text(&self) -> Option<&NewText> {
+        match &self.conclusion {
+            Conclusion::Changed(new) => Some(new),
+            _ => None,
+        }
+    }
+
+    pub fn leftover(&self) -> Option<&Leftover> {
+        match &self.conclusion {
+            Conclusion::StillFails(left) => Some(left),
+            _ => None,
+        }
+    }
+
+    /// Whether there is a new text that was not written.
+    pub fn is_stale(&self) -> bool {
+        self.new_text().is_some_and(|new| !new.is_saved)
+    }
+
+    /// Whether there is a new text that fails all the same.
+    pub fn fails_when_updated(&self) -> bool {
+        self.new_text().is_some_and(|new| new.failure.is_some())
+    }
+
+    /// Whether lit would pass the file as it is left on disk, if that is known.
+    pub fn passes(&self) -> Option<bool> {
+        match self.new_text() {
+            Some(new) if new.is_saved => new.passes,
+            _ => self.passed,
         }
     }
 
     /// Whether lit failed it and there is no update for it, so that it will fail again.
     pub fn still_fails_in_lit(&self) -> bool {
-        let has_update = matches!(self.status, Status::Updated | Status::Stale);
-        self.failed_in_lit && !has_update && self.judgement.passes != Some(true)
-    }
-
-    pub fn all_messages(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.shared_warnings.iter().chain(&self.messages)
-    }
-}
-
-impl Applied {
-    fn nothing(status: Status) -> Self {
-        Applied {
-            proposal: Proposal::default(),
-            status,
-            patch: Vec::new(),
-        }
+        self.failed_in_lit
+            && !matches!(self.conclusion, Conclusion::Changed(_) | Conclusion::Passes)
     }
 }

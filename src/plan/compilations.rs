@@ -59,9 +59,8 @@ fn direct_reader(wiring: &Wiring, position: Position) -> Option<FileCheck> {
     commands.truncate(position.place + 1);
     *commands.get_mut(position.place)? = llc.clone();
 
-    let run_line_of = |step| &wiring.script.run_lines[wiring.flow.run_lines[step]];
-    let run_line = run_line_of(position.step);
-    let step_lines = origins.iter().map(|&step| run_line_of(step).lines.start);
+    source_tree_writes::confine(&mut producer, &wiring.llc_names);
+    let run_line = &wiring.script.run_lines[wiring.flow.run_lines[position.step]];
     Some(FileCheck {
         run_line: wiring.flow.run_lines[position.step],
         line: run_line.lines.start,
@@ -73,8 +72,8 @@ fn direct_reader(wiring: &Wiring, position: Position) -> Option<FileCheck> {
         prints: Some(style),
         has_plain_shape: false,
         gate: run_line.gate.clone(),
-        producer: source_tree_writes::confined(producer, &wiring.llc_names),
-        step_lines: step_lines.collect(),
+        producer,
+        steps: wiring.with_lines(&origins),
     })
 }
 

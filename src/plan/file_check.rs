@@ -22,6 +22,11 @@ impl LlcNames {
     pub fn contains(&self, program: &str) -> bool {
         program == "llc" || self.0.iter().any(|name| name == program)
     }
+
+    /// Whether a program parses its input as IR or MIR, and so passes over comments.
+    pub fn skips_comments(&self, program: &str) -> bool {
+        self.contains(program) || program == "opt"
+    }
 }
 
 /// The part of the test that a FileCheck takes its checks from.
@@ -55,8 +60,8 @@ pub struct FileCheck {
     pub gate: Option<String>,
     /// The commands that make its input.
     pub producer: Producer,
-    /// For each step of the producer, where its RUN line starts.
-    pub step_lines: Vec<LineId>,
+    /// For each step of the producer, which of the script's it is, and where its RUN line starts.
+    pub steps: Vec<(StepId, LineId)>,
 }
 
 impl FileCheck {
@@ -247,6 +252,12 @@ impl<'a> Wiring<'a> {
         None
     }
 
+    /// Each step with the start of its RUN line.
+    pub fn with_lines(&self, steps: &[StepId]) -> Vec<(StepId, LineId)> {
+        let line_of = |step: StepId| self.script.run_lines[self.flow.run_lines[step]].lines.start;
+        steps.iter().map(|&step| (step, line_of(step))).collect()
+    }
+
     fn file_check_at(&self, position: Position, exported: &EnvChanges) -> FileCheck {
         let command = self.flow.command(position);
         let run_line_id = self.flow.run_lines[position.step];
@@ -260,9 +271,8 @@ impl<'a> Wiring<'a> {
         } else {
             None
         };
-        let (producer, origins) = self.flow.slice(position.step, input_file);
-        let first_line =
-            |&step: &StepId| self.script.run_lines[self.flow.run_lines[step]].lines.start;
+        let (mut producer, origins) = self.flow.slice(position.step, input_file);
+        source_tree_writes::confine(&mut producer, &self.llc_names);
         FileCheck {
             run_line: run_line_id,
             line: run_line.lines.start,
@@ -275,8 +285,8 @@ impl<'a> Wiring<'a> {
             prints: origin.and_then(|(_, style)| style),
             has_plain_shape: input_file.is_none() && self.has_plain_shape(run_line),
             gate: run_line.gate.clone(),
-            producer: source_tree_writes::confined(producer, &self.llc_names),
-            step_lines: origins.iter().map(first_line).collect(),
+            producer,
+            steps: self.with_lines(&origins),
         }
     }
 

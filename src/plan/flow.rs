@@ -11,7 +11,7 @@ use crate::lit::substitute::SCRATCH;
 use crate::support::ids::{RunLineId, StepId};
 
 /// One pipeline of the script.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Step {
     pub commands: Vec<Command>,
     pub when: When,
@@ -166,6 +166,11 @@ impl Flow {
 
     pub fn command(&self, position: Position) -> &Command {
         &self.steps[position.step].commands[position.place]
+    }
+
+    /// Whether a `cd` or an `export` comes before this step.
+    pub fn changes_shell_before(&self, step: StepId) -> bool {
+        !before(&self.stateful, step).is_empty()
     }
 
     /// The writers of a file before a step, latest first.

@@ -136,7 +136,7 @@ impl<'a> Search<'a> {
         if producer.commands().any(|command| self.is_llc(command)) {
             return None;
         }
-        for (step, &line) in producer.steps.iter().zip(&file_check.step_lines) {
+        for (step, &(_, line)) in producer.steps.iter().zip(&file_check.steps) {
             for program in step.commands.iter().map(|command| &command.program) {
                 let written = &self.test.script.all_text;
                 if let Some(name) = typos::unknown_substitution(program, written) {

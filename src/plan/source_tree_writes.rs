@@ -2,7 +2,7 @@
 
 use super::file_check::LlcNames;
 use super::flow::{Producer, written_by};
-use crate::lit::shell::{Command, Sink};
+use crate::lit::shell::{Command, Expect, Sink};
 use crate::lit::substitute::{SCRATCH, TEST, TEST_DIR, TEST_NAME};
 use crate::lit::tokens::Word;
 
@@ -31,8 +31,8 @@ fn paths_mut(command: &mut Command) -> Vec<&mut String> {
     paths
 }
 
-/// The producer with the files that it would leave beside the test moved to its scratch folder.
-pub fn confined(mut producer: Producer, llc_names: &LlcNames) -> Producer {
+/// Moves the files that a producer would leave beside the test to its scratch folder.
+pub fn confine(producer: &mut Producer, llc_names: &LlcNames) {
     let written = producer.commands().flat_map(written_by);
     let in_source_tree: Vec<String> = written
         .filter(|path| is_in_source_tree(path))
@@ -53,10 +53,11 @@ pub fn confined(mut producer: Producer, llc_names: &LlcNames) -> Producer {
         .flat_map(|step| &mut step.commands)
     {
         paths_mut(command).into_iter().for_each(confine);
-        if llc_names.contains(&command.program) && writes_beside_input(command) {
+        // Another tool may print its code all the same. The driver gives that a copy to work on.
+        let is_for_messages = command.merges_stderr() || command.expect != Expect::Success;
+        if llc_names.contains(&command.program) && writes_beside_input(command) && is_for_messages {
             command.args.extend(["-o", "/dev/null"].map(Word::plain));
         }
     }
     producer.file.iter_mut().for_each(confine);
-    producer
 }

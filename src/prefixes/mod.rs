@@ -141,7 +141,13 @@ fn describe_neutral(test: &Test, neutral: &[(String, RunId)]) -> Option<Diagnost
 }
 
 /// Each run's prefixes after the request. `edit` holds the changes that are already decided.
-pub fn revise(request: &Request, test: &Test, table: &Table, mut edit: Edit) -> Revised {
+pub fn revise(
+    request: &Request,
+    renames: &[rename::Rename],
+    test: &Test,
+    table: &Table,
+    mut edit: Edit,
+) -> Revised {
     let runs = &test.plan.runs;
     let old_lists: NamedLists = runs.iter().map(|run| run.prefixes().to_vec()).collect();
     if !request.edits_run_lines() {
@@ -168,7 +174,9 @@ pub fn revise(request: &Request, test: &Test, table: &Table, mut edit: Edit) -> 
     let lists = if new == old {
         old_lists.clone()
     } else {
-        let named = namer.assign(&old_names, &new);
+        let mut named = namer.assign(&old_names, &new);
+        let is_renamed = |name: &String| renames.iter().any(|rename| rename.old == *name);
+        named.neutral.retain(|(name, _)| !is_renamed(name));
         warnings.extend(describe_neutral(test, &named.neutral));
         named.lists
     };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::text::printable;
 use super::{Reporter, STILL_FAILS, Totals};
 use super::{messages_of, only_failed_in_lit, place, repairs, stale_message};
-use crate::pipeline::outcome::{Outcome, Status};
+use crate::pipeline::outcome::Outcome;
 use crate::support::diagnostic::Severity;
 
 /// GitHub shows this many annotations of each level for a step, and drops the others.
@@ -84,7 +84,7 @@ impl Annotations {
 impl Reporter for Annotations {
     fn file(&mut self, outcome: &Outcome, _: &mut dyn Write) -> io::Result<()> {
         let mut entries = Vec::new();
-        if outcome.status == Status::Stale {
+        if outcome.is_stale() {
             let first_stale = outcome.stale_functions.first();
             let line = first_stale.map_or(1, |function| function.line);
             entries.push((
@@ -107,7 +107,7 @@ impl Reporter for Annotations {
                 line,
                 text,
                 repeat: counts_by_severity[severity as usize],
-                is_routine: outcome.status == Status::Stale && !outcome.fails_verification,
+                is_routine: outcome.is_stale() && !outcome.fails_when_updated(),
             });
             counts_by_severity[severity as usize] += 1;
         }

@@ -9,9 +9,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::overview::Overview;
-use super::{leftovers, repairs};
+use super::{messages_of, problem_of, repairs, status_of};
 use crate::driver::replacement::Pending;
-use crate::pipeline::outcome::{Outcome, Status};
+use crate::pipeline::outcome::Outcome;
 use crate::review::Change;
 use crate::review::metrics::is_worse;
 use crate::support::diagnostic::{Diagnostic, Result, Severity};
@@ -112,9 +112,9 @@ fn write_list(
 
 /// `None` if the test has nothing to show.
 fn test_data(outcome: &Outcome) -> Option<Value> {
-    let (problem, repairs) = (problem(outcome), &outcome.judgement.repairs);
+    let (problem, repairs) = (problem_of(outcome), &outcome.repairs);
     let is_warning = |message: &Diagnostic| message.severity != Severity::Note;
-    let has_warning = outcome.messages.iter().any(is_warning);
+    let has_warning = outcome.warnings.iter().any(is_warning);
     if outcome.changes.is_empty() && repairs.is_empty() && problem.is_none() && !has_warning {
         return None;
     }
@@ -123,13 +123,12 @@ fn test_data(outcome: &Outcome) -> Option<Value> {
         let rows = [[&edit.old, &edit.new]];
         repair_data.push(json!({"line": said.line, "message": said.message, "rows": rows}));
     }
-    let left = outcome.judgement.left.as_ref().map(leftovers::as_message);
     Some(json!({
         "path": outcome.path.to_string_lossy(),
-        "status": outcome.status,
+        "status": status_of(outcome),
         "problem": problem,
         "has_warning": has_warning,
-        "messages": outcome.messages.iter().chain(&left).collect::<Vec<_>>(),
+        "messages": messages_of(outcome),
         "repairs": repair_data,
         "blocks": outcome.changes.iter().map(block_data).collect::<Vec<_>>(),
     }))
@@ -142,23 +141,6 @@ fn block_data(change: &Change) -> Value {
     block["figures"] = values.into_iter().map(figure).collect();
     block["rows"] = json!(change.rows);
     block
-}
-
-/// How the test falls short, if it needs a person. Its messages have the cause.
-fn problem(outcome: &Outcome) -> Option<&'static str> {
-    if outcome.status == Status::Failed {
-        Some("failed, not updated")
-    } else if outcome.fails_verification && outcome.status == Status::Updated {
-        Some("updated, but FileCheck rejects it")
-    } else if outcome.fails_verification {
-        Some("FileCheck rejects the new checks")
-    } else if outcome.judgement.left.is_some() {
-        Some("left to you")
-    } else if outcome.still_fails_in_lit() {
-        Some("still fails in lit")
-    } else {
-        None
-    }
 }
 
 fn cannot_write(path: &Path, error: io::Error) -> Diagnostic {

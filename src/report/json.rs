@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::overview::Overview;
-use super::{Reporter, Totals, leftovers, stale_names};
+use super::{Reporter, Totals, leftovers, messages_of, stale_names, status_of};
 use crate::mend::LineEdit;
+use crate::pipeline::leftover::Leftover;
 use crate::pipeline::outcome::Outcome;
-use crate::pipeline::verdict::Leftover;
 
 const OPENING: &str = r#"{"version": 1, "files": ["#;
 
@@ -21,18 +21,16 @@ pub struct Json {
 
 impl Reporter for Json {
     fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-        let judgement = &outcome.judgement;
-        let left_message = judgement.left.as_ref().map(leftovers::as_message);
         let mut file = json!({
             "path": outcome.path.to_string_lossy(),
-            "status": outcome.status,
-            "fails_verification": outcome.fails_verification,
+            "status": status_of(outcome),
+            "fails_verification": outcome.fails_when_updated(),
             "functions": stale_names(outcome),
-            "messages": outcome.all_messages().chain(&left_message).collect::<Vec<_>>(),
+            "messages": ([outcome.machine_warnings.clone(), messages_of(outcome)].concat()),
             "changes": outcome.changes,
-            "passes": judgement.passes,
-            "repairs": judgement.repairs.iter().map(repair).collect::<Vec<_>>(),
-            "left": judgement.left.as_ref().map(leftover),
+            "passes": outcome.passes(),
+            "repairs": outcome.repairs.iter().map(repair).collect::<Vec<_>>(),
+            "left": outcome.leftover().map(leftover),
         });
         if outcome.failed_in_lit {
             file["still_fails_in_lit"] = json!(outcome.still_fails_in_lit());

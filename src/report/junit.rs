@@ -7,7 +7,7 @@ use regex::{Captures, regex};
 
 use super::{Reporter, STILL_FAILS, Totals};
 use super::{leftovers, messages_of, only_failed_in_lit, place, repairs, stale_message};
-use crate::pipeline::outcome::{Outcome, Status};
+use crate::pipeline::outcome::{Conclusion, Outcome};
 use crate::support::diagnostic::Severity;
 
 const NAME: &str = "update-llc-checks";
@@ -29,18 +29,21 @@ impl Junit {
     fn result(&self, outcome: &Outcome) -> (TestCaseStatus, String) {
         let error = TestCaseStatus::non_success(NonSuccessKind::Error);
         let failure = TestCaseStatus::non_success(NonSuccessKind::Failure);
-        if let Some(left) = &outcome.judgement.left {
-            return (failure, leftovers::headline(left));
-        }
-        match outcome.status {
-            Status::Failed => (error, cause(outcome)),
-            Status::Stale => (failure, stale_message(outcome, &self.mend_command)),
-            _ if outcome.fails_verification => (failure, cause(outcome)),
-            Status::Skipped => (TestCaseStatus::skipped(), cause(outcome)),
-            Status::Unchanged if outcome.still_fails_in_lit() => {
+        match &outcome.conclusion {
+            Conclusion::Error(_) => (error, cause(outcome)),
+            Conclusion::StillFails(left) => (failure, leftovers::headline(left)),
+            Conclusion::Changed(new) if !new.is_saved => {
+                (failure, stale_message(outcome, &self.mend_command))
+            }
+            Conclusion::Changed(new) if new.failure.is_some() => (failure, cause(outcome)),
+            Conclusion::Skipped(_) => (TestCaseStatus::skipped(), cause(outcome)),
+            _ if outcome.still_fails_in_lit() => {
                 (TestCaseStatus::skipped(), STILL_FAILS.to_owned())
             }
-            Status::Unchanged | Status::Updated => (TestCaseStatus::success(), String::new()),
+            Conclusion::Changed(_)
+            | Conclusion::UpToDate
+            | Conclusion::Passes
+            | Conclusion::Reviewed => (TestCaseStatus::success(), String::new()),
         }
     }
 }
@@ -81,9 +84,11 @@ fn xml_text(text: &str) -> String {
 
 /// The first error, or else the last message.
 fn cause(outcome: &Outcome) -> String {
-    let mut messages = outcome.messages.iter();
-    let error = messages.find(|message| message.severity == Severity::Error);
-    match error.or(outcome.messages.last()) {
+    let messages = outcome.conclusion.messages();
+    let error = messages
+        .iter()
+        .find(|message| message.severity == Severity::Error);
+    match error.or(messages.last()) {
         Some(cause) => cause.message.clone(),
         None => String::new(),
     }
@@ -93,7 +98,7 @@ fn cause(outcome: &Outcome) -> String {
 fn all_messages(outcome: &Outcome) -> String {
     let mut text = String::new();
     let messages = [
-        outcome.shared_warnings.clone(),
+        outcome.machine_warnings.clone(),
         repairs::as_messages(outcome),
         messages_of(outcome),
     ];

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::place;
 use super::text::{BOLD, RED, printable};
-use crate::pipeline::verdict::{Cause, Leftover};
+use crate::pipeline::leftover::{Cause, Leftover};
 use crate::support::diagnostic::{Diagnostic, count};
 
 /// The characters of a tool's line that the list shows without `-v`.

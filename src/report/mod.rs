@@ -16,10 +16,10 @@ mod totals;
 
 use std::io::{self, Write};
 
-use crate::pipeline::outcome::Outcome;
+use crate::pipeline::outcome::{Conclusion, Outcome};
 use crate::support::diagnostic::{Diagnostic, comma_list};
 use overview::Overview;
-pub use totals::{Purpose, Totals};
+pub use totals::Totals;
 
 const STILL_FAILS: &str = "it failed in lit, and was not changed";
 
@@ -67,15 +67,44 @@ pub fn reporter(format: Format, results: text::Results, mend_command: &str) -> B
     }
 }
 
-/// Every message about a test, with the reason why it is left to a person last.
+/// Every message about a test. The one that explains its conclusion comes last.
 fn messages_of(outcome: &Outcome) -> Vec<Diagnostic> {
-    let left = outcome.judgement.left.as_ref().map(leftovers::as_message);
-    outcome.messages.iter().cloned().chain(left).collect()
+    let closing = match &outcome.conclusion {
+        Conclusion::StillFails(left) => &[leftovers::as_message(left)],
+        conclusion => conclusion.messages(),
+    };
+    [&outcome.warnings, closing].concat()
+}
+
+/// The word for a conclusion in JSON.
+fn status_of(outcome: &Outcome) -> &'static str {
+    match &outcome.conclusion {
+        Conclusion::Changed(new) if new.is_saved => "updated",
+        Conclusion::Changed(_) => "stale",
+        Conclusion::Skipped(_) => "skipped",
+        Conclusion::Error(_) => "failed",
+        Conclusion::UpToDate
+        | Conclusion::Passes
+        | Conclusion::StillFails(_)
+        | Conclusion::Reviewed => "unchanged",
+    }
+}
+
+/// How a test falls short, if it needs a person. Its messages have the cause.
+fn problem_of(outcome: &Outcome) -> Option<&'static str> {
+    match &outcome.conclusion {
+        Conclusion::Error(_) => Some("failed, not updated"),
+        Conclusion::StillFails(_) => Some("left to you"),
+        Conclusion::Changed(new) if new.failure.is_none() => None,
+        Conclusion::Changed(new) if new.is_saved => Some("updated, but it still fails"),
+        Conclusion::Changed(_) => Some("would still fail with the new checks"),
+        _ => outcome.still_fails_in_lit().then_some("still fails in lit"),
+    }
 }
 
 /// Whether lit failed a test that has no update, and no verdict of ours says more.
 fn only_failed_in_lit(outcome: &Outcome) -> bool {
-    outcome.still_fails_in_lit() && outcome.judgement.left.is_none()
+    outcome.still_fails_in_lit() && outcome.leftover().is_none()
 }
 
 /// `a.ll:3`, or `a.ll` if the line is not known.

@@ -24,7 +24,7 @@ pub struct Patch {
 impl Reporter for Patch {
     fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         let _ = self.results.file(outcome, &mut anstream::stderr());
-        out.write_all(&outcome.patch)
+        out.write_all(outcome.new_text().map_or(&[], |new| &new.patch))
     }
 
     fn finish(&mut self, totals: &Totals, _: &mut dyn Write) -> io::Result<()> {

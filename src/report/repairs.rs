@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::place;
 use super::text::{GREEN, RED, YELLOW, printable};
 use crate::mend::{LineEdit, Notable};
-use crate::pipeline::outcome::{Outcome, Status};
+use crate::pipeline::outcome::Outcome;
 use crate::support::diagnostic::{Diagnostic, comma_list, count};
 
 /// The changes of each kind that the closing lines name.
@@ -28,7 +28,7 @@ fn annotation(edit: &LineEdit) -> String {
 pub fn render(outcome: &Outcome) -> String {
     let mut text = String::new();
     let mut last_line = None;
-    for repair in &outcome.judgement.repairs {
+    for repair in &outcome.repairs {
         let LineEdit { line, old, new, .. } = repair;
         // Lines that are inserted together stand under one place.
         if last_line.replace(line) != Some(line) || old.is_some() {
@@ -46,12 +46,13 @@ pub fn render(outcome: &Outcome) -> String {
 
 /// Each repair of a test as a warning, for the formats that have only messages.
 pub fn as_messages(outcome: &Outcome) -> Vec<Diagnostic> {
-    let verb = match outcome.status {
-        Status::Stale => "--mend would repair",
-        _ => "repaired",
+    let verb = if outcome.is_stale() {
+        "--mend would repair"
+    } else {
+        "repaired"
     };
     let mut messages = Vec::new();
-    for repair in &outcome.judgement.repairs {
+    for repair in &outcome.repairs {
         let LineEdit { line, old, new, .. } = repair;
         let message = format!("{verb} a hand-written check{}", annotation(repair));
         let warning = Diagnostic::warning(message)
@@ -74,7 +75,7 @@ pub struct ToReview {
 
 impl ToReview {
     pub fn add(&mut self, outcome: &Outcome) {
-        let repairs = &outcome.judgement.repairs;
+        let repairs = &outcome.repairs;
         self.tests += usize::from(!repairs.is_empty());
         self.lines += repairs.len();
         for repair in repairs {

@@ -12,9 +12,9 @@ use regex::{Captures, regex};
 use super::leftovers::Leftovers;
 use super::repairs::{self, ToReview};
 use super::totals::change_in_lines;
-use super::{Purpose, Reporter, Totals, only_failed_in_lit, place, stale_names};
+use super::{Reporter, Totals, only_failed_in_lit, place, stale_names};
 use crate::driver::tools::Toolchain;
-use crate::pipeline::outcome::{Outcome, Status};
+use crate::pipeline::outcome::{Conclusion, Outcome};
 use crate::support::diagnostic::{Diagnostic, Severity, comma_list, count, shell_word};
 
 pub(super) const BOLD: Style = Style::new().bold();
@@ -111,20 +111,24 @@ fn render(path: Option<&Path>, message: &Diagnostic) -> String {
 /// A line for each changed file, its repairs, and the closing count.
 pub struct Results {
     pub is_quiet: bool,
-    pub purpose: Purpose,
+    pub mends: bool,
 }
 
 impl Reporter for Results {
     fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-        let (updated, stale) = match self.purpose {
-            Purpose::Mend => ("mended", "can mend"),
-            _ => ("updated", "stale"),
+        let (updated, stale) = if self.mends {
+            ("mended", "can mend")
+        } else {
+            ("updated", "stale")
         };
         let repairs = repairs::render(outcome);
-        match outcome.status {
-            Status::Updated if self.is_quiet && repairs.is_empty() => {}
-            Status::Updated => writeln!(out, "{}", updated_line(updated, outcome))?,
-            Status::Stale => writeln!(out, "{}", stale_line(stale, outcome))?,
+        match &outcome.conclusion {
+            Conclusion::Changed(new) if !new.is_saved => {
+                writeln!(out, "{}", stale_line(stale, outcome))?
+            }
+            Conclusion::Changed(_) if !self.is_quiet || !repairs.is_empty() => {
+                writeln!(out, "{}", updated_line(updated, outcome))?
+            }
             _ => {}
         }
         out.write_all(repairs.as_bytes())
@@ -195,7 +199,7 @@ impl Messages {
         if let Some(toolchain) = &outcome.toolchain {
             self.introduce(toolchain);
         }
-        for warning in &outcome.shared_warnings {
+        for warning in &outcome.machine_warnings {
             if self.said.insert(warning.message.clone()) {
                 print_message(None, warning);
             }
@@ -206,17 +210,17 @@ impl Messages {
         if self.shows_files {
             self.print_messages_of(outcome);
             self.to_review.add(outcome);
-            if let Some(left) = &outcome.judgement.left {
+            if let Some(left) = outcome.leftover() {
                 self.leftovers.add(&outcome.path, left);
             }
         }
-        if outcome.status == Status::Stale {
+        if outcome.is_stale() {
             self.stale.push(outcome.path.clone());
         }
         if only_failed_in_lit(outcome) {
-            let reason = match outcome.status {
-                Status::Skipped => "skipped",
-                Status::Failed => "error",
+            let reason = match outcome.conclusion {
+                Conclusion::Skipped(_) => "skipped",
+                Conclusion::Error(_) => "error",
                 _ => "up to date",
             };
             self.still_failing
@@ -242,21 +246,26 @@ impl Messages {
     fn print_messages_of(&mut self, outcome: &Outcome) {
         let is_counted = |message: &&Diagnostic| {
             self.counts_old_warnings
-                && outcome.status == Status::Unchanged
+                && outcome.new_text().is_none()
                 && !outcome.failed_in_lit
                 && message.severity == Severity::Warning
                 && !message.may_be_news
         };
-        let (counted, shown): (Vec<_>, Vec<_>) = outcome.messages.iter().partition(is_counted);
+        let (counted, shown): (Vec<_>, Vec<_>) = outcome.warnings.iter().partition(is_counted);
         self.old_warnings += counted.len();
         self.tests_with_old_warnings += usize::from(!counted.is_empty());
-        for message in shown {
+        let closing = match &outcome.conclusion {
+            // The list that closes the run has it.
+            Conclusion::StillFails(_) => &[],
+            conclusion => conclusion.messages(),
+        };
+        for message in shown.into_iter().chain(closing) {
             let is_note = message.severity == Severity::Note;
             if is_note && self.is_quiet {
                 continue;
             }
             let mut shown = message.clone();
-            if is_note && outcome.status == Status::Skipped {
+            if is_note && matches!(outcome.conclusion, Conclusion::Skipped(_)) {
                 shown.message.insert_str(0, "skipped: ");
             }
             print_message(Some(&outcome.path), &shown);

@@ -2,20 +2,9 @@
 
 use std::fmt;
 
-use crate::pipeline::outcome::{Outcome, Status};
+use crate::pipeline::outcome::{Conclusion, Exit, Outcome};
+use crate::pipeline::task::Task;
 use crate::support::diagnostic::count;
-
-/// What a run is for, which decides the words for its results.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Purpose {
-    #[default]
-    Update,
-    /// The tests are only compared with a revision.
-    Review,
-    /// `--failing`.
-    UpdateFailing,
-    Mend,
-}
 
 /// The names of the counts are keys of the JSON format.
 #[derive(Default, serde::Serialize)]
@@ -32,8 +21,13 @@ pub struct Totals {
     #[serde(flatten)]
     verdicts: Option<Verdicts>,
     #[serde(skip)]
-    purpose: Purpose,
+    words: Words,
+    #[serde(skip)]
+    pub exit: Exit,
 }
+
+/// What a task calls its updated, stale and unchanged tests.
+type Words = [&'static str; 3];
 
 /// What `--mend` and `--failing` add.
 #[derive(Clone, Copy, Default, serde::Serialize)]
@@ -44,55 +38,49 @@ struct Verdicts {
     left: usize,
     /// Tests with a repair of hand-written checks, among the updated and stale ones.
     repaired: usize,
-    /// Tests of any status that fail as they are on disk.
-    #[serde(skip)]
-    failing: usize,
 }
 
 impl Totals {
-    pub fn new(purpose: Purpose) -> Self {
-        let judges = matches!(purpose, Purpose::UpdateFailing | Purpose::Mend);
+    pub fn new(task: &Task) -> Self {
         Totals {
-            verdicts: judges.then(Verdicts::default),
-            purpose,
+            verdicts: task.judges_first().then(Verdicts::default),
+            words: match task {
+                Task::Update(_) => ["updated", "stale", "unchanged"],
+                Task::Mend => ["mended", "can be mended", "unchanged"],
+                Task::Review(_) => ["updated", "stale", "reviewed"],
+            },
             ..Totals::default()
         }
     }
 
     /// Counts one test.
     pub fn add(&mut self, outcome: &Outcome) {
-        match outcome.status {
-            Status::Updated => self.updated += 1,
-            Status::Stale => self.stale += 1,
-            Status::Unchanged => self.unchanged += 1,
-            Status::Skipped => self.skipped += 1,
-            Status::Failed => self.failed += 1,
+        let conclusion = &outcome.conclusion;
+        self.exit = self.exit.max(conclusion.exit());
+        match conclusion {
+            Conclusion::Changed(new) if new.is_saved => self.updated += 1,
+            Conclusion::Changed(_) => self.stale += 1,
+            Conclusion::Skipped(_) => self.skipped += 1,
+            Conclusion::Error(_) => self.failed += 1,
+            Conclusion::UpToDate
+            | Conclusion::Passes
+            | Conclusion::StillFails(_)
+            | Conclusion::Reviewed => self.unchanged += 1,
         }
-        if outcome.fails_verification {
-            self.fail_verification += 1;
-        }
+        self.fail_verification += usize::from(outcome.fails_when_updated());
         if let Some(saved) = outcome.lines_saved {
             self.lines_saved = Some(self.lines_saved.unwrap_or(0) + saved);
         }
         if let Some(verdicts) = &mut self.verdicts {
-            verdicts.add(outcome);
+            verdicts.already_pass += usize::from(matches!(conclusion, Conclusion::Passes));
+            verdicts.left += usize::from(outcome.leftover().is_some());
+            verdicts.repaired += usize::from(!outcome.repairs.is_empty());
         }
-    }
-
-    /// Whether a test is stale, or is known to fail after the run.
-    pub fn needs_attention(&self) -> bool {
-        let verdicts = self.verdicts.unwrap_or_default();
-        let breaks_promise = self.purpose == Purpose::Mend && verdicts.failing > 0;
-        breaks_promise || self.stale + self.fail_verification + verdicts.left > 0
     }
 
     /// Each count of tests, with its word. Every test is in one of them.
     fn parts(&self) -> [(usize, &'static str); 7] {
-        let (updated, stale, unchanged) = match self.purpose {
-            Purpose::Update | Purpose::UpdateFailing => ("updated", "stale", "unchanged"),
-            Purpose::Review => ("updated", "stale", "reviewed"),
-            Purpose::Mend => ("mended", "can be mended", "unchanged"),
-        };
+        let [updated, stale, unchanged] = self.words;
         let Verdicts {
             already_pass, left, ..
         } = self.verdicts.unwrap_or_default();
@@ -106,25 +94,6 @@ impl Totals {
             (self.skipped, "skipped"),
             (self.failed, "failed"),
         ]
-    }
-}
-
-impl Verdicts {
-    fn add(&mut self, outcome: &Outcome) {
-        let judgement = &outcome.judgement;
-        if outcome.status == Status::Unchanged {
-            if judgement.left.is_some() {
-                self.left += 1;
-            } else if judgement.passes == Some(true) {
-                self.already_pass += 1;
-            }
-        }
-        if !judgement.repairs.is_empty() {
-            self.repaired += 1;
-        }
-        if judgement.passes == Some(false) || judgement.left.is_some() {
-            self.failing += 1;
-        }
     }
 }
 

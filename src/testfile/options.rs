@@ -127,23 +127,19 @@ pub struct OptionFlags {
     #[arg(long = "version", value_name = "N", allow_negative_numbers = true)]
     pub format_version: Option<Option<i64>>,
     /// Recorded, no effect
-    #[arg(long = "extra_scrub", hide_short_help = true)]
+    #[arg(long = "extra_scrub")]
     extra_scrub: bool,
     /// Recorded, no effect
     #[arg(long, value_name = "REGEX", num_args = 1.., action = clap::ArgAction::Set)]
-    // Before `--rename-prefix`, these were abbreviations.
-    #[arg(hide_short_help = true, aliases = ["r", "re"])]
     replace_value_regex: Option<Vec<String>>,
     /// Recorded, no effect
-    #[arg(long, value_name = "PREFIX", hide_short_help = true)]
+    #[arg(long, value_name = "PREFIX")]
     prefix_filecheck_ir_name: Option<String>,
     /// Recorded, no effect
     #[arg(long, value_name = "REGEX", num_args = 1.., action = clap::ArgAction::Set)]
-    #[arg(hide_short_help = true)]
     global_value_regex: Option<Vec<String>>,
     /// Recorded, no effect
     #[arg(long, value_name = "REGEX", num_args = 1.., action = clap::ArgAction::Set)]
-    #[arg(hide_short_help = true)]
     global_hex_value_regex: Option<Vec<String>>,
 }
 

@@ -7,9 +7,8 @@ use super::three_way::{self, BlockMerge, Pieces, TextMerge, Unmergeable, names};
 use crate::cli::save;
 use crate::lit::condition::Features;
 use crate::lit::suite::Answer;
-use crate::pipeline::outcome::{Applied, Outcome, Status};
-use crate::pipeline::proposal::{Attempt, Circumstances, Proposal, Stop, Verification};
-use crate::pipeline::{Session, Site, Text, Updater};
+use crate::pipeline::outcome::{Conclusion, Exit, NewText, OrConclusion, Outcome};
+use crate::pipeline::{Session, Site, Text};
 use crate::plan::ownership::Ownership;
 use crate::plan::test::{Requested, Test};
 use crate::report::text::{self, Messages};
@@ -62,143 +61,157 @@ fn parse<'a>(session: &Session, site: &Site, bytes: &'a [u8]) -> Result<Test<'a>
     session.parse(site, bytes, &requested)
 }
 
+/// One call of the driver.
+pub struct Merge<'a> {
+    pub session: &'a Session,
+    /// The base, ours and theirs.
+    pub files: [&'a Path; 3],
+    pub path: &'a Path,
+    pub markers: Markers,
+    pub messages: Messages,
+    /// What updates the test later.
+    pub update_command: String,
+}
+
 /// Only fresh checks that pass are taken. Anything else, even a skip, leaves the conflict.
-fn accept(result: std::result::Result<Proposal, Stop>) -> std::result::Result<Proposal, Stop> {
-    match result {
-        Ok(Proposal {
-            verification: Verification::Rejected(complaint),
-            ..
-        }) => {
-            let reason = Diagnostic::error("the merged test would fail");
-            Err(Stop::Failed(vec![complaint, reason]))
+fn fresh_text(conclusion: Conclusion, input: Vec<u8>) -> OrConclusion<Vec<u8>> {
+    match conclusion {
+        Conclusion::UpToDate => Ok(input),
+        Conclusion::Changed(new) => match new.failure {
+            None => Ok(new.bytes),
+            Some(failure) => {
+                let reason = Diagnostic::error("the merged test would fail");
+                Err(Conclusion::Error(vec![failure, reason]))
+            }
+        },
+        other => {
+            let mut messages = other.messages().to_vec();
+            let reason = messages.pop().map(Diagnostic::into_error);
+            Err(Conclusion::Error(
+                [messages, Vec::from_iter(reason)].concat(),
+            ))
         }
-        Err(Stop::Skipped(reason)) => Err(reason.into_error().into()),
-        result => result,
     }
 }
 
-/// A merge by function, which may have failed.
-struct Trial {
-    attempt: Attempt,
-    has_regenerated: bool,
-}
+impl Merge<'_> {
+    /// The outcome has a toolchain if llc ran.
+    fn by_function(
+        &self,
+        site: &Site,
+        versions: [&[u8]; 3],
+    ) -> std::result::Result<Outcome, Unmergeable> {
+        let session = self.session;
+        let versions = three_way::with_one_newline(versions);
+        let [base, ours, theirs] = versions.each_ref().map(|bytes| parse(session, site, bytes));
+        let tests = [base?, ours?, theirs?];
+        let draft = TextMerge::of(&tests, &site.path)?;
+        let skeleton = draft.skeleton();
+        let skeleton = parse(session, site, &skeleton)?;
+        let pieces = Pieces::of(&skeleton)?;
+        let choices = BlockMerge::new(&draft, &skeleton, &pieces)?;
 
-fn merge_by_function(
-    session: &Session,
-    site: &Site,
-    versions: [&[u8]; 3],
-) -> std::result::Result<Trial, Unmergeable> {
-    let versions = three_way::with_one_newline(versions);
-    let [base, ours, theirs] = versions.each_ref().map(|bytes| parse(session, site, bytes));
-    let tests = [base?, ours?, theirs?];
-    let draft = TextMerge::of(&tests, &site.path)?;
-    let skeleton = draft.skeleton();
-    let skeleton = parse(session, site, &skeleton)?;
-    let pieces = Pieces::of(&skeleton)?;
-    let choices = BlockMerge::new(&draft, &skeleton, &pieces)?;
-
-    let has_regenerated = choices.need_llc();
-    let mut attempt = Attempt {
-        circumstances: Circumstances::default(),
-        result: Ok(Proposal::default()),
-    };
-    if has_regenerated {
-        let text = Text {
-            bytes: &choices.llc_input(),
-            is_on_disk: false,
-        };
-        attempt = session.propose(site, text, &Updater::Us);
-    }
-    attempt.result = accept(attempt.result).and_then(|proposal| {
-        let fresh = has_regenerated.then(|| parse(session, site, &proposal.bytes));
-        let bytes = choices.finish(fresh.transpose()?.as_ref())?;
-        three_way::hand_written::require_kept(&tests, &parse(session, site, &bytes)?)?;
-        Ok(Proposal {
-            bytes,
-            warnings: proposal.warnings,
-            ..Proposal::default()
-        })
-    });
-    if session.settings.is_strict {
-        attempt = attempt.with_warnings_as_errors();
-    }
-    if has_regenerated && attempt.result.is_ok() {
-        pending::add(&site.path)?;
-    }
-    Ok(Trial {
-        attempt,
-        has_regenerated,
-    })
-}
-
-/// Prints an attempt's messages, less their line numbers: those are of texts that nobody sees.
-fn report(path: &Path, attempt: Attempt) {
-    let applied = attempt.result.map(|proposal| Applied {
-        proposal,
-        status: Status::Updated,
-        patch: Vec::new(),
-    });
-    let mut outcome = Outcome::new(path.to_owned(), attempt.circumstances, applied);
-    for message in &mut outcome.messages {
-        message.line = None;
-    }
-    Messages::new(false, false, true).file(&outcome);
-}
-
-/// Leaves the result in ours, as git expects, and says whether the merge is clean.
-pub fn run(
-    session: &Session,
-    files: [&PathBuf; 3],
-    path: &Path,
-    markers: &Markers,
-    mend_command: &str,
-) -> Result<bool> {
-    let [base, ours, theirs] = files.map(|file| source::read(file));
-    let (base, ours, theirs) = (base?, ours?, theirs?);
-    let versions = [&base[..], &ours, &theirs];
-    let plain = three_way::merge_file(versions, markers)?;
-    let site = Site::of(path, &session.configs);
-    let is_generated = |bytes| Ownership::of_bytes(bytes).is_ours();
-    let is_excluded = |site: &Site| site.config.excludes(&site.path);
-    let is_ours =
-        is_generated(&ours) && is_generated(&theirs) && !site.as_ref().is_ok_and(is_excluded);
-    if plain.is_clean || !is_ours {
-        if is_ours {
-            for clash in names::clashes(path, versions, &plain.bytes).unwrap_or_default() {
-                text::print_message(Some(path), &clash.warning());
+        let mut outcome = site.outcome(Conclusion::UpToDate);
+        let mut fresh = None;
+        if choices.need_llc() {
+            let input = choices.llc_input();
+            let text = Text {
+                bytes: &input,
+                is_on_disk: false,
+            };
+            outcome = session.process(site, text);
+            match fresh_text(outcome.conclusion.clone(), input) {
+                Ok(bytes) => fresh = Some(bytes),
+                Err(conclusion) => return Ok(outcome.overruled(conclusion)),
             }
         }
-        save::replace(files[1], &ours, &plain.bytes)?;
-        return Ok(plain.is_clean);
+        let fresh = fresh.as_ref().map(|bytes| parse(session, site, bytes));
+        let fresh = fresh.transpose()?;
+        let bytes = choices.finish(fresh.as_ref())?;
+        three_way::hand_written::require_kept(&tests, &parse(session, site, &bytes)?)?;
+        outcome.conclusion = Conclusion::Changed(Box::new(NewText {
+            bytes,
+            ..NewText::default()
+        }));
+        if session.settings.is_strict {
+            outcome = outcome.with_warnings_as_errors();
+        }
+        if fresh.is_some() && outcome.new_text().is_some() {
+            pending::add(&site.path)?;
+        }
+        Ok(outcome)
     }
 
-    let trial = site
-        .map_err(Unmergeable::from)
-        .and_then(|site| merge_by_function(session, &site, versions));
-    let mut conflicted = plain.bytes;
-    let (attempt, has_regenerated) = match trial {
-        Ok(trial) => (trial.attempt, trial.has_regenerated),
-        Err(Unmergeable::Error(error)) => (Attempt::stopped(error), false),
-        Err(Unmergeable::Clashes(clashes)) => {
-            conflicted = names::mark(&conflicted, &clashes, markers);
-            let errors = clashes.iter().map(names::Clash::error).collect();
-            (Attempt::stopped(Stop::Failed(errors)), false)
+    /// Prints the messages, less their line numbers: those are of texts that nobody sees.
+    fn report(&mut self, mut outcome: Outcome) {
+        for message in outcome
+            .warnings
+            .iter_mut()
+            .chain(outcome.conclusion.messages_mut())
+        {
+            message.line = None;
         }
-    };
-    let is_clean = attempt.result.is_ok();
-    let merged = attempt.result.as_ref().map(|proposal| &proposal.bytes);
-    save::replace(files[1], &ours, merged.unwrap_or(&conflicted))?;
-    report(path, attempt);
+        self.messages.file(&outcome);
+        let shown = self.path.display();
+        let state = match (outcome.new_text(), &outcome.toolchain) {
+            (None, _) => {
+                format!("left the conflicts in {shown}; after resolving them and rebuilding")
+            }
+            (Some(_), Some(_)) => format!(
+                "regenerated blocks of {shown} with an llc from before the merge; after rebuilding"
+            ),
+            (Some(_), None) => format!("merged {shown} function by function; after rebuilding"),
+        };
+        let argument = text::argument(self.path);
+        text::print_line(&format!("{state}, run: {} {argument}", self.update_command));
+    }
 
-    let shown = path.display();
-    let state = if !is_clean {
-        format!("left the conflicts in {shown}; after resolving them and rebuilding")
-    } else if has_regenerated {
-        format!("regenerated blocks of {shown} with an llc from before the merge; after rebuilding")
-    } else {
-        format!("merged {shown} function by function; after rebuilding")
-    };
-    let argument = text::argument(path);
-    text::print_line(&format!("{state}, run: {mend_command} {argument}"));
-    Ok(is_clean)
+    /// Leaves the result in ours, as git expects.
+    pub fn run(mut self) -> Result<Exit> {
+        let exit_for = |is_clean| {
+            if is_clean {
+                Exit::Success
+            } else {
+                Exit::NeedsAttention
+            }
+        };
+        let [base, ours, theirs] = self.files.map(source::read);
+        let (base, ours, theirs) = (base?, ours?, theirs?);
+        let versions = [&base[..], &ours, &theirs];
+        let plain = three_way::merge_file(versions, &self.markers)?;
+        let site = Site::of(self.path, &self.session.configs);
+        let is_generated = |bytes| Ownership::of_bytes(bytes).is_ours();
+        let is_excluded = |site: &Site| site.config.excludes(&site.path);
+        let is_ours =
+            is_generated(&ours) && is_generated(&theirs) && !site.as_ref().is_ok_and(is_excluded);
+        if plain.is_clean || !is_ours {
+            if is_ours {
+                for clash in names::clashes(self.path, versions, &plain.bytes).unwrap_or_default() {
+                    text::print_message(Some(self.path), &clash.warning());
+                }
+            }
+            save::replace(self.files[1], &ours, &plain.bytes)?;
+            return Ok(exit_for(plain.is_clean));
+        }
+
+        let merged = site
+            .map_err(Unmergeable::from)
+            .and_then(|site| self.by_function(&site, versions));
+        let mut conflicted = plain.bytes;
+        let outcome = merged.unwrap_or_else(|refusal| {
+            let errors = match refusal {
+                Unmergeable::Error(error) => vec![error],
+                Unmergeable::Clashes(clashes) => {
+                    conflicted = names::mark(&conflicted, &clashes, &self.markers);
+                    clashes.iter().map(names::Clash::error).collect()
+                }
+            };
+            Outcome::new(self.path.to_owned(), Conclusion::Error(errors))
+        });
+        let merged = outcome.new_text().map(|new| &new.bytes);
+        let is_clean = merged.is_some();
+        save::replace(self.files[1], &ours, merged.unwrap_or(&conflicted))?;
+        self.report(outcome);
+        Ok(exit_for(is_clean))
+    }
 }

@@ -10,8 +10,7 @@ use std::{fs, io};
 use bstr::ByteSlice;
 
 use crate::cli::flags::Flags;
-use crate::cli::processor::Mode;
-use crate::pipeline::outcome::{Outcome, Status};
+use crate::pipeline::outcome::{Conclusion, Exit, Outcome};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::git::{self, repository::Repository};
 
@@ -123,9 +122,11 @@ pub fn tests(repository: &Repository, pathspecs: &[OsString]) -> Result<Vec<Path
 pub fn settle(flags: &Flags, outcome: &Outcome) {
     // git sets this for commit hooks. The one that concludes the merge still has the old llc.
     let is_hook = flags.choosing.staged || std::env::var_os("GIT_INDEX_FILE").is_some();
-    let has_judged = flags.mode() != Mode::Review && flags.options.function.is_none();
-    let is_fresh = matches!(outcome.status, Status::Unchanged | Status::Updated);
-    if is_hook || !has_judged || !is_fresh || outcome.fails_verification {
+    let is_fresh = match &outcome.conclusion {
+        Conclusion::Reviewed | Conclusion::Skipped(_) => false,
+        conclusion => conclusion.exit() == Exit::Success,
+    };
+    if is_hook || !is_fresh || flags.options.function.is_some() {
         return;
     }
     if let Ok(test) = outcome.path.canonicalize()

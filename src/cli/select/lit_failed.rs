@@ -9,7 +9,7 @@ use super::Job;
 use super::lists::read_text;
 use super::lit_report::{self, Name};
 use crate::driver::checkout::Checkout;
-use crate::pipeline::proposal::Stop;
+use crate::pipeline::outcome::Conclusion;
 use crate::report::text::print_message;
 use crate::support::diagnostic::{Diagnostic, Result};
 
@@ -116,7 +116,7 @@ fn job_at(path: PathBuf) -> Job {
     job.failed_in_lit = true;
     if !job.path.is_file() {
         let note = "lit's report names it, but it is not under the test root";
-        job.problem = Some(Stop::skip(note));
+        job.problem = Some(Conclusion::skip(note));
     }
     job
 }
@@ -157,7 +157,7 @@ impl Suite {
             && owner.replace('.', "-") != name.replace('.', "-")
         {
             let mut job = job_at(format!("{owner} :: {}", path.display()).into());
-            job.problem = Some(Stop::skip(format!(
+            job.problem = Some(Conclusion::skip(format!(
                 "the test root holds another suite, {name}"
             )));
             return job;

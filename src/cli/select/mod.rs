@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::pipeline::proposal::Stop;
+use crate::pipeline::outcome::Conclusion;
 use crate::pipeline::{Session, Site};
 use crate::plan::ownership::Ownership;
 use crate::support::diagnostic::{Diagnostic, Result};
@@ -33,7 +33,7 @@ pub struct Job {
     /// Whether a search found it, so that only a note of ours lets us rewrite it.
     pub needs_note: bool,
     /// Why it cannot be processed, if selecting it has shown that.
-    pub problem: Option<Stop>,
+    pub problem: Option<Conclusion>,
     /// Whether a report of lit's names it as failed.
     pub failed_in_lit: bool,
     /// What to judge in place of the work tree's file.

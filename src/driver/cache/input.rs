@@ -33,8 +33,15 @@ const ESSENCE_KEY: [u8; 32] = [1; 32];
 pub struct Input<'a> {
     bytes: &'a [u8],
     /// Each digest is computed once, for all of a test's RUN lines.
-    digest_as_ir: OnceLock<Option<blake3::Hash>>,
-    digest_as_mir: OnceLock<Option<blake3::Hash>>,
+    hash: OnceLock<blake3::Hash>,
+    digest_as_ir: OnceLock<Essence>,
+    digest_as_mir: OnceLock<Essence>,
+}
+
+#[derive(Clone, Copy)]
+struct Essence {
+    digest: blake3::Hash,
+    may_include_files: bool,
 }
 
 impl<'a> Input<'a> {
@@ -51,12 +58,22 @@ impl<'a> Input<'a> {
 
     /// A digest that ignores comments where that is safe. `None` if other files may be read.
     pub fn digest(&self, is_mir: bool) -> Option<blake3::Hash> {
+        let essence = self.essence(is_mir);
+        (!essence.may_include_files).then_some(essence.digest)
+    }
+
+    /// The same for comparing two inputs within one run, in which other files stay as they are.
+    pub fn code_digest(&self, is_mir: bool) -> blake3::Hash {
+        self.essence(is_mir).digest
+    }
+
+    fn essence(&self, is_mir: bool) -> Essence {
         let remembered = if is_mir {
             &self.digest_as_mir
         } else {
             &self.digest_as_ir
         };
-        *remembered.get_or_init(|| self.compute_digest(is_mir))
+        *remembered.get_or_init(|| self.compute_essence(is_mir))
     }
 
     /// A digest of every byte. `None` if other files may be read.
@@ -64,7 +81,11 @@ impl<'a> Input<'a> {
         if may_include_files(self.bytes) {
             return None;
         }
-        Some(blake3::hash(self.bytes))
+        Some(self.hash())
+    }
+
+    pub fn hash(&self) -> blake3::Hash {
+        *self.hash.get_or_init(|| blake3::hash(self.bytes))
     }
 
     /// Whether it has debug info. For BPF, llc copies lines from the files that this names.
@@ -72,14 +93,17 @@ impl<'a> Input<'a> {
         self.bytes.contains_str("!DIFile")
     }
 
-    fn compute_digest(&self, is_mir: bool) -> Option<blake3::Hash> {
-        let Some(essence) = essence(self.bytes, is_mir) else {
-            return self.exact_digest();
-        };
-        if may_include_files(&essence) {
-            return None;
+    fn compute_essence(&self, is_mir: bool) -> Essence {
+        match essence(self.bytes, is_mir) {
+            Some(essence) => Essence {
+                digest: blake3::keyed_hash(&ESSENCE_KEY, &essence),
+                may_include_files: may_include_files(&essence),
+            },
+            None => Essence {
+                digest: self.hash(),
+                may_include_files: may_include_files(self.bytes),
+            },
         }
-        Some(blake3::keyed_hash(&ESSENCE_KEY, &essence))
     }
 }
 

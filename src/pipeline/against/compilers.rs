@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::driver::execute::{Executor, Produced};
 use crate::driver::failure;
-use crate::pipeline::outputs::{lacks_target, route_comment};
-use crate::pipeline::{Session, Site};
+use crate::driver::shell::StepOutput;
+use crate::pipeline::draft::Draft;
+use crate::pipeline::runner::{Runner, lacks_target};
 use crate::plan::file_check::FileCheck;
 use crate::plan::planner::ManagedRun;
 use crate::plan::test::Test;
@@ -18,18 +18,10 @@ use crate::testfile::options::Options;
 const NOT_COMPARED: &str = "this RUN line is not compared";
 
 pub struct Compilers<'a> {
-    pub session: &'a Session,
-    pub site: &'a Site,
+    pub draft: &'a Draft<'a>,
     pub test: &'a Test<'a>,
-    pub old: Executor<'a>,
-    pub new: Executor<'a>,
-}
-
-pub struct Trial {
-    /// For `-v`.
-    pub commands: Vec<String>,
-    /// Only a message that is an error fails the test.
-    pub result: Result<Vec<Differing>>,
+    pub old: &'a Runner<'a>,
+    pub new: &'a Runner<'a>,
 }
 
 /// A command's failure as the reason to leave its RUN line out.
@@ -42,9 +34,9 @@ fn left_out(severity: Severity, circumstance: &str, failure: Diagnostic) -> Diag
 }
 
 /// The lines in which llc says that it goes on without a processor, feature or ABI.
-fn ignored_requests(produced: &Produced) -> Vec<String> {
-    let remarks = produced.remarks.iter();
-    let lines = remarks.flat_map(|remark| bstr::ByteSlice::lines(&remark.text[..]));
+fn ignored_requests(produced: &StepOutput) -> Vec<String> {
+    let messages = produced.messages.iter();
+    let lines = messages.flat_map(|message| bstr::ByteSlice::lines(&message.text[..]));
     let mut ignored: Vec<String> = lines
         .map(failure::excerpt)
         .filter(|line| failure::is_ignored_request(line))
@@ -55,7 +47,7 @@ fn ignored_requests(produced: &Produced) -> Vec<String> {
 }
 
 /// An llc that does not know the processor compiles for another, which would pass for a change.
-fn ensure_same_request(old: &Produced, new: &Produced, run: &ManagedRun) -> Result<()> {
+fn ensure_same_request(old: &StepOutput, new: &StepOutput, run: &ManagedRun) -> Result<()> {
     let (by_old, by_new) = (ignored_requests(old), ignored_requests(new));
     if by_old.len() <= by_new.len() {
         return Ok(());
@@ -65,23 +57,18 @@ fn ensure_same_request(old: &Produced, new: &Produced, run: &ManagedRun) -> Resu
 }
 
 impl Compilers<'_> {
-    pub fn try_out(&self, run: &ManagedRun) -> Trial {
+    /// The functions whose code differs. Only a message that is an error fails the test.
+    pub fn differences(&self, run: &ManagedRun) -> Result<Vec<Differing>> {
         let for_old = self.with_lent_tools(&run.file_check);
         let (old, new) = rayon::join(
-            || self.old.produce(&for_old),
-            || self.new.produce(&run.file_check),
+            || self.old.input_of(self.draft, &for_old),
+            || self.new.input_of(self.draft, &run.file_check),
         );
-        let mut commands = Vec::new();
-        if self.session.settings.shows_commands {
-            commands.push(self.old.spell(&for_old.producer) + route_comment(&old));
-            commands.push(self.new.spell(&run.file_check.producer) + route_comment(&new));
-        }
-        let result = match (old, new) {
+        match (old, new) {
             (Ok(old), Ok(new)) => self.compare(old, new, run),
             (Err(failure), Ok(_)) => Err(left_out(Severity::Warning, "with the old llc", failure)),
             (old, Err(failure)) => Err(self.judge_failure(failure, old.is_ok(), run)),
-        };
-        Trial { commands, result }
+        }
     }
 
     /// An old llc is often a lone copy. It borrows the tools that it lacks from the new one.
@@ -106,7 +93,7 @@ impl Compilers<'_> {
     /// The new llc's failure is an error only where the old one shows that the command can work.
     fn judge_failure(&self, failure: Diagnostic, old_works: bool, run: &ManagedRun) -> Diagnostic {
         let failure = self.test.script.with_unknown_substitutions(failure);
-        let ruled_out = self.session.ruled_out_by(self.site, self.test);
+        let ruled_out = self.new.session.ruled_out_by(self.new.site, self.test);
         if let Some(condition) = ruled_out.or(run.file_check.gate.clone()) {
             let circumstance = format!("as `{condition}` rules the new llc out");
             left_out(Severity::Note, &circumstance, failure)
@@ -119,14 +106,19 @@ impl Compilers<'_> {
         } else if old_works {
             let message = format!("{} with the new llc, but not with the old", failure.message);
             Diagnostic { message, ..failure }
-        } else if self.session.expects_failure(self.site, self.test) {
+        } else if self.new.session.expects_failure(self.new.site, self.test) {
             left_out(Severity::Note, "as `XFAIL:` expects", failure)
         } else {
             left_out(Severity::Warning, "with both compilers", failure)
         }
     }
 
-    fn compare(&self, old: Produced, new: Produced, run: &ManagedRun) -> Result<Vec<Differing>> {
+    fn compare(
+        &self,
+        old: StepOutput,
+        new: StepOutput,
+        run: &ManagedRun,
+    ) -> Result<Vec<Differing>> {
         ensure_same_request(&old, &new, run)?;
         let (old, new) = (self.read(old, run)?, self.read(new, run)?);
         if old.is_empty() && new.is_empty() {
@@ -137,7 +129,7 @@ impl Compilers<'_> {
     }
 
     /// Both outputs are read alike, and whole: the note's filters and wildcards serve FileCheck.
-    fn read(&self, produced: Produced, run: &ManagedRun) -> Result<Compiled> {
+    fn read(&self, produced: StepOutput, run: &ManagedRun) -> Result<Compiled> {
         let functions = self.test.outline.functions.iter();
         let in_input = functions.filter(|function| run.input_lines.contains(function.header));
         let context = Context {
@@ -148,16 +140,21 @@ impl Compilers<'_> {
             },
             filters: &Filters::default(),
             release: self.new.toolchain.release(),
-            catalog: self.site.config.catalog(),
+            catalog: self.new.site.config.catalog(),
             functions: &in_input.map(|it| (it.name.as_str(), it)).collect(),
             prefixes: &HashSet::new(),
             triple: run.triple.as_deref().unwrap_or_default(),
             is_guest: false,
             is_mir_file: self.test.source.is_mir,
         };
-        let output = line::with_line_feeds(bstr::ByteVec::into_string_lossy(produced.bytes));
+        let output = line::with_line_feeds(String::from_utf8_lossy(&produced.bytes).into_owned());
         let scrubbed = run.style.scrub(&output, &context);
         let functions = scrubbed.map_err(|error| error.at(run.line()))?;
-        Ok(Compiled::new(&output, functions, run, &self.site.config))
+        Ok(Compiled::new(
+            &output,
+            functions,
+            run,
+            &self.new.site.config,
+        ))
     }
 }

@@ -8,106 +8,75 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::proposal::{Attempt, Circumstances, Proposal, Stop};
+use super::draft::Draft;
+use super::outcome::{Conclusion, OrConclusion, Outcome};
+use super::runner::Runner;
 use super::{Session, Site, Text};
-use crate::driver::cache::Input;
-use crate::driver::execute::Executor;
-use crate::driver::shared::Shared;
-use crate::driver::tools::{Toolchain, Toolchains};
+use crate::driver::tools::Toolchains;
 use crate::plan::compilations;
 use crate::plan::planner::ManagedRun;
+use crate::review::Change;
 use crate::review::outputs::Differing;
-use crate::review::{Change, Comparison};
 use crate::support::diagnostic::{Diagnostic, Severity, comma_list};
-use compilers::{Compilers, Trial};
+use compilers::Compilers;
 use places::Places;
 
-/// The proposal is the text as it is, with the changes from the old compiler's code to the new.
-pub fn run(session: &Session, old: &Toolchains, site: &Site, text: Text) -> Attempt {
-    let new = session.toolchain(site);
+/// The outcome has the changes from the old compiler's code to the new.
+pub fn run(session: &Session, old: &Toolchains, site: &Site, text: Text) -> Outcome {
     let old = old.for_folder(&session.driver, site.folder(), &site.config);
-    let (commands, result) = match compare(session, [&old, &new], site, text) {
-        Ok(compared) => compared,
-        Err(error) => (Vec::new(), Err(error.into())),
-    };
-    let circumstances = Circumstances {
-        toolchain: Some(new),
-        commands,
-        ..Circumstances::default()
-    };
-    Attempt {
-        circumstances,
-        result,
+    let old = Runner::with_toolchain(session, site, old);
+    let new = Runner::new(session, site);
+    let draft = new.draft(text.bytes).on_disk(text.is_on_disk);
+    let outcome = compare(&old, &new, &draft).unwrap_or_else(|conclusion| site.outcome(conclusion));
+    Outcome {
+        commands: [old.commands(), new.commands()].concat(),
+        toolchain: Some(new.toolchain),
+        ..outcome
     }
 }
 
-/// The commands for `-v`, and what they showed. An error means that none ran.
-fn compare(
-    session: &Session,
-    toolchains: [&Toolchain; 2],
-    site: &Site,
-    text: Text,
-) -> Result<(Vec<String>, Result<Proposal, Stop>), Diagnostic> {
-    for toolchain in toolchains {
-        toolchain.llc.clone()?;
+fn compare(old: &Runner, new: &Runner, draft: &Draft) -> OrConclusion<Outcome> {
+    for runner in [old, new] {
+        runner.toolchain.llc.clone()?;
     }
-    let test = session.parse(site, text.bytes, &session.settings.requested)?;
-    let places = Places::of(&test);
+    let (session, site, test) = (new.session, new.site, draft.test()?);
+    let places = Places::of(test);
     if let Some(name) = &test.scope.only_function
         && !places.has_function(name)
     {
         let error = Diagnostic::error(format!("the test has no function `{name}`"));
-        return Err(error.help("check the name given to --function"));
+        return Err(error.help("check the name given to --function").into());
     }
-    let input = Input::new(text.bytes);
-    let [old, new] = toolchains.map(|toolchain| Executor {
-        driver: &session.driver,
-        toolchain,
-        path: &site.path,
-        bytes: &input,
-        is_on_disk: text.is_on_disk,
-        llc_names: &test.plan.llc_names,
-        shared: Shared::default(),
-    });
     let file_name = site.path.file_name().unwrap_or_default().to_string_lossy();
-    let mut runs = compilations::of(&test, &file_name);
+    let mut runs = compilations::of(test, &file_name);
     for run in &mut runs {
-        run.triple = Some(new.triple(run.triple.as_deref()));
+        run.triple = Some(new.executor(draft)?.triple(run.triple.as_deref()));
     }
     let compilers = Compilers {
-        session,
-        site,
-        test: &test,
+        draft,
+        test,
         old,
         new,
     };
     let in_parallel = runs.par_iter().with_max_len(1);
-    let trials: Vec<Trial> = in_parallel.map(|run| compilers.try_out(run)).collect();
-
-    let mut commands = Vec::new();
+    let results: Vec<_> = in_parallel.map(|run| compilers.differences(run)).collect();
     let mut compared = Vec::new();
     let mut messages = Vec::new();
-    for (run, trial) in runs.iter().zip(trials) {
-        commands.extend(trial.commands);
-        match trial.result {
+    for (run, result) in runs.iter().zip(results) {
+        match result {
             Ok(differing) => compared.push((run, differing)),
             Err(message) => messages.push(message),
         }
     }
     let messages = without_repeats(messages);
-    if let Some(stop) = stop_for(&messages, compared.len(), session.settings.is_alone) {
-        return Ok((commands, Err(stop)));
+    if let Some(conclusion) = without_review(&messages, compared.len(), session.settings.is_alone) {
+        return Err(conclusion);
     }
-    let proposal = Proposal {
-        bytes: text.bytes.to_vec(),
+    Ok(Outcome {
         warnings: [test.script.warnings.clone(), messages].concat(),
-        comparison: Comparison {
-            changes: changes(session, site, &places, &compared),
-            ..Comparison::default()
-        },
-        ..Proposal::default()
-    };
-    Ok((commands, Ok(proposal)))
+        changes: changes(session, site, &places, &compared),
+        ..site.outcome(Conclusion::Reviewed)
+    })
 }
 
 /// RUN lines that fail in the same words get one message, at the first of them.
@@ -130,11 +99,11 @@ fn without_repeats(messages: Vec<Diagnostic>) -> Vec<Diagnostic> {
 }
 
 /// Why the test has no review, given why each command that was not compared was left out.
-fn stop_for(messages: &[Diagnostic], compared: usize, is_alone: bool) -> Option<Stop> {
+fn without_review(messages: &[Diagnostic], compared: usize, is_alone: bool) -> Option<Conclusion> {
     let is_error = |message: &Diagnostic| message.severity == Severity::Error;
     let (errors, others): (Vec<_>, Vec<_>) = messages.iter().cloned().partition(is_error);
     if !errors.is_empty() {
-        return Some(Stop::Failed([others, errors].concat()));
+        return Some(Conclusion::Error([others, errors].concat()));
     }
     if compared > 0 {
         return None;
@@ -142,8 +111,8 @@ fn stop_for(messages: &[Diagnostic], compared: usize, is_alone: bool) -> Option<
     let warning = others.iter().find(|it| it.severity == Severity::Warning);
     Some(match (warning, others.first()) {
         (Some(warning), _) if is_alone => warning.clone().into_error().into(),
-        (Some(reason), _) | (None, Some(reason)) => Stop::Skipped(reason.clone()),
-        (None, None) => Stop::skip("it has no llc command that is expected to succeed"),
+        (Some(reason), _) | (None, Some(reason)) => Conclusion::Skipped(reason.clone()),
+        (None, None) => Conclusion::skip("it has no llc command that is expected to succeed"),
     })
 }
 

@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use super::digest::Digest;
 use super::overview::Overview;
 use super::{Reporter, Totals};
-use crate::pipeline::outcome::{Outcome, Status};
+use crate::pipeline::outcome::Outcome;
 use crate::support::diagnostic::count;
 use document::{Document, List, code};
 
@@ -67,8 +67,7 @@ impl Markdown {
     }
 
     fn advise_update(&mut self, overview: &Overview) {
-        let is_stale = |test: &Outcome| test.status == Status::Stale;
-        if overview.outcomes.iter().any(is_stale) {
+        if overview.outcomes.iter().any(Outcome::is_stale) {
             let list = List {
                 noun: "line",
                 share: Share::COMMAND,
@@ -85,9 +84,7 @@ impl Markdown {
 fn verdict(digest: &Digest) -> String {
     let tests = &digest.overview.outcomes;
     let failed = tests.iter().filter(|test| problems::needs_a_person(test));
-    let repaired = tests
-        .iter()
-        .filter(|test| !test.judgement.repairs.is_empty());
+    let repaired = tests.iter().filter(|test| !test.repairs.is_empty());
     let mut verdict = digest.verdict();
     for (number, fate) in [
         (failed.count(), "failed"),

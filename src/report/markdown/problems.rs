@@ -2,9 +2,9 @@
 
 use super::Share;
 use super::document::{Document, List, code, code_block};
-use crate::pipeline::outcome::{Outcome, Status};
+use crate::pipeline::outcome::{Conclusion, Outcome};
 use crate::report::overview::Overview;
-use crate::report::{STILL_FAILS, messages_of, only_failed_in_lit};
+use crate::report::{STILL_FAILS, messages_of, only_failed_in_lit, problem_of};
 use crate::support::diagnostic::{Diagnostic, Severity, count};
 
 /// The failures that are shown without a fold.
@@ -12,24 +12,19 @@ const MOST_UNFOLDED: usize = 3;
 
 /// Whether we could not process a test, or it fails and we cannot mend it.
 pub fn needs_a_person(test: &Outcome) -> bool {
-    test.status == Status::Failed
-        || test.fails_verification
-        || test.judgement.left.is_some()
-        || test.still_fails_in_lit()
+    problem_of(test).is_some()
 }
 
 /// What became of a test, unless that is nothing.
 pub fn state_of(test: &Outcome) -> Option<&'static str> {
-    let is_repaired = !test.judgement.repairs.is_empty();
-    Some(match test.status {
-        Status::Failed => "failed",
-        _ if test.fails_verification => "FileCheck rejects the update",
-        _ if needs_a_person(test) => "left to you",
-        Status::Updated if is_repaired => "repaired",
-        Status::Updated => "updated",
-        Status::Stale if is_repaired => "can be repaired",
-        Status::Stale => "stale",
-        Status::Unchanged | Status::Skipped => return None,
+    if let Some(problem) = problem_of(test) {
+        return Some(problem);
+    }
+    Some(match (test.new_text()?.is_saved, test.repairs.is_empty()) {
+        (true, true) => "updated",
+        (true, false) => "repaired",
+        (false, true) => "stale",
+        (false, false) => "can be repaired",
     })
 }
 
@@ -71,9 +66,9 @@ pub fn failures(document: &mut Document, overview: &Overview) {
 
 pub fn repairs(document: &mut Document, overview: &Overview) {
     let mut repaired = Vec::from_iter(&overview.outcomes);
-    repaired.retain(|test| !test.judgement.repairs.is_empty());
+    repaired.retain(|test| !test.repairs.is_empty());
     if !repaired.is_empty() {
-        let lines = repaired.iter().map(|test| test.judgement.repairs.len());
+        let lines = repaired.iter().map(|test| test.repairs.len());
         let lines = count(lines.sum(), "hand-written line");
         let tests = count(repaired.len(), "test");
         document.paragraph(&format!(
@@ -88,7 +83,7 @@ pub fn repairs(document: &mut Document, overview: &Overview) {
     };
     document.list(list, &repaired, |test| {
         let mut lines = Vec::new();
-        for edit in &test.judgement.repairs {
+        for edit in &test.repairs {
             lines.push(format!("@@ line {} @@", edit.line.number()));
             lines.extend(edit.old.iter().map(|line| format!("-{line}")));
             lines.extend(edit.new.iter().map(|line| format!("+{line}")));
@@ -112,27 +107,27 @@ pub fn deleted(document: &mut Document, overview: &Overview) {
 
 /// The warnings of the tests that did not fail, and why tests were skipped.
 pub fn warnings(document: &mut Document, overview: &Overview) {
-    let mut remarks = Vec::new();
+    let mut noted = Vec::new();
     for test in overview
         .outcomes
         .iter()
         .filter(|test| !needs_a_person(test))
     {
-        let mut shown = test.messages.clone();
-        shown
-            .retain(|message| message.severity != Severity::Note || test.status == Status::Skipped);
+        let mut shown = messages_of(test);
+        let is_skipped = matches!(test.conclusion, Conclusion::Skipped(_));
+        shown.retain(|message| message.severity != Severity::Note || is_skipped);
         if !shown.is_empty() {
-            remarks.push((test, shown));
+            noted.push((test, shown));
         }
     }
     let list = List {
         fold: Some(&format!(
             "{} skipped or with warnings",
-            count(remarks.len(), "test")
+            count(noted.len(), "test")
         )),
         noun: "more test",
         share: Share::WARNINGS,
         ..List::default()
     };
-    document.list(list, &remarks, |(test, shown)| messages(test, shown));
+    document.list(list, &noted, |(test, shown)| messages(test, shown));
 }

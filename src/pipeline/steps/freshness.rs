@@ -3,29 +3,20 @@
 //! Scrubbing and rewriting do no I/O, so their result follows from this program and from what
 //! [`Freshness::of`] lists.
 
-use super::outputs::Printed;
-use super::regenerate::Update;
 use crate::driver::cache::Record;
 
+use crate::pipeline::draft::Draft;
+use crate::pipeline::runner::{Printed, Runner};
 use crate::support::diagnostic::Diagnostic;
 
 pub struct Freshness<'a>(Record<'a>);
 
 impl<'a> Freshness<'a> {
-    /// `None` without a cache, and for the flags that edit RUN lines, which can run FileCheck.
-    pub fn of(update: &Update<'a>, printed: &Printed) -> Option<Self> {
-        let Update {
-            session,
-            site,
-            test,
-            ..
-        } = *update;
-        let settings = update.settings();
-        if settings.prefixes.edits_run_lines() {
-            return None;
-        }
-        let cache = session.driver.cache.as_ref()?;
-        let toolchain = session.toolchain(site);
+    /// `None` without a cache.
+    pub fn of(runner: &Runner<'a>, draft: &Draft, printed: &Printed) -> Option<Self> {
+        let (settings, site, toolchain) = (runner.settings(), runner.site, &runner.toolchain);
+        let cache = runner.session.driver.cache.as_ref()?;
+        let test = draft.test().ok()?;
         let asked = (&settings.requested, settings.release, settings.allows_loss);
         let llc = (
             &toolchain.version,

@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::proposal::Stop;
 use crate::driver::tools::Toolchain;
+use crate::pipeline::draft::Draft;
+use crate::pipeline::outcome::{Conclusion, OrConclusion};
+use crate::pipeline::runner::Runner;
 use crate::plan::conflicts::{self, Disputed};
 use crate::plan::file_check::FileCheck;
 use crate::plan::test::Test;
@@ -173,10 +175,12 @@ fn line_without_triple(test: &Test, toolchain: &Toolchain) -> Option<Diagnostic>
 
 /// Why no RUN line is ours.
 fn nothing_to_manage(test: &Test) -> Diagnostic {
-    let mut slips = skipped::find(test).into_iter();
-    if let Some(first) = slips.next() {
-        let quote = |slip: Diagnostic| format!("line {}: {}", slip.line.unwrap_or(1), slip.message);
-        return first.into_error().details(slips.map(quote));
+    let mut mistakes = skipped::find(test).into_iter();
+    if let Some(first) = mistakes.next() {
+        let quote = |mistake: Diagnostic| {
+            format!("line {}: {}", mistake.line.unwrap_or(1), mistake.message)
+        };
+        return first.into_error().details(mistakes.map(quote));
     }
     let Some(first) = test.script.run_lines.first() else {
         return Diagnostic::error("the test has no RUN line")
@@ -198,8 +202,8 @@ fn nothing_to_manage(test: &Test) -> Diagnostic {
         .help("check the RUN lines and --style; --tool NAME makes another command count as llc")
 }
 
-fn stop_without_runs(test: &Test, toolchain: &Toolchain, is_alone: bool) -> Stop {
-    if let (Err(missing), Some(first)) = (&toolchain.llc, test.script.run_lines.first()) {
+fn conclusion_without_runs(runner: &Runner, test: &Test) -> Conclusion {
+    if let (Err(missing), Some(first)) = (&runner.toolchain.llc, test.script.run_lines.first()) {
         return missing.clone().at(first.lines.start).into();
     }
     let lacks_targets = test.script.all_text.contains("-registered-target")
@@ -211,23 +215,21 @@ fn stop_without_runs(test: &Test, toolchain: &Toolchain, is_alone: bool) -> Stop
             .into();
     }
     let reason = "`%if` hides every FileCheck, since this llc was built without their targets";
-    if is_alone {
-        Diagnostic::error(reason).into()
-    } else {
-        Stop::skip(reason)
-    }
+    runner.skip_unless_alone(Diagnostic::note(reason), Vec::new())
 }
 
 /// The warnings, or the reason to leave the test alone.
-pub fn inspect(
-    test: &Test,
-    toolchain: &Toolchain,
-    is_alone: bool,
-    disputed: &[Disputed],
-) -> std::result::Result<Vec<Diagnostic>, Stop> {
-    ensure_conflicts_vanish(test, disputed)?;
+pub fn inspect(runner: &Runner, draft: &Draft) -> OrConclusion<Vec<Diagnostic>> {
+    let test = draft.test()?;
+    let has_no_function =
+        test.outline.functions.is_empty() && !test.options.include_generated_funcs;
+    if runner.settings().requested.converts && has_no_function && !test.ownership.is_ours() {
+        let reason = "it has no function, so there is nothing to generate";
+        return Err(Conclusion::skip(reason));
+    }
+    ensure_conflicts_vanish(test, draft.disputed.unwrap_or_default())?;
     if test.plan.runs.is_empty() {
-        return Err(stop_without_runs(test, toolchain, is_alone));
+        return Err(conclusion_without_runs(runner, test));
     }
     ensure_within_limit(test)?;
     ensure_function_exists(test)?;
@@ -239,6 +241,6 @@ pub fn inspect(
     warnings.extend(skipped::find(test));
     warnings.extend(functions_without_ir(test)?);
     warnings.extend(line_of_another_style(test));
-    warnings.extend(line_without_triple(test, toolchain));
+    warnings.extend(line_without_triple(test, &runner.toolchain));
     Ok(warnings)
 }

@@ -8,17 +8,18 @@ use clap::ArgMatches;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::flags::Flags;
-use super::processor::Mode;
+use super::processor::{Delivery, Processor};
 use super::select::{Selected, Selection};
-use super::{Conclusion, batch, finish_output, thread_pool};
+use super::{batch, finish_output, thread_pool};
 
-use crate::pipeline::outcome::Outcome;
+use crate::pipeline::outcome::{Exit, Outcome};
+use crate::pipeline::task::Task;
 use crate::report::html::Page;
 use crate::report::overview::Overview;
 use crate::report::patch::Patch;
 use crate::report::summary::Summary;
 use crate::report::text::{self, Messages};
-use crate::report::{self, Format, Purpose, Reporter, Totals};
+use crate::report::{self, Format, Reporter, Totals};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::git::history::Revision;
 
@@ -47,29 +48,17 @@ struct Views<'a> {
 }
 
 fn prints_text(flags: &Flags) -> bool {
-    flags.output.format == Format::Text && !flags.action.diff
-}
-
-fn purpose(flags: &Flags) -> Purpose {
-    if flags.mode() == Mode::Review {
-        Purpose::Review
-    } else if flags.action.mend {
-        Purpose::Mend
-    } else if flags.action.failing {
-        Purpose::UpdateFailing
-    } else {
-        Purpose::Update
-    }
+    flags.output.format == Format::Text && !flags.updating.diff
 }
 
 impl<'a> Views<'a> {
-    fn new(flags: &'a Flags, mend_command: &'a str) -> Result<Self> {
+    fn new(flags: &'a Flags, task: &Task, mend_command: &'a str) -> Result<Self> {
         let output = &flags.output;
         let results = text::Results {
             is_quiet: output.quiet,
-            purpose: purpose(flags),
+            mends: matches!(task, Task::Mend),
         };
-        let reporter = if flags.action.diff {
+        let reporter = if flags.updating.diff {
             Box::new(Patch { results })
         } else {
             report::reporter(output.format, results, mend_command)
@@ -93,7 +82,7 @@ impl<'a> Views<'a> {
             ),
             kept: Vec::new(),
             page: output.html.as_deref().map(Page::new).transpose()?,
-            totals: Totals::new(purpose(flags)),
+            totals: Totals::new(task),
         })
     }
 
@@ -108,7 +97,7 @@ impl<'a> Views<'a> {
             self.kept.push(outcome);
         }
         // An update goes on without a reader, so that the tree is not left half done.
-        if self.written.is_ok() || self.flags.mode() == Mode::Write {
+        if self.written.is_ok() || self.flags.delivery() == Delivery::Write {
             return ControlFlow::Continue(());
         }
         ControlFlow::Break(())
@@ -158,16 +147,6 @@ impl<'a> Views<'a> {
     }
 }
 
-fn conclude(totals: &Totals) -> Conclusion {
-    if totals.failed > 0 {
-        Conclusion::Error
-    } else if totals.needs_attention() {
-        Conclusion::NeedsAttention
-    } else {
-        Conclusion::Success
-    }
-}
-
 /// The revision or range of `--since`.
 fn find_revision(flags: &Flags) -> Result<Option<Revision>> {
     let Some(name) = &flags.output.since else {
@@ -177,7 +156,7 @@ fn find_revision(flags: &Flags) -> Result<Option<Revision>> {
     let choosing = &flags.choosing;
     let has_other_source =
         choosing.staged || choosing.changed.is_some() || choosing.lit_failed.is_some();
-    if revision.is_range() && (has_other_source || flags.action.check || flags.action.diff) {
+    if revision.is_range() && (has_other_source || flags.updating.check || flags.updating.diff) {
         let message = format!("`{name}` compares two commits, not the tests as they are now");
         let help =
             "name one revision, or drop --check, --diff, --changed, --staged and --lit-failed";
@@ -191,7 +170,7 @@ pub fn run(
     matches: &ArgMatches,
     selection: &Selection,
     mend_command: &str,
-) -> Result<Conclusion> {
+) -> Result<Exit> {
     let pool = thread_pool(flags)?;
     let mut session = flags.session(matches, false);
     let since = find_revision(flags)?;
@@ -214,14 +193,19 @@ pub fn run(
     if let Some(shard) = flags.choosing.shard {
         jobs = pool.install(|| shard.take(jobs));
     }
-    let mut views = Views::new(flags, mend_command)?;
-    views.messages.counts_old_warnings =
-        jobs.len() > 1 && !flags.output.verbose && flags.mode() != Mode::Review;
-    let processor = flags.processor(session, since);
+    let mut views = Views::new(flags, &session.settings.task, mend_command)?;
+    views.messages.counts_old_warnings = jobs.len() > 1
+        && !flags.output.verbose
+        && !matches!(session.settings.task, Task::Review(_));
+    let processor = Processor {
+        session,
+        delivery: flags.delivery(),
+        since,
+    };
     let progress = progress_bar(flags.output.quiet);
     batch::run(&processor, &pool, &jobs, &progress, |outcome| {
         super::git::pending::settle(flags, &outcome);
         views.add(outcome)
     });
-    Ok(conclude(&views.finish(deleted)?))
+    Ok(views.finish(deleted)?.exit)
 }

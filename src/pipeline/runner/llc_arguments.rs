@@ -3,9 +3,8 @@
 use crate::lit::shell::Command;
 use crate::lit::substitute::{SCRATCH, TEST, TEST_DIR};
 use crate::plan::planner::ManagedRun;
-use crate::plan::source_tree_writes;
+use crate::plan::source_tree_writes::writes_beside_input;
 use crate::plan::test::Test;
-use crate::style::{self, Stream};
 use crate::support::diagnostic::{Diagnostic, Result};
 
 const ADD_DASH_O: &str = "add `-o -` to llc's arguments, or write `< %s` in place of `%s`";
@@ -27,26 +26,17 @@ fn has_no_input(run: &ManagedRun) -> bool {
     !is_piped_into && run.llc.stdin.is_none() && !run.llc.arg_texts().any(names_a_file)
 }
 
-fn lacks_dash_o(run: &ManagedRun) -> bool {
-    let prints_code = matches!(style::printed_by(&run.llc), Some((_, Stream::Output)));
+/// For a run that printed no function: refuses it if llc got no code, or FileCheck none of llc's.
+pub fn ensure_input_and_output(run: &ManagedRun, output: &str) -> Result<()> {
+    if has_no_input(run) {
+        let cause = "this RUN line gives llc no input, so it fails under lit";
+        let help = "add `< %s` to llc's arguments";
+        return Err(Diagnostic::error(cause).at(run.line()).help(help));
+    }
     // With `2>&1`, the line may be meant for llc's messages alone.
-    prints_code && !run.llc.merges_stderr() && source_tree_writes::writes_beside_input(&run.llc)
-}
-
-/// Refuses a RUN line on which llc would get no code, or FileCheck none of llc's.
-pub fn ensure_none(test: &Test) -> Result<()> {
-    for run in &test.plan.runs {
-        if has_no_input(run) {
-            return Err(Diagnostic::error(
-                "this RUN line gives llc no input, so it fails under lit",
-            )
-            .at(run.line())
-            .help("add `< %s` to llc's arguments"));
-        }
-        if lacks_dash_o(run) {
-            let cause = "llc writes a file beside the test here, and FileCheck reads nothing";
-            return Err(Diagnostic::error(cause).at(run.line()).help(ADD_DASH_O));
-        }
+    if output.is_empty() && !run.llc.merges_stderr() && writes_beside_input(&run.llc) {
+        let cause = "llc writes a file beside the test here, and FileCheck reads nothing";
+        return Err(Diagnostic::error(cause).at(run.line()).help(ADD_DASH_O));
     }
     Ok(())
 }
@@ -58,7 +48,7 @@ fn reads_mir_as_ir(test: &Test, llc: &Command) -> bool {
 
 /// The error for a run that printed no function, with the mistake that explains it if there is one.
 pub fn explain_silence(error: Diagnostic, run: &ManagedRun) -> Diagnostic {
-    if source_tree_writes::writes_beside_input(&run.llc) {
+    if writes_beside_input(&run.llc) {
         error.help(ADD_DASH_O)
     } else {
         error
@@ -66,7 +56,7 @@ pub fn explain_silence(error: Diagnostic, run: &ManagedRun) -> Diagnostic {
 }
 
 /// A failure of this run's commands, with the mistake that explains it if there is one.
-pub fn explain(error: Diagnostic, test: &Test, run: &ManagedRun) -> Diagnostic {
+pub fn explain_failure(error: Diagnostic, test: &Test, run: &ManagedRun) -> Diagnostic {
     let cites_stdin = error.details.iter().any(|line| line.contains("<stdin>:"));
     if cites_stdin && reads_mir_as_ir(test, &run.llc) {
         return error.help("llc reads its standard input as IR; add `-x mir` to its arguments");

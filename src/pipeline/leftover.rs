@@ -1,17 +1,45 @@
-//! Puts a test's failure into the words of a leftover, so that equal causes can be counted once.
+//! Why a test still fails, in words that let equal causes be counted once.
 
-use bstr::ByteSlice;
 use regex::regex;
 
-use super::judge::Checked;
-use super::verdict::{Cause, Leftover};
-use crate::driver::execute::Remark;
-use crate::driver::failure::{self, Failure, excerpt, is_ignored_request};
+use super::outcome::Conclusion;
+use crate::driver::failure::{self, Failure, is_ignored_request};
 use crate::driver::process::Ending;
 use crate::mend::{Reason, Refusal};
 use crate::plan::test::Test;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::ids::LineId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    RejectsInput,
+    Crashes,
+    /// llc ignores a processor, feature or ABI of the RUN line.
+    IgnoredRequest,
+    /// A command under `not` succeeds.
+    ErrorGone,
+    /// A `-NOT` matches.
+    ForbiddenText,
+    Ambiguous,
+    NoRepair,
+    /// The checks are those of a script that is not at hand.
+    OtherScript,
+    /// The test passes although its `XFAIL:` holds.
+    UnexpectedPass,
+    NotJudged,
+    Other,
+}
+
+/// Why a test still fails, and we cannot mend it.
+#[derive(Clone)]
+pub struct Leftover {
+    pub cause: Cause,
+    /// What equal causes share, such as llc's error without its place.
+    pub gist: String,
+    pub message: Diagnostic,
+    /// For a check, the line of output that comes nearest to it.
+    pub nearest: Option<String>,
+}
 
 fn leftover(cause: Cause, gist: impl Into<String>, message: Diagnostic) -> Leftover {
     Leftover {
@@ -27,6 +55,15 @@ pub fn plain(cause: Cause, message: Diagnostic) -> Leftover {
     leftover(cause, message.message.clone(), message)
 }
 
+/// For `--mend`, a step that ends in an error or a skip leaves the test to a person.
+pub fn instead_of(conclusion: &Conclusion, cause: Cause) -> Leftover {
+    let reason = conclusion
+        .messages()
+        .last()
+        .expect("a step says why it stops");
+    plain(cause, reason.clone().into_error())
+}
+
 /// A tool's error without the places and names that differ from test to test.
 fn gist_of(said: &[String]) -> Option<String> {
     let error = regex!(
@@ -39,7 +76,8 @@ fn gist_of(said: &[String]) -> Option<String> {
     Some(particular.replace_all(text, general).into_owned())
 }
 
-fn ignoring(text: &str, line: LineId) -> Leftover {
+/// llc says `text`: it goes on without something that the RUN line asks for.
+pub fn ignoring(text: &str, line: LineId) -> Leftover {
     let help = "correct the RUN line; mending the checks would turn off what the test is for";
     let message = Diagnostic::error(format!("llc says: {text}"))
         .at(line)
@@ -63,38 +101,6 @@ pub fn of_command(failure: &Failure, line: LineId) -> Leftover {
     let said = gist_of(&failure.tail).filter(|_| cause != Cause::ErrorGone);
     let message = Diagnostic::error(&summary).at(line).details(&failure.tail);
     leftover(cause, said.unwrap_or(summary), message)
-}
-
-/// What llc goes on without, in a test whose checks fail, unless the test expects that message.
-pub fn ignored_request(test: &Test, remarks: &[Remark], checked: &[Checked]) -> Option<Leftover> {
-    let find = |text: &[u8]| {
-        text.lines()
-            .take(20)
-            .map(excerpt)
-            .find(|line| is_ignored_request(line))
-    };
-    for remark in remarks {
-        if let Some(text) = find(&remark.text) {
-            return Some(ignoring(&text, remark.line));
-        }
-    }
-    // With `2>&1` the message goes to FileCheck, which passes over it.
-    let expects_it = ["ignoring", "recognized"]
-        .iter()
-        .any(|word| test.source.bytes.contains_str(word));
-    for checked in checked
-        .iter()
-        .filter(|checked| checked.complaint.is_some() && !expects_it)
-    {
-        let file_check = test
-            .plan
-            .file_checks()
-            .find(|check| check.position == checked.position)?;
-        if let Some(text) = find(&checked.input) {
-            return Some(ignoring(&text, file_check.line));
-        }
-    }
-    None
 }
 
 /// FileCheck's own complaint, where no repair has been tried.

@@ -1,4 +1,4 @@
-//! `--delegate`: hands a test to the LLVM script that its note names.
+//! Hands a test to the LLVM script that its note names.
 
 use std::ffi::OsString;
 use std::io;
@@ -6,15 +6,20 @@ use std::path::{Path, PathBuf};
 
 use regex::regex;
 
-use super::proposal::{Attempt, Circumstances, Proposal, Stop};
-use super::{Session, Site};
+use super::{Drafts, Revision};
 use crate::driver::cache::Input;
 use crate::driver::cleanup::{self, Scratch};
 use crate::driver::failure;
-use crate::driver::process::{Environment, Invocation};
+use crate::driver::process::{Environment, Invocation, Route};
+use crate::pipeline::leftover::{self, Cause};
+use crate::pipeline::outcome::OrConclusion;
+use crate::pipeline::runner::{Reach, Runner};
+use crate::pipeline::{Session, Site};
+use crate::plan::test::Test;
+use crate::style;
 use crate::support::diagnostic::{Diagnostic, Result, shell_word};
 use crate::support::ids::LineId;
-use crate::testfile::source;
+use crate::testfile::{note, source};
 
 /// One of the checkout's updaters, ready to run on one test.
 struct Delegate<'a> {
@@ -103,7 +108,7 @@ impl<'a> Delegate<'a> {
     }
 
     /// The script works on a copy, so that `--check` writes nothing and a failure does no harm.
-    fn update(&self, bytes: &[u8]) -> Result<Proposal> {
+    fn update(&self, bytes: &[u8]) -> Result<Revision> {
         let Delegate {
             named,
             site,
@@ -145,25 +150,62 @@ impl<'a> Delegate<'a> {
         if said.iter().any(|line| line.contains("WARNING")) {
             warnings.push(Diagnostic::warning(format!("{named} has warnings")).details(said));
         }
-        Ok(Proposal {
+        Ok(Revision {
             bytes: source::read(&copy)?,
             warnings,
-            ..Proposal::default()
+            ..Revision::default()
         })
     }
 }
 
-pub fn run(session: &Session, site: &Site, named: &str, bytes: &[u8]) -> Attempt {
-    let delegate = match Delegate::find(session, site, named) {
-        Ok(delegate) => delegate,
-        Err(error) => return Attempt::stopped(error),
+fn run_script(runner: &Runner, named: &str, bytes: &[u8]) -> Result<Revision> {
+    let delegate = Delegate::find(runner.session, runner.site, named)?;
+    runner.note_command(|| delegate.spell(), Route::Started);
+    delegate.update(bytes)
+}
+
+/// The step of `--delegate`.
+pub fn if_asked(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Revision>> {
+    let Some(script) = runner.settings().task.delegate_for(drafts.first.bytes) else {
+        return Ok(None);
     };
-    let mut circumstances = Circumstances::default();
-    if session.settings.shows_commands {
-        circumstances.commands.push(delegate.spell());
+    if drafts.first.disputed.is_some() {
+        let error = Diagnostic::error(format!("{script} cannot resolve the test's merge conflict"));
+        return Err(error.help("resolve it by hand and run again").into());
     }
-    Attempt {
-        circumstances,
-        result: delegate.update(bytes).map_err(Stop::from),
+    Ok(Some(run_script(runner, &script, drafts.latest().bytes)?))
+}
+
+/// The script of the first note that is not ours.
+fn other_script<'t>(test: &'t Test) -> Option<&'t str> {
+    let header = test.source.texts(note::leading_comments(&test.source));
+    header
+        .filter(|line| style::of_note(line).is_none())
+        .find_map(note::named_script)
+}
+
+/// The step of `--mend`: checks that do not read llc's code are those of the note's other script.
+pub fn failing_checks(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Revision>> {
+    let draft = drafts.latest();
+    let (test, judgement) = (draft.test()?, runner.judge(draft, Reach::All)?);
+    let Some(script) = other_script(test).filter(|_| judgement.has_failing_checks()) else {
+        return Ok(None);
+    };
+    let reads_llc = |position| {
+        let mut file_checks = test.plan.file_checks();
+        file_checks.any(|check| check.position == position && check.prints.is_some())
+    };
+    let failing = judgement.checked.iter().filter(|it| it.complaint.is_some());
+    let failing: Vec<_> = failing.map(|checked| checked.position).collect();
+    if !failing.is_empty() && failing.into_iter().all(reads_llc) {
+        return Ok(None);
     }
+    run_script(runner, script, draft.bytes)
+        .map(Some)
+        .map_err(|mut error| {
+            error.line = judgement.complaints().find_map(|complaint| complaint.line);
+            let mut left = leftover::plain(Cause::OtherScript, error);
+            left.gist = format!("the checks are those of {script}");
+            left.into()
+        })
 }

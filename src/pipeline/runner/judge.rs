@@ -1,0 +1,325 @@
+//! Says whether lit would pass a draft.
+//!
+//! Our driver runs the lines, with its cache and its fork server. The real lit is asked only where
+//! that cannot run a line, or may see a failure that the suite's environment would not have.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use rayon::prelude::*;
+
+use super::Runner;
+use crate::driver::failure::{excerpt, is_ignored_request};
+use crate::driver::shell::{Halt, ToolMessage};
+use crate::driver::verify::Checker;
+use crate::lit::shell::Expect;
+use crate::pipeline::Text;
+use crate::pipeline::draft::Draft;
+use crate::pipeline::leftover::{self, Leftover};
+use crate::plan::file_check::FileCheck;
+use crate::plan::flow::Position;
+use crate::plan::sequence::{self, Sequence};
+use crate::plan::test::Test;
+use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::ids::LineId;
+
+/// Which RUN lines are judged.
+#[derive(Clone, Copy)]
+pub enum Reach<'a> {
+    /// Those that read the blocks which an update of this version of the test writes.
+    ManagedIn(&'a Test<'a>),
+    /// All that lit runs, with `REQUIRES:` and `XFAIL:`.
+    All,
+}
+
+#[derive(Clone)]
+pub enum Verdict {
+    Passes,
+    /// Some checks do not match, and nothing else is known to be wrong.
+    ChecksFail(Leftover),
+    /// No change to the checks could help.
+    Broken(Leftover),
+    /// lit would not run the test, for this reason.
+    Unsupported(String),
+    /// Neither our driver nor a lit can run it.
+    Unknown(Leftover),
+}
+
+/// A verdict with its evidence.
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub checked: Vec<Checked>,
+}
+
+/// One FileCheck, with what it read and what it made of that.
+pub struct Checked {
+    pub position: Position,
+    pub input: Arc<[u8]>,
+    pub complaint: Option<Diagnostic>,
+}
+
+impl Verdict {
+    pub fn passes(&self) -> Option<bool> {
+        match self {
+            Verdict::Passes => Some(true),
+            Verdict::ChecksFail(_) | Verdict::Broken(_) => Some(false),
+            Verdict::Unsupported(_) | Verdict::Unknown(_) => None,
+        }
+    }
+
+    /// What is left for a person, given that the test does not pass.
+    pub fn leftover(&self) -> Leftover {
+        match self {
+            Verdict::ChecksFail(left) | Verdict::Broken(left) | Verdict::Unknown(left) => {
+                left.clone()
+            }
+            Verdict::Passes | Verdict::Unsupported(_) => leftover::not_judged(Diagnostic::error(
+                "lit no longer runs the test once it is mended",
+            )),
+        }
+    }
+}
+
+impl Judgement {
+    fn without_running(verdict: Verdict) -> Self {
+        Judgement {
+            verdict,
+            checked: Vec::new(),
+        }
+    }
+
+    pub fn has_failing_checks(&self) -> bool {
+        matches!(self.verdict, Verdict::ChecksFail(_))
+    }
+
+    pub fn complaints(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.checked.iter().filter_map(|it| it.complaint.as_ref())
+    }
+}
+
+/// What the commands gave, before any FileCheck ran.
+#[derive(Default)]
+struct Inputs<'a> {
+    of_file_checks: Vec<(&'a FileCheck, Arc<[u8]>)>,
+    messages: Vec<(LineId, ToolMessage)>,
+    halt: Option<(LineId, Halt)>,
+}
+
+/// Whether a RUN line is one that only lit's shell, or bash, can run.
+fn needs_a_real_shell(test: &Test) -> bool {
+    let suite = test.script.answer.suite();
+    let has_bash = suite.is_some_and(|suite| suite.external_shell);
+    let lines = test.script.run_lines.iter();
+    lines.filter(|line| line.gate.is_none()).any(|line| {
+        line.unreadable.is_some() || (has_bash && line.written.contains(['$', '`', '~']))
+    })
+}
+
+/// What our own run says, before `XFAIL:` has its say.
+fn weigh(test: &Test, halt: Option<&(LineId, Halt)>, checked: &[Checked]) -> Verdict {
+    let complaint = checked.iter().find_map(|it| it.complaint.as_ref());
+    match (halt, complaint) {
+        (Some((line, Halt::Failed(failure))), _) => {
+            Verdict::Broken(leftover::of_command(failure, *line))
+        }
+        (Some((line, Halt::CannotRun(error))), _) => {
+            let error = error.clone().at(*line);
+            Verdict::Unknown(leftover::not_judged(
+                test.script.with_unknown_substitutions(error),
+            ))
+        }
+        _ if test.script.run_lines.is_empty() => Verdict::Broken(leftover::no_run_line()),
+        (None, Some(complaint)) => Verdict::ChecksFail(leftover::of_complaint(complaint)),
+        (None, None) => Verdict::Passes,
+    }
+}
+
+/// What llc goes on without, in a test whose checks fail, unless the test expects that message.
+fn ignored_request(test: &Test, inputs: &Inputs, checked: &[Checked]) -> Option<Leftover> {
+    let mut texts: Vec<(LineId, &[u8])> = Vec::new();
+    texts.extend(inputs.messages.iter().map(|(line, it)| (*line, &*it.text)));
+    // With `2>&1` the message goes to FileCheck, which passes over it.
+    let mentions = |word| test.source.bytes.contains_str(word);
+    if !mentions("ignoring") && !mentions("recognized") {
+        let judged = inputs.of_file_checks.iter().zip(checked);
+        let failing = judged.filter(|(_, checked)| checked.complaint.is_some());
+        texts.extend(failing.map(|((file_check, input), _)| (file_check.line, &**input)));
+    }
+    texts.into_iter().find_map(|(line, text)| {
+        let mut first_lines = text.lines().take(20).map(excerpt);
+        let said = first_lines.find(|said| is_ignored_request(said))?;
+        Some(leftover::ignoring(&said, line))
+    })
+}
+
+impl Runner<'_> {
+    pub fn judge(&self, draft: &Draft, reach: Reach) -> Result<Arc<Judgement>> {
+        match reach {
+            Reach::ManagedIn(old) => self.judge_managed(draft, old).map(Arc::new),
+            Reach::All => {
+                let judge = || self.judge_all(draft).map(Arc::new);
+                draft.judgement.get_or_init(judge).clone()
+            }
+        }
+    }
+
+    fn judge_all(&self, draft: &Draft) -> Result<Judgement> {
+        let test = match draft.test() {
+            Ok(test) => test,
+            // What we cannot read, such as another script's options, need not trouble lit.
+            Err(error) => {
+                let is_fine =
+                    |it: &Verdict| matches!(it, Verdict::Passes | Verdict::Unsupported(_));
+                let verdict = self.ask_lit(draft).filter(is_fine);
+                return verdict.map(Judgement::without_running).ok_or(error);
+            }
+        };
+        if let Some(condition) = self.session.ruled_out_by(self.site, test) {
+            let reason = format!("`{condition}` keeps lit from running it");
+            return Ok(Judgement::without_running(Verdict::Unsupported(reason)));
+        }
+        self.toolchain.llc.clone()?;
+        let inputs = self.inputs(draft, &sequence::for_whole_script(test))?;
+        let checked = self.check(draft, &inputs)?;
+        let own = weigh(test, inputs.halt.as_ref(), &checked);
+        let halt = inputs.halt.as_ref().map(|(_, halt)| halt);
+        let mut verdict = self.with_lit_and_xfail(draft, test, own, halt);
+        if matches!(verdict, Verdict::ChecksFail(_))
+            && let Some(ignored) = ignored_request(test, &inputs, &checked)
+        {
+            verdict = Verdict::Broken(ignored);
+        }
+        Ok(Judgement { verdict, checked })
+    }
+
+    fn judge_managed(&self, draft: &Draft, old: &Test) -> Result<Judgement> {
+        let test = draft.test()?;
+        let managed = old.plan.runs.iter().map(|run| run.file_check.position);
+        let managed: HashSet<Position> = managed.collect();
+        let (mut ours, mut others): (Vec<&FileCheck>, Vec<&FileCheck>) = test
+            .plan
+            .file_checks()
+            .partition(|check| managed.contains(&check.position));
+
+        // A line without blocks may check messages, as of an llc with assertions.
+        let with_blocks: HashSet<&str> = test.blocks.iter().map(|it| &*it.prefix).collect();
+        ours.retain(|check| {
+            check.prefixes.iter().any(|it| with_blocks.contains(&**it))
+                || (check.gate.is_none() && self.session.ruled_out_by(self.site, test).is_none())
+        });
+        ours.sort_by_key(|check| check.position);
+        let mut inputs = self.inputs(draft, &sequence::for_file_checks(&ours))?;
+
+        others.retain(|check| reads_blocks_of(old, check));
+        for file_check in others {
+            // Its tools may be missing here, which is for lit to say.
+            if let Ok(input) = self.input_of(draft, file_check) {
+                inputs.of_file_checks.push((file_check, input.bytes));
+            }
+        }
+        let checked = self.check(draft, &inputs)?;
+        let verdict = weigh(test, inputs.halt.as_ref(), &checked);
+        Ok(Judgement { verdict, checked })
+    }
+
+    fn inputs<'t>(&self, draft: &Draft, sequences: &[Sequence<'t>]) -> Result<Inputs<'t>> {
+        let mut inputs = Inputs::default();
+        for (sequence, mut output) in sequences.iter().zip(self.run(draft, sequences)?) {
+            for place in &sequence.places {
+                let Some(step) = output.steps.swap_remove(&place.id) else {
+                    continue;
+                };
+                let messages = step.messages.into_iter();
+                inputs.messages.extend(messages.map(|it| (place.line, it)));
+                let input = place.file_check.map(|check| (check, step.bytes));
+                inputs.of_file_checks.extend(input);
+            }
+            if let Some((step, halt)) = output.halt.filter(|_| !sequence.is_inactive()) {
+                inputs.halt = Some((sequence.line_of(step), halt));
+            }
+        }
+        Ok(inputs)
+    }
+
+    /// Has the real FileCheck judge each input.
+    fn check(&self, draft: &Draft, inputs: &Inputs) -> Result<Vec<Checked>> {
+        if inputs.of_file_checks.is_empty() {
+            return Ok(Vec::new());
+        }
+        let executor = self.executor(draft)?;
+        let Some(checker) = Checker::new(&executor, draft.bytes)? else {
+            return Err(Diagnostic::error("cannot find FileCheck").help("build it beside llc"));
+        };
+        let check = |(file_check, input): &(&FileCheck, Arc<[u8]>)| {
+            Ok(Checked {
+                position: file_check.position,
+                input: Arc::clone(input),
+                complaint: checker.verify(file_check, input, &self.site.shown_path)?,
+            })
+        };
+        let in_parallel = inputs.of_file_checks.par_iter().with_max_len(1);
+        in_parallel.map(check).collect()
+    }
+
+    /// The real lit's verdict; `None` if there is no lit, or no suite.
+    fn ask_lit(&self, draft: &Draft) -> Option<Verdict> {
+        let text = Text {
+            bytes: draft.bytes,
+            is_on_disk: draft.text().copy.is_none(),
+        };
+        let run = self.session.run_under_lit(self.site, text)?;
+        Some(match run.code.as_str() {
+            "PASS" | "FLAKYPASS" | "XFAIL" => Verdict::Passes,
+            "UNSUPPORTED" => Verdict::Unsupported("lit does not support it here".to_owned()),
+            "XPASS" => Verdict::Broken(leftover::unexpected_pass()),
+            _ => Verdict::ChecksFail(leftover::under_lit(&run.code, &run.output)),
+        })
+    }
+
+    /// The verdict once `XFAIL:` and, where it is needed, the real lit have had their say.
+    fn with_lit_and_xfail(
+        &self,
+        draft: &Draft,
+        test: &Test,
+        own: Verdict,
+        halt: Option<&Halt>,
+    ) -> Verdict {
+        let needs_shell = needs_a_real_shell(test);
+        let is_doubtful = match halt {
+            Some(Halt::Failed(failure)) => !test.plan.llc_names.contains(&failure.program),
+            Some(Halt::CannotRun(_)) => true,
+            None => false,
+        };
+        if needs_shell || is_doubtful {
+            match (self.ask_lit(draft), &own) {
+                // We can tell the cause better than lit's log does.
+                (Some(Verdict::ChecksFail(_)), Verdict::ChecksFail(_)) => return own,
+                (Some(Verdict::ChecksFail(_)), Verdict::Broken(_)) if !needs_shell => return own,
+                (Some(verdict), _) => return verdict,
+                (None, Verdict::Passes) => return Verdict::Unknown(leftover::needs_lit(test)),
+                (None, _) => {}
+            }
+        }
+        if !self.session.expects_failure(self.site, test) {
+            return own;
+        }
+        match own {
+            Verdict::Passes => Verdict::Broken(leftover::unexpected_pass()),
+            Verdict::ChecksFail(_) | Verdict::Broken(_) => Verdict::Passes,
+            undecided => undecided,
+        }
+    }
+}
+
+/// Whether a FileCheck that is not ours reads the blocks that an update writes all the same.
+fn reads_blocks_of(test: &Test, file_check: &FileCheck) -> bool {
+    let start = file_check.check_lines().start;
+    file_check.gate.is_none()
+        && file_check.check_file.is_some()
+        && file_check.command.expect == Expect::Success
+        && file_check
+            .prefixes
+            .iter()
+            .any(|prefix| test.manages(prefix, start))
+}
