@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{Args, ColorChoice, Command, Parser};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{ArgMatches, Args, ColorChoice, CommandFactory, Parser};
 
 use crate::cli::select::shard::Shard;
 use crate::prefixes::rename::Rename;
@@ -41,16 +42,42 @@ const FLAGS_OF_LLVM: &str = "\
     no_x86_scrub_sp prefix-filecheck-ir-name print-fixed-stack replace-value-regex tool \
     update-only verbose version x86_scrub_rip x86_scrub_sp";
 
-/// Our own flags have none, so that a new flag never breaks a command that works.
-pub fn with_abbreviations(command: Command) -> Command {
-    let names = || FLAGS_OF_LLVM.split_whitespace();
-    command.mut_args(|arg| {
-        let Some(name) = names().find(|&name| arg.get_long() == Some(name)) else {
-            return arg;
+/// The abbreviation that clap did not know, and the flag of LLVM's that it stands for.
+fn abbreviation_in(error: &clap::Error) -> Option<(&'static str, &'static str)> {
+    if error.kind() != ErrorKind::UnknownArgument {
+        return None;
+    }
+    let given = error.get(ContextKind::InvalidArg)?.to_string();
+    let start = given.strip_prefix("--")?;
+    let names = FLAGS_OF_LLVM.split_whitespace();
+    let names: Vec<&str> = names.filter(|name| name.starts_with(start)).collect();
+    match names[..] {
+        [name] => Some((&name[..start.len()], name)),
+        _ => None,
+    }
+}
+
+/// Reads this process's arguments, or exits. Our own flags cannot be abbreviated, so that a new
+/// one never breaks a command that works.
+pub fn read() -> ArgMatches {
+    let mut abbreviations: Vec<(&'static str, &'static str)> = Vec::new();
+    loop {
+        let command = Flags::command().mut_args(|arg| {
+            let own = abbreviations
+                .iter()
+                .filter(|(_, name)| arg.get_long() == Some(name));
+            let aliases: Vec<&'static str> = own.map(|&(short, _)| short).collect();
+            arg.aliases(aliases)
+        });
+        let error = match command.try_get_matches() {
+            Ok(matches) => return matches,
+            Err(error) => error,
         };
-        let is_unique = |start: &&str| names().filter(|it| it.starts_with(start)).count() == 1;
-        arg.aliases((1..name.len()).map(|end| &name[..end]).filter(is_unique))
-    })
+        match abbreviation_in(&error) {
+            Some(found) if !abbreviations.contains(&found) => abbreviations.push(found),
+            _ => error.exit(),
+        }
+    }
 }
 
 /// The flags that `-h` lists. `--help` has all.

@@ -124,7 +124,7 @@ fn dispatch(flags: &Flags, matches: &ArgMatches) -> Result<Exit> {
 
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {
-    let matches = flags::with_abbreviations(Flags::command()).get_matches();
+    let matches = flags::read();
     let flags = Flags::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     match flags.output.color {
         ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
