@@ -5,9 +5,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::builder::{OsStringValueParser, PossibleValuesParser, StyledStr, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
-use clap::{ArgMatches, Args, ColorChoice, CommandFactory, Parser};
+use clap::{Arg, ArgAction, ArgMatches, Args, ColorChoice, CommandFactory, Parser};
 
 use crate::cli::select::shard::Shard;
 use crate::prefixes::rename::Rename;
@@ -31,7 +31,7 @@ const LAYOUT: &str =
 const EXIT_CODES: &str = "\
 Exit codes:
   0  All is well
-  1  A test is stale (--check, --diff), or fails FileCheck although updated
+  1  A test is stale (--check, --diff), or still fails
   2  An error";
 
 /// The flags of LLVM's scripts. As there, any start of a name will do that no other one shares.
@@ -83,11 +83,18 @@ pub fn read() -> ArgMatches {
 /// The flags that `-h` lists. `--help` has all.
 const COMMON_FLAGS: &str = "\
     paths changed staged lit_failed mend failing check diff fix_prefixes convert function \
-    llc_binary jobs summary html since against format quiet verbose install_hook";
+    llc_binary jobs summary html since against format quiet verbose install_hook help";
 
-fn hidden_unless_common(arg: clap::Arg) -> clap::Arg {
-    let is_common = COMMON_FLAGS.split_whitespace().any(|id| arg.get_id() == id);
-    arg.hide_short_help(!is_common)
+pub fn short_help() -> StyledStr {
+    let in_one_list = |arg: Arg| {
+        let place = COMMON_FLAGS
+            .split_whitespace()
+            .position(|id| arg.get_id() == id);
+        arg.hide(place.is_none())
+            .display_order(place.unwrap_or_default())
+            .help_heading(None)
+    };
+    Flags::command().mut_args(in_one_list).render_help()
 }
 
 /// Regenerates the FileCheck blocks of LLVM's llc tests
@@ -98,16 +105,22 @@ fn hidden_unless_common(arg: clap::Arg) -> clap::Arg {
     before_help = COMMON_TASKS,
     after_help = EXIT_CODES,
     help_template = LAYOUT,
+    disable_help_flag = true,
     disable_version_flag = true,
     args_override_self = true,
-    max_term_width = 120,
-    mut_args = hidden_unless_common
+    max_term_width = 120
 )]
 pub struct Flags {
     /// Tests, folders, globs, or @FILE with one of these a line
     // Unlike clap's parser for paths, this takes the empty label that git may give a merge driver.
     #[arg(value_name = "PATH", value_parser = OsStringValueParser::new().map(PathBuf::from))]
     pub paths: Vec<PathBuf>,
+    /// List the common flags
+    #[arg(short = 'h')]
+    pub short_help: bool,
+    /// List all flags
+    #[arg(long, action = ArgAction::HelpShort)]
+    help: (),
     /// Print this tool's version
     #[arg(short = 'V')]
     pub tool_version: bool,
@@ -134,10 +147,10 @@ pub struct Choosing {
     #[arg(long, value_name = "REV", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "HEAD")]
     pub changed: Option<String>,
-    /// Generated tests that are staged in git; --check and --diff judge the staged bytes
+    /// Generated tests that are staged in git
     #[arg(long, conflicts_with = "changed")]
     pub staged: bool,
-    /// The failures in a report or log of lit's (- is standard input); can be repeated
+    /// The failures in a report or log of lit's (- is standard input)
     #[arg(long, value_name = "PATH")]
     pub lit_failed: Option<Vec<PathBuf>>,
     /// The folder that lit's test names are relative to [default: the checkout's llvm/test]
@@ -160,7 +173,7 @@ pub struct Choosing {
 #[derive(Args)]
 #[command(next_help_heading = "Updating and checking")]
 pub struct Updating {
-    /// Make the failing tests pass, hand-written ones too, and leave the passing ones alone
+    /// Make the failing tests pass, hand-written ones too
     #[arg(long)]
     pub mend: bool,
     /// Leave alone the tests that lit would pass as they are
@@ -192,7 +205,7 @@ pub struct Updating {
 #[derive(Args)]
 #[command(next_help_heading = "Editing RUN lines")]
 pub struct Prefixes {
-    /// Add the prefixes that give every function a block under every RUN line
+    /// Add prefixes so that every RUN line checks every function
     #[arg(long)]
     pub fix_prefixes: bool,
     /// Also give RUN lines that often agree a shared prefix, and drop unused prefixes
@@ -233,7 +246,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 #[derive(Args)]
 #[command(next_help_heading = "Running llc")]
 pub struct Running {
-    /// The llc to run [default: $LLC, the config file's, the checkout's build*/bin/llc, then PATH]
+    /// The llc to run [default: $LLC, the checkout's build, then PATH]
     #[arg(long, value_name = "PATH")]
     pub llc_binary: Option<OsString>,
     /// How many commands run at once [default: the number of cores]
@@ -263,26 +276,26 @@ fn program(name: OsString) -> Result<PathBuf, &'static str> {
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct Output {
-    /// Print what got worse, the patterns of the change, and what is left to read
+    /// Print what got worse, the edits that recur, and what is left to read
     #[arg(long)]
     pub summary: bool,
     /// Write a page for reviewing the changed blocks
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
-    /// Review the tests since a git revision, or in A..B; llc runs only with --check or --diff
+    /// Review the tests since a git revision, or in A..B; write no test
     #[arg(long, value_name = "REV")]
     pub since: Option<String>,
-    /// Review the code against that of another llc, hand-written tests too; write no test
+    /// Review the code against that of another llc; write no test
     #[arg(long, value_name = "OLD_LLC")]
     #[arg(value_parser = OsStringValueParser::new().try_map(program))]
     pub against: Option<PathBuf>,
-    /// The format of the results
-    #[arg(long, value_enum, default_value_t = Format::Text)]
+    /// Print text, json, junit, github or markdown
+    #[arg(long, value_enum, default_value_t = Format::Text, hide_possible_values = true)]
     pub format: Format,
     /// Print only stale tests, warnings and errors
     #[arg(short, long, overrides_with = "verbose")]
     pub quiet: bool,
-    /// Also print the commands, the warnings about unchanged tests, and all of the summary
+    /// Also print the commands, all warnings and all of the summary
     #[arg(short, long)]
     pub verbose: bool,
     /// When to use colour; `auto` honours NO_COLOR

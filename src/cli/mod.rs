@@ -87,6 +87,10 @@ fn dispatch(flags: &Flags, matches: &ArgMatches) -> Result<Exit> {
     if flags.tool_version || flags.options.format_version == Some(None) {
         return print(Flags::command().render_version());
     }
+    if flags.short_help {
+        let written = write!(anstream::stdout(), "{}", flags::short_help().ansi());
+        return finish_output(written).map(|()| Exit::Success);
+    }
     let action = flags.action();
     action.ensure_uses_all(flags, matches)?;
     if flags.running.clear_cache {

@@ -63,7 +63,7 @@ impl ScrubChoices {
 #[command(next_help_heading = "Checks (recorded in the test's note)")]
 #[command(about = None, long_about = None)]
 pub struct OptionFlags {
-    /// Update only this function (from the command line: for this run only)
+    /// Take only this function, in this run
     #[arg(long, value_name = "NAME")]
     pub function: Option<String>,
     /// Check only the lines that match
