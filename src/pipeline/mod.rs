@@ -6,7 +6,6 @@
 //! ```
 
 mod against;
-mod conversion;
 mod draft;
 pub mod leftover;
 mod lit_config;

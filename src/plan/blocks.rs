@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use index_vec::IndexVec;
-use regex::regex;
 
 use super::authors::{Author, BlockReader};
 use crate::style::{self, StyleRef};
@@ -12,6 +11,7 @@ use crate::testfile::check_line::{CheckLine, Directive};
 use crate::testfile::note;
 use crate::testfile::options::Options;
 use crate::testfile::outline::{Function, Outline};
+use crate::testfile::segments::replace_blocks;
 use crate::testfile::source::Source;
 use crate::testfile::yaml;
 
@@ -42,7 +42,7 @@ fn function_named(label: &str) -> String {
 
 /// The function in a MIR label, such as `name: f{{$}}`.
 fn mir_function_named(label: &str) -> Option<String> {
-    yaml::name_in(&regex!(r"\{\{.*?\}\}").replace_all(label, " "))
+    yaml::name_in(&replace_blocks(label, " "))
 }
 
 /// The label on this line, and the checks of its prefix that directly follow it.
@@ -71,7 +71,7 @@ fn labelled_by_name(source: &Source, outline: &Outline) -> HashSet<LineId> {
 }
 
 /// Every block of the file, in order, and the author of each line's check. With `are_appended`,
-/// updaters put their blocks outside the functions.
+/// blocks also stand outside the functions.
 pub fn find(
     source: &Source,
     outline: &Outline,
@@ -108,7 +108,6 @@ pub fn find(
         let place = match owner {
             _ if is_added => Some(source.all()),
             None if are_appended => Some(source.all()),
-            _ if are_appended => None,
             Some(function) => Some(function.lines),
             None => outline.other_document_at(line),
         };

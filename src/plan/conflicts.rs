@@ -5,12 +5,16 @@ use std::collections::HashSet;
 use bstr::ByteSlice;
 use index_vec::IndexVec;
 
+use super::authors::Author;
+use super::test::Test;
 use crate::lit::directives::keyword_ending;
+use crate::style::{self, Fit, StyleRef};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::LineId;
 use crate::support::limits;
 use crate::testfile::check_line::{CheckLine, Directive, is_separator};
 use crate::testfile::note;
+use crate::testfile::outline::{Form, Function};
 
 /// git's default, and its least.
 const MARKER_LENGTH: usize = 7;
@@ -22,10 +26,11 @@ pub struct Disputed {
     pub line: LineId,
     /// The whole line.
     pub text: String,
-    /// Whether it is on their side only, and so missing from the resolved text.
-    pub is_left_out: bool,
+    side: Side,
+    /// For a line of their side, whether ours has it too.
+    is_on_both_sides: bool,
     /// Whether the line above it, on its side, is a `-LABEL` check.
-    pub follows_label: bool,
+    follows_label: bool,
 }
 
 impl Disputed {
@@ -58,13 +63,15 @@ impl Resolved {
         if is_separator(text) || note::is_unused_list_header(text) {
             return Ok(());
         }
-        let check = CheckLine::parse(text).filter(may_be_generated);
+        let is_check = |it: &CheckLine| it.prefix != "NOTE" && keyword_ending(it.prefix).is_none();
+        let check = CheckLine::parse(text).filter(is_check);
         let check = check.ok_or_else(|| true_conflict(origin))?;
         self.disputed.push(Disputed {
             prefix: check.prefix.to_owned(),
             line: self.origins.len_idx(),
             text: text.to_owned(),
-            is_left_out: conflict.side == Side::Theirs && !conflict.our_lines.contains(text),
+            side: conflict.side,
+            is_on_both_sides: conflict.our_lines.contains(text),
             follows_label: conflict.follows_label,
         });
         Ok(())
@@ -157,15 +164,50 @@ impl Resolved {
     }
 }
 
-fn may_be_generated(check: &CheckLine) -> bool {
-    let is_hand_written = matches!(
-        check.directive,
-        Directive::Not | Directive::Dag | Directive::Count
-    );
-    !is_hand_written && check.prefix != "NOTE" && keyword_ending(check.prefix).is_none()
+/// Whether an update replaces the checks that stand directly above this line.
+fn regenerates_above(test: &Test, line: LineId) -> bool {
+    let above = line.previous();
+    let closes_ir = |function: &Function| function.form == Form::Ir && function.lines.end == line;
+    // Below the line that closes a function, checks are between the functions.
+    let closes_function = test.outline.function_at(above).is_some_and(|function| {
+        closes_ir(function) || test.source.text(above).trim_ascii_start() == "..."
+    });
+    test.regenerates(above) && (test.appends_blocks() || !closes_function)
 }
 
-pub fn true_conflict(line: LineId) -> Diagnostic {
+/// Refuses a merge conflict in checks that the update does not replace.
+pub fn ensure_generated(test: &Test, disputed: &[Disputed]) -> Result<()> {
+    // The style of their last label; that of the block above, where a conflict starts inside one.
+    let mut style = test.style;
+    for disputed in disputed {
+        let Some(check) = disputed.check().filter(|check| !check.is_stub()) else {
+            continue;
+        };
+        let above = test.blocks_in(LineId::FIRST.until(disputed.line)).last();
+        if check.directive == Directive::Label {
+            style = style::of_label(check.pattern);
+        }
+        let fits = |style: StyleRef| {
+            check.directive == Directive::Label
+                || style.fit(&check, disputed.follows_label, &test.options) == Fit::Exact
+        };
+        let is_generated = match disputed.side {
+            Side::Ours => test.author(disputed.line) != Author::HandWritten,
+            _ if disputed.is_on_both_sides => true,
+            _ => {
+                test.ownership.is_ours() && (fits(style) || above.is_some_and(|it| fits(it.style)))
+            }
+        };
+        let is_replaced = test.manages(check.prefix, disputed.line.previous())
+            && regenerates_above(test, disputed.line);
+        if !is_generated || !is_replaced {
+            return Err(true_conflict(disputed.line).details([&disputed.text]));
+        }
+    }
+    Ok(())
+}
+
+fn true_conflict(line: LineId) -> Diagnostic {
     Diagnostic::error("a merge conflict holds this line, which is not a generated check")
         .at(line)
         .help("resolve this conflict by hand and run again; conflicts in generated checks can stay")

@@ -85,6 +85,11 @@ impl Ownership {
         }
     }
 
+    /// Whether the test has no note.
+    pub fn is_new(&self) -> bool {
+        matches!(self, Ownership::New)
+    }
+
     pub fn is_ours(&self) -> bool {
         self.style().is_some()
     }

@@ -123,7 +123,10 @@ impl Planner<'_> {
                 continue;
             };
             let is_mended = self.keeps_hand_written && self.has_traces_of_blocks(file_check);
-            if self.keeps_hand_written && !is_mended && !self.has_our_note && !self.converts {
+            let is_left_to_people = || {
+                !self.has_our_note || self.first_hand_written(file_check, &hand_written).is_some()
+            };
+            if self.keeps_hand_written && !is_mended && !self.converts && is_left_to_people() {
                 plan.others.push(file_check.clone());
                 continue;
             }
@@ -200,7 +203,10 @@ impl Planner<'_> {
     /// As [`Planner::has_blocks`], but hand-written checks may have been added to all of them.
     fn has_traces_of_blocks(&self, file_check: &FileCheck) -> bool {
         let mut listed = self.blocks.iter().filter(|it| file_check.lists(&it.prefix));
-        listed.any(|block| block.is_generated || block.starts_as_generated)
+        listed.any(|block| {
+            let has_label = self.authors[block.lines.start] != Author::HandWritten;
+            block.is_generated || block.starts_as_generated || (self.has_our_note && has_label)
+        })
     }
 
     /// Warns if one hand-written line keeps generated blocks from being updated.

@@ -17,7 +17,8 @@ use crate::lit::{Context, Script};
 use crate::style::StyleRef;
 use crate::style::placing::OldText;
 use crate::support::diagnostic::{Result, quoted_list};
-use crate::support::ids::LineId;
+use crate::support::ids::{LineId, Lines};
+use crate::target::{ScrubStep, Switch};
 use crate::testfile::check_line::CheckLine;
 use crate::testfile::options::{Options, ScrubChoices};
 use crate::testfile::outline::Outline;
@@ -63,6 +64,28 @@ fn options_for(source: &Source, ownership: &Ownership, requested: &Requested) ->
         scrub_labels: choices.labels.unwrap_or(recorded.scrub_labels),
         scrub_registers: choices.registers.unwrap_or(recorded.scrub_registers),
         ..recorded
+    })
+}
+
+/// Whether a check spells out a stack offset that a block would have a wildcard for.
+fn checks_stack_offsets(source: &Source, plan: &Plan, config: &Config) -> bool {
+    let hides_offsets = |step: &&ScrubStep| {
+        let option = step.except.as_ref().map(|except| except.option);
+        matches!(option, Some(Switch::KeepStackOffsets))
+    };
+    let mut runs = plan
+        .runs
+        .iter()
+        .filter(|run| run.style.habits().is_target_syntax);
+    runs.any(|run| {
+        let triple = run.triple.as_deref().unwrap_or_default();
+        let steps = config.catalog().target(triple, false).steps.iter();
+        steps.filter(hides_offsets).any(|step| {
+            let texts = source.texts(run.check_lines());
+            let mut checks =
+                texts.filter_map(|text| CheckLine::find(text, |it| run.file_check.lists(it)));
+            checks.any(|check| step.apply(check.pattern).is_some())
+        })
     })
 }
 
@@ -126,6 +149,11 @@ impl<'a> Test<'a> {
         };
         let plan = planner.plan(&file_checks);
 
+        let mut options = options;
+        if requested.converts && !ownership.is_ours() {
+            options.no_x86_scrub_sp |= checks_stack_offsets(&source, &plan, config);
+        }
+
         let scope = Scope::of(
             &source,
             &outline,
@@ -151,6 +179,16 @@ impl<'a> Test<'a> {
     /// Who wrote the check on this line. Any other line is hand-written.
     pub fn author(&self, line: LineId) -> Author {
         self.authors[line]
+    }
+
+    pub fn has_hand_written_check(&self, line: LineId) -> bool {
+        self.author(line) == Author::HandWritten && self.source.check(line).is_some()
+    }
+
+    /// The blocks whose labels stand among these lines.
+    pub fn blocks_in(&self, lines: Lines) -> &[Block] {
+        let before = |line: LineId| self.blocks.partition_point(|it| it.lines.start < line);
+        &self.blocks[before(lines.start)..before(lines.end)]
     }
 
     /// Whether a FileCheck that we do not manage, or that `%if` hides, reads this prefix.

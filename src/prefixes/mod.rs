@@ -58,7 +58,7 @@ fn pinned<'a>(test: &'a Test, edit: &Edit) -> HashSet<&'a str> {
     pinned.retain(|prefix| test.is_read_elsewhere(prefix));
     for line in test.source.all() {
         let is_replaced = test.regenerates(line) && test.managed_check(line).is_some();
-        let stays = edit.is_moved(line) || !(edit.is_dropped(line) || is_replaced);
+        let stays = edit.is_kept(line) || !(edit.is_dropped(line) || is_replaced);
         if stays
             && let Some(check) =
                 CheckLine::find(test.source.text(line), |word| managed.contains(word))

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::Selection;
+use super::{Selection, placement};
 use super::arrangement::AppendedBlocks;
 use super::layout::Layout;
 use super::table::Output;
@@ -58,7 +58,8 @@ fn drop_final_separators(source: &Source, edit: &mut Edit) {
 
 pub fn place(selection: &Selection, mut layout: Layout, edit: &mut Edit) {
     let source = &selection.test.source;
-    edit.drop_all(selection.test.old_text().checks_in(source.all()));
+    let old = selection.test.old_text().checks_in(source.all());
+    placement::drop_old(selection, old, edit);
     if source.comment != ";" {
         drop_final_separators(source, edit);
     }
@@ -72,12 +73,12 @@ pub fn place(selection: &Selection, mut layout: Layout, edit: &mut Edit) {
     for (last_line, rows) in by_last_line {
         let separator = format!("{}\n", source.comment);
         let text = blocks_of(selection, last_line, &rows).text(&separator, |row, prefix| {
-            let mut lines = String::new();
+            let mut lines = Vec::new();
             let mut blocks = selection.choices[row].blocks.iter();
             if let Some(&block) = blocks.find(|block| block.prefix == prefix) {
                 layout.write(row, block, source.comment, &mut lines);
             }
-            lines.into_bytes()
+            lines
         });
         edit.insert(last_line + 1, text);
     }

@@ -65,7 +65,7 @@ impl Departures {
 }
 
 /// A run that has suspects.
-struct Reader<'a> {
+struct SuspectRun<'a> {
     run: RunId,
     matching: Matching,
     early: &'a EarlyLabels,
@@ -80,7 +80,7 @@ struct Model {
 }
 
 /// A suspect with its neighbours, and the stretch of the input that is theirs.
-struct Trial<'a> {
+struct Surroundings<'a> {
     above: &'a Section<'a>,
     above_form: Departure,
     suspect: &'a Section<'a>,
@@ -109,16 +109,20 @@ impl Model {
     }
 
     /// What fails if the suspect takes this form, and whether only kept checks do.
-    fn try_form(&self, trial: &Trial, form: Departure) -> filecheck::Result<(Vec<Failure>, bool)> {
-        let mut checks = trial.above.checks(trial.above_form, &self.options)?;
-        let kept_above = checks.len() - trial.above.kept.len()..checks.len();
-        checks.extend(trial.suspect.checks(form, &self.options)?);
-        let kept_below = checks.len() - trial.suspect.kept.len()..checks.len();
-        if let Some(below) = trial.below {
+    fn try_form(
+        &self,
+        around: &Surroundings,
+        form: Departure,
+    ) -> filecheck::Result<(Vec<Failure>, bool)> {
+        let mut checks = around.above.checks(around.above_form, &self.options)?;
+        let kept_above = checks.len() - around.above.kept.len()..checks.len();
+        checks.extend(around.suspect.checks(form, &self.options)?);
+        let kept_below = checks.len() - around.suspect.kept.len()..checks.len();
+        if let Some(below) = around.below {
             // The next label gets its own trial, so here it has the benefit of the doubt.
             checks.extend(below.label(SAFEST, &self.options)?);
         }
-        let input = &self.input.bytes()[trial.stretch.clone()];
+        let input = &self.input.bytes()[around.stretch.clone()];
         let failures = filecheck::run(&checks, input, &self.options)?;
         if failures
             .iter()
@@ -134,19 +138,19 @@ impl Model {
     }
 
     /// Whether a form is as good as any. A kept check that is stale fails under all of them.
-    fn accepts(&self, trial: &Trial, form: Departure) -> bool {
-        let Ok((failures, only_kept)) = self.try_form(trial, form) else {
+    fn accepts(&self, around: &Surroundings, form: Departure) -> bool {
+        let Ok((failures, only_kept)) = self.try_form(around, form) else {
             return false;
         };
         let fail_anyway = || {
-            self.try_form(trial, SAFEST)
+            self.try_form(around, SAFEST)
                 .is_ok_and(|(left, _)| left == failures)
         };
         failures.is_empty() || (only_kept && fail_anyway())
     }
 }
 
-impl Reader<'_> {
+impl SuspectRun<'_> {
     /// The departure that guards a block against all that it is suspected of.
     fn precaution(&self, (row, prefix): BlockId) -> Departure {
         Departure {
@@ -189,7 +193,7 @@ impl Reader<'_> {
                     Some(None) => return self.guard(&self.sections[index..], departures),
                 };
                 let above = &self.sections[index - 1];
-                let trial = Trial {
+                let around = Surroundings {
                     above,
                     above_form: departures.of_section(above),
                     suspect: section,
@@ -199,7 +203,7 @@ impl Reader<'_> {
                 let mut forms = FORMS.iter().map(|form| form.and(departures.of(block)));
                 let mut fallback = self.precaution(block);
                 fallback.label |= is_astray;
-                let form = forms.find(|&form| model.accepts(&trial, form));
+                let form = forms.find(|&form| model.accepts(&around, form));
                 departures.add(block, form.unwrap_or(fallback));
             }
             let form = departures.of_section(section);
@@ -223,14 +227,14 @@ pub fn find(selection: &Selection, decided: &Edit) -> Departures {
             .indices()
             .filter(|&run| matchings[run].is_demanding()),
     );
-    let reader = |run| Reader {
+    let reader = |run| SuspectRun {
         run,
         matching: matchings[run],
         early: &early,
         sections: sections::of_run(selection, &matchings, run, decided),
         model: Model::new(selection, run),
     };
-    let readers: Vec<Reader> = runs.into_iter().map(reader).collect();
+    let readers: Vec<SuspectRun> = runs.into_iter().map(reader).collect();
 
     let mut departures = Departures::default();
     for _ in 0..MOST_ROUNDS {

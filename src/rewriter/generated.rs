@@ -3,7 +3,7 @@
 //! A function that only the output has, such as an outlined one, gets its blocks between the
 //! test's functions, where llc prints it. FileCheck demands that order.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use index_vec::IndexVec;
 use indexmap::IndexMap;
@@ -84,16 +84,12 @@ pub fn find<'a>(test: &Test, outputs: &IndexVec<RunId, &'a Output>) -> Vec<Added
     ranked.into_iter().map(|(added, _)| added).collect()
 }
 
-/// Drops the old blocks, and the separators between them. A hand-written block goes only if a new
-/// one takes its place.
-fn drop_old(selection: &Selection, edit: &mut Edit) {
-    let test = selection.test;
-    let printed: HashSet<&str> = selection.rows().map(|(_, row, _)| row.name).collect();
+/// Drops the old blocks, and the separators between them. Hand-written checks stay.
+fn drop_old(test: &Test, edit: &mut Edit) {
     let mut previous_end = None;
     for block in test.blocks_outside_functions() {
-        let is_replaced = block.is_generated || printed.contains(block.function.as_str());
-        let is_in_place = selection.keeping.has_block_at(block.lines.start);
-        if !is_replaced || is_in_place || !test.manages(&block.prefix, block.lines.start) {
+        let label = block.lines.start;
+        if test.has_hand_written_check(label) || !test.manages(&block.prefix, label) {
             continue;
         }
         if let Some(between) = previous_end
@@ -102,7 +98,8 @@ fn drop_old(selection: &Selection, edit: &mut Edit) {
         {
             edit.drop(between);
         }
-        edit.drop_all(block.lines);
+        let lines = block.lines.iter();
+        edit.drop_all(lines.filter(|&line| !test.has_hand_written_check(line)));
         previous_end = Some(block.lines.end);
     }
 }
@@ -110,18 +107,18 @@ fn drop_old(selection: &Selection, edit: &mut Edit) {
 /// Replaces the blocks of the functions that only the output has.
 pub fn place(selection: &Selection, layout: &mut Layout, edit: &mut Edit) {
     let Selection { test, table, .. } = selection;
-    drop_old(selection, edit);
+    drop_old(test, edit);
     let comment = test.source.comment;
     let rows = selection
         .rows()
         .filter(|(_, row, _)| row.function.is_none());
-    let mut texts: IndexMap<LineId, String> = IndexMap::new();
+    let mut texts: IndexMap<LineId, Vec<u8>> = IndexMap::new();
     // The table has these rows in the order of `find`.
-    for (added, (id, ..)) in find(test, &table.outputs).iter().zip(rows) {
-        for block in selection.blocks_without_spot(id) {
+    for (added, (id, _, choice)) in find(test, &table.outputs).iter().zip(rows) {
+        for &block in &choice.blocks {
             let text = texts.entry(added.place).or_default();
             if !text.is_empty() {
-                text.extend([comment, "\n"]);
+                text.extend(format!("{comment}\n").bytes());
             }
             layout.write(id, block, comment, text);
         }

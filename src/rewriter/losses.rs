@@ -216,7 +216,7 @@ fn describe_unchecked(test: &Test, gaps: &[Gap]) -> Diagnostic {
 }
 
 /// With `--include-generated-funcs`, the old blocks of functions that llc no longer prints.
-pub(super) fn vanished_blocks<'a>(test: &'a Test, table: &Table) -> Vec<&'a Block> {
+fn vanished_blocks<'a>(test: &'a Test, table: &Table) -> Vec<&'a Block> {
     let mut printed: HashSet<&str> = HashSet::new();
     for (name, emitted) in table.outputs.iter().flat_map(|output| &output.functions) {
         printed.extend([name, emitted.raw_label.trim_end_matches([':', '('])]);

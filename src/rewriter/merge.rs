@@ -103,11 +103,11 @@ impl<'a> Lists<'a> {
         first.is_body() && printed.all(|view| view == first)
     }
 
-    fn choose_by_rule(&self, views: &Views, is_guarded: bool) -> Choice {
+    fn choose_by_rule(&self, views: &Views, barred: &[PrefixId], is_guarded: bool) -> Choice {
         let mut usable: IndexVec<PrefixId, bool> = self
             .listers
             .indices()
-            .map(|prefix| self.is_usable(prefix, views))
+            .map(|prefix| self.is_usable(prefix, views) && !barred.contains(&prefix))
             .collect();
         let mut written: IndexVec<PrefixId, bool> = vec![false; usable.len()].into();
         let mut choice = Choice {
@@ -137,12 +137,16 @@ impl<'a> Lists<'a> {
 
     /// Each run in turn takes its first usable prefix, unless some run would see a second block.
     pub fn choose(&self, views: &Views) -> Choice {
-        self.choose_by_rule(views, true)
+        self.choose_without(views, &[])
+    }
+
+    pub fn choose_without(&self, views: &Views, barred: &[PrefixId]) -> Choice {
+        self.choose_by_rule(views, barred, true)
     }
 
     /// What LLVM's scripts choose. They have no guard against a second block.
     pub fn choose_unguarded(&self, views: &Views) -> Choice {
-        self.choose_by_rule(views, false)
+        self.choose_by_rule(views, &[], false)
     }
 }
 
@@ -160,7 +164,7 @@ mod tests {
             .iter()
             .map(|&body| View::Body(RunId::new(body)))
             .collect();
-        let blocks = lists.choose_by_rule(&views, is_guarded).blocks;
+        let blocks = lists.choose_by_rule(&views, &[], is_guarded).blocks;
         blocks
             .iter()
             .map(|block| lists.names[block.prefix].to_owned())

@@ -7,38 +7,40 @@ mod departures;
 mod generated;
 mod header;
 mod instruction_numbers;
-mod keeping;
+pub mod keeping;
 mod layout;
-pub mod leftovers;
 pub mod losses;
 mod matching;
 pub mod merge;
 mod placement;
 mod sections;
 pub mod table;
+mod unread;
 pub mod unused;
 mod wording;
 
 use index_vec::IndexVec;
 
+use crate::plan::authors::Author;
 use crate::plan::conflicts::Disputed;
+use crate::plan::file_check::FileCheck;
 use crate::plan::test::Test;
 use crate::support::diagnostic::{Diagnostic, Result};
-use crate::support::ids::RowId;
+use crate::support::ids::{PrefixId, RowId, RunId};
 use crate::target::release::Release;
 use crate::testfile::edit::Edit;
-use keeping::Keeping;
+use keeping::Kept;
 use layout::Layout;
 use losses::{CheckedPrefixes, LossPolicy};
 use merge::{Choice, Chosen, Lists, NamedLists};
-use table::{Row, Table, Views};
+use table::{Row, Table, View};
 
 /// What the rewriter needs to know beyond the test and llc's output.
 pub struct Terms<'a> {
     pub release: Release,
     pub losses: LossPolicy,
-    /// For `--mend`: no hand-written check may go unless a block says as much.
-    pub keeps_hand_written: bool,
+    /// What becomes of the hand-written checks.
+    pub kept: &'a Kept,
     /// The checks on either side of a merge conflict.
     pub disputed: &'a [Disputed],
 }
@@ -54,27 +56,64 @@ struct Selection<'a> {
     table: &'a Table<'a>,
     lists: Lists<'a>,
     choices: IndexVec<RowId, Choice>,
-    keeping: Keeping,
+    kept: &'a Kept,
 }
 
 impl<'a> Selection<'a> {
-    fn new(test: &'a Test, table: &'a Table, prefixes: &'a NamedLists) -> Self {
+    fn new(test: &'a Test, table: &'a Table, prefixes: &'a NamedLists, kept: &'a Kept) -> Self {
         let mut selection = Selection {
             test,
             table,
             lists: Lists::new(prefixes, test.style),
             choices: IndexVec::new(),
-            keeping: Keeping::default(),
+            kept,
         };
-        let views = table.rows.iter().map(|row| &row.views);
-        selection.choices = views.map(|views| selection.choose(views)).collect();
+        let rows = table.rows.iter_enumerated();
+        selection.choices = rows.map(|(id, row)| selection.choose(id, row)).collect();
         selection
     }
 
+    /// The prefixes that must not get a function's block, since a FileCheck that we leave alone
+    /// would read it beside its own checks.
+    fn barred_prefixes(&self, row: &Row) -> Vec<PrefixId> {
+        let Selection { test, lists, .. } = self;
+        let Some(function) = row.function.filter(|_| !test.plan.others.is_empty()) else {
+            return Vec::new();
+        };
+        let old = test.blocks_in(function.lines);
+        let has_own_block = |other: &FileCheck| {
+            let mut own = old.iter().filter(|block| other.lists(&block.prefix));
+            own.any(|block| {
+                let label = block.lines.start;
+                !test.manages(&block.prefix, label)
+                    && (self.kept.mends || test.author(label) == Author::Generated)
+            })
+        };
+        let others = test.plan.others.iter().filter(|other| has_own_block(other));
+        let read: Vec<&String> = others.flat_map(|other| &other.prefixes).collect();
+        let is_barred = |&prefix: &PrefixId| {
+            let name = lists.names[prefix];
+            read.iter().any(|it| *it == name) && !old.iter().any(|block| block.prefix == name)
+        };
+        lists.names.indices().filter(is_barred).collect()
+    }
+
     /// One function's blocks, in the order in which they are written.
-    fn choose(&self, views: &Views) -> Choice {
-        let mut choice = self.lists.choose(views);
-        let group = |block: &Chosen| self.test.plan.runs[block.run].style.habits().block_group;
+    fn choose(&self, id: RowId, row: &Row) -> Choice {
+        let Selection { test, kept, .. } = self;
+        let is_left = |&run: &RunId| {
+            let is_left = kept.untouched.contains(&id) || kept.blockless.contains(&(id, run));
+            is_left && row.views[run] != View::Unseen
+        };
+        let left: Vec<RunId> = row.views.indices().filter(is_left).collect();
+        // A run that is left as it is must not see a new block, and has lost no check.
+        let mut views = row.views.clone();
+        left.iter().for_each(|&run| views[run] = View::Absent);
+        let mut choice = self
+            .lists
+            .choose_without(&views, &self.barred_prefixes(row));
+        left.iter().for_each(|&run| choice.seen[run] = 1);
+        let group = |block: &Chosen| test.plan.runs[block.run].style.habits().block_group;
         choice.blocks.sort_by_key(group);
         choice
     }
@@ -84,12 +123,6 @@ impl<'a> Selection<'a> {
             .rows
             .iter_enumerated()
             .map(|(id, row)| (id, row, &self.choices[id]))
-    }
-
-    /// A function's blocks, less those that take the very place of an old one.
-    fn blocks_without_spot(&self, row: RowId) -> impl Iterator<Item = Chosen> {
-        let blocks = self.choices[row].blocks.iter().copied();
-        blocks.filter(move |&block| self.keeping.spot(row, block).is_none())
     }
 
     /// LLVM's script writes nothing for an empty MIR function. One that had checks keeps a label,
@@ -118,31 +151,22 @@ pub fn rewrite(
     decided: &Edit,
     terms: &Terms,
 ) -> Result<Rewritten> {
-    let mut selection = Selection::new(test, table, prefixes);
-    if terms.keeps_hand_written {
-        selection = keeping::revise(selection);
-    }
+    let selection = Selection::new(test, table, prefixes, terms.kept);
     let checked = losses::checked_prefixes(test, table, terms.disputed);
     let mut warnings = losses::find(&selection, &checked, terms.losses)?;
     let selection = selection.without_empty_blocks(&checked);
 
     let mut edit = decided.clone();
-    let layout = Layout::new(&selection, departures::find(&selection, decided));
-    if test.appends_blocks() && selection.keeping.has_rows() {
-        keeping::in_place::append(&selection, layout, &mut edit);
-    } else if test.appends_blocks() {
+    let attachments = keeping::beside::attach(&selection, &mut edit)?;
+    let layout = Layout::new(&selection, departures::find(&selection, &edit), attachments);
+    if test.appends_blocks() {
         appended::place(&selection, layout, &mut edit);
     } else {
         placement::place(&selection, layout, &mut edit);
     }
-    warnings.extend(if terms.keeps_hand_written {
-        leftovers::describe_dropped(test, &selection.keeping.reworded)
-    } else {
-        leftovers::dropped_hand_written(test, table, &edit, decided)
-    });
-    warnings.extend(leftovers::unknown_prefixes(test, &edit));
+    warnings.extend(unread::unknown_prefixes(test, &edit));
     unused::update(&selection, &mut edit);
-    if !terms.keeps_hand_written {
+    if !terms.kept.mends {
         header::replace_note(test, terms.release, &mut edit);
     }
     Ok(Rewritten {

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::layout::Layout;
-use super::{Selection, arrangement, generated, keeping};
+use super::{Selection, arrangement, generated};
 use crate::support::ids::{LineId, RowId};
 use crate::testfile::edit::Edit;
 use crate::testfile::outline::Function;
@@ -67,40 +67,56 @@ fn blocks_text(
     layout: &mut Layout,
 ) -> Vec<u8> {
     let mut blocks = Vec::new();
-    for block in selection.blocks_without_spot(row) {
+    for &block in &selection.choices[row].blocks {
         let indent = layout
             .indent(row, block)
             .clamp(*indents.start(), *indents.end());
         let lead = " ".repeat(indent) + ";";
-        let mut lines = String::new();
+        let mut lines = Vec::new();
         layout.write(row, block, &lead, &mut lines);
         blocks.push((selection.test.plan.runs[block.run].style, lines));
     }
     arrangement::in_function(blocks, "\n")
 }
 
+/// Drops these old lines, but for the kept checks. `--mend` also spares the separators and blank
+/// lines that do not stand between two of our checks.
+pub fn drop_old(selection: &Selection, lines: Vec<LineId>, edit: &mut Edit) {
+    let test = selection.test;
+    let is_ours = |line: LineId| line < test.source.end() && test.managed_check(line).is_some();
+    for line in lines {
+        let is_between_ours = || is_ours(line.previous()) && is_ours(line + 1);
+        if !edit.is_kept(line) && (!selection.kept.mends || is_ours(line) || is_between_ours()) {
+            edit.drop(line);
+        }
+    }
+}
+
 pub fn place(selection: &Selection, mut layout: Layout, edit: &mut Edit) {
     let test = selection.test;
     let old = test.old_text();
     let updates_all = test.scope.only_function.is_none() && test.options.function.is_none();
-    if updates_all && !selection.keeping.is_on {
+    if updates_all && !selection.kept.mends {
         for &document in &test.outline.other_documents {
-            edit.drop_all(old.checks_in(document));
+            let mut lines = old.checks_in(document);
+            lines.retain(|&line| !test.has_hand_written_check(line));
+            drop_old(selection, lines, edit);
         }
     }
     let modules = module_starts(&test.source);
     for (id, row, choice) in selection.rows() {
-        let Some(function) = row.function else {
+        let is_untouched = selection.kept.untouched.contains(&id);
+        let Some(function) = row.function.filter(|_| !is_untouched) else {
             continue;
         };
         let room = test
             .style
             .make_room(&old, function, !choice.blocks.is_empty());
-        if !selection.keeping.has_row(id) {
-            let goes = |&line: &LineId| !selection.keeping.keeps(line);
-            edit.drop_all(room.dropped.into_iter().filter(goes));
-        }
-        let Some(place) = room.place else { continue };
+        drop_old(selection, room.dropped, edit);
+        let old_place = layout.attachments.places.get(&id).copied();
+        let Some(place) = old_place.or(room.place) else {
+            continue;
+        };
         let indents = match yaml_opening(function, place, &modules) {
             Some(opening) => yaml_indents(&test.source, opening, function, place, edit),
             None => ANY_INDENT,
@@ -108,5 +124,4 @@ pub fn place(selection: &Selection, mut layout: Layout, edit: &mut Edit) {
         edit.insert_first(place, blocks_text(selection, id, indents, &mut layout));
     }
     generated::place(selection, &mut layout, edit);
-    keeping::in_place::replace(selection, &mut layout, edit);
 }

@@ -15,7 +15,7 @@ pub type BlockId = (RowId, PrefixId);
 
 /// A check that stays: one written by hand, or of a function that is not updated.
 #[derive(Clone, Copy)]
-pub struct Kept<'a> {
+pub struct KeptCheck<'a> {
     line: LineId,
     text: &'a str,
     check: CheckLine<'a>,
@@ -24,17 +24,17 @@ pub struct Kept<'a> {
 pub enum Head<'a> {
     /// The start of the check file, which has no label.
     Top,
-    Label(Kept<'a>),
+    Label(KeptCheck<'a>),
     Block(BlockId, Wording<'a>),
 }
 
 /// A label, and the checks up to the next one.
 pub struct Section<'a> {
     pub head: Head<'a>,
-    pub kept: Vec<Kept<'a>>,
+    pub kept: Vec<KeptCheck<'a>>,
 }
 
-impl Kept<'_> {
+impl KeptCheck<'_> {
     fn parse(&self, options: &Options) -> filecheck::Result<Check> {
         Check::read(self.text, self.check, self.line.index() + 1, options)
     }
@@ -72,7 +72,7 @@ impl<'a> Section<'a> {
 }
 
 /// The checks of a run that stand outside the functions that are updated.
-fn kept_checks<'a>(selection: &Selection<'a>, run: RunId, decided: &Edit) -> Vec<Kept<'a>> {
+fn kept_checks<'a>(selection: &Selection<'a>, run: RunId, decided: &Edit) -> Vec<KeptCheck<'a>> {
     let Selection { test, lists, .. } = selection;
     let functions = selection.rows().filter_map(|(_, row, _)| row.function);
     let replaced: HashSet<LineId> = functions
@@ -85,14 +85,14 @@ fn kept_checks<'a>(selection: &Selection<'a>, run: RunId, decided: &Edit) -> Vec
         let text = test.source.text(line);
         // Only a check that starts its comment is ever replaced.
         let is_replaced = test.source.check(line).is_some()
-            && !selection.keeping.keeps(line)
+            && !decided.is_kept(line)
             && (test.appends_blocks() || replaced.contains(&line));
         if !is_replaced
             && !decided.is_dropped(line)
             && let Some(check) = CheckLine::find(text, |prefix| prefixes.contains(prefix))
             && !check.is_stub()
         {
-            kept.push(Kept { line, text, check });
+            kept.push(KeptCheck { line, text, check });
         }
     }
     kept
@@ -114,11 +114,7 @@ fn new_blocks<'a>(
             let mut viewers = selection.lists.viewers(block.prefix, &row.views);
             if viewers.any(|viewer| viewer == run) {
                 let wording = Wording::new(selection, matchings, id, block);
-                let line = selection
-                    .keeping
-                    .spot(id, block)
-                    .map_or(row.line, |it| it.label);
-                blocks.push((line, Head::Block((id, block.prefix), wording)));
+                blocks.push((row.line, Head::Block((id, block.prefix), wording)));
             }
         }
     }

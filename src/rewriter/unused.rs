@@ -22,7 +22,7 @@ struct Unused<'a> {
 
 /// Whether `--mend` is at work under another script's note, whose list it only adds to.
 fn is_anothers_list(selection: &Selection) -> bool {
-    selection.keeping.is_on && !selection.test.ownership.is_ours()
+    selection.kept.mends && !selection.test.ownership.is_ours()
 }
 
 fn unused_by_check_file<'a>(selection: &Selection<'a>) -> IndexMap<Lines, Unused<'a>> {
@@ -50,7 +50,7 @@ fn unused_by_check_file<'a>(selection: &Selection<'a>) -> IndexMap<Lines, Unused
             && !is_anothers_list(selection);
         if lists_all {
             // A prefix whose checks were all kept has no new block, and yet is in use.
-            let is_listed = |name: &&str| !selection.keeping.is_on || was_listed.contains(name);
+            let is_listed = |name: &&str| !selection.kept.mends || was_listed.contains(name);
             let (listed, others): (Vec<_>, Vec<_>) = names.partition(is_listed);
             unused.always_listed.extend(listed);
             unused.listed_if_needed.extend(others);
@@ -73,7 +73,7 @@ fn without_checks<'a>(
         if left.is_empty() {
             break;
         }
-        let stays = !edit.is_dropped(line) || edit.is_moved(line);
+        let stays = !edit.is_dropped(line) || edit.is_kept(line);
         let is_wanted = |prefix: &str| prefixes.contains(prefix);
         if stays && let Some(check) = CheckLine::find(test.source.text(line), is_wanted) {
             left.remove(check.prefix);

@@ -16,7 +16,8 @@ pub struct Edit {
     /// Whole lines that go before a line, or at the end.
     inserted: BTreeMap<LineId, Vec<Vec<u8>>>,
     replaced: HashMap<LineId, Vec<u8>>,
-    moved: HashSet<LineId>,
+    /// The checks that stay, here or elsewhere.
+    kept: HashSet<LineId>,
     /// The lines that a string or a block comment spans.
     protected: BTreeSet<LineId>,
 }
@@ -28,7 +29,7 @@ impl Edit {
             dropped: source.per_line(false),
             inserted: BTreeMap::new(),
             replaced: HashMap::new(),
-            moved: HashSet::new(),
+            kept: HashSet::new(),
             protected: source
                 .data_lines()
                 .flat_map(|line| [line.previous(), line])
@@ -66,7 +67,7 @@ impl Edit {
     /// Drops a line, and inserts its new form before another.
     pub fn relocate(&mut self, line: LineId, before: LineId, text: &[u8]) {
         self.drop(line);
-        self.moved.insert(line);
+        self.keep(line);
         self.insert(before, [text, b"\n"].concat());
     }
 
@@ -74,8 +75,13 @@ impl Edit {
         self.inserted.contains_key(&line)
     }
 
-    pub fn is_moved(&self, line: LineId) -> bool {
-        self.moved.contains(&line)
+    /// Marks a line as one that no block replaces. It may still move.
+    pub fn keep(&mut self, line: LineId) {
+        self.kept.insert(line);
+    }
+
+    pub fn is_kept(&self, line: LineId) -> bool {
+        self.kept.contains(&line)
     }
 
     /// `text` may be several lines, but has no line feed at its end.

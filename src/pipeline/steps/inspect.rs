@@ -6,53 +6,16 @@ use crate::driver::tools::Toolchain;
 use crate::pipeline::draft::Draft;
 use crate::pipeline::outcome::{Conclusion, OrConclusion};
 use crate::pipeline::runner::Runner;
-use crate::plan::conflicts::{self, Disputed};
+use crate::plan::conflicts;
 use crate::plan::file_check::FileCheck;
 use crate::plan::test::Test;
 use crate::plan::{prefix_rules, skipped};
-use crate::rewriter::leftovers;
 use crate::support::diagnostic::{Diagnostic, Result, quoted_list};
 use crate::support::ids::LineId;
 use crate::support::limits;
-use crate::testfile::check_line::{CheckLine, Directive};
-use crate::testfile::outline::{Form, Function};
+use crate::testfile::check_line::CheckLine;
+use crate::testfile::outline::Function;
 use crate::testfile::yaml;
-
-/// Whether an update replaces the checks that stand directly above this line.
-fn regenerates_above(test: &Test, line: LineId) -> bool {
-    let above = line.previous();
-    let closes_ir = |function: &Function| function.form == Form::Ir && function.lines.end == line;
-    // Below the line that closes a function, checks are between the functions.
-    let closes_function = test.outline.function_at(above).is_some_and(|function| {
-        closes_ir(function) || test.source.text(above).trim_ascii_start() == "..."
-    });
-    test.regenerates(above) && (test.appends_blocks() || !closes_function)
-}
-
-/// Whether a check of their side is one that no update would write again.
-fn is_their_own_work(test: &Test, disputed: &Disputed, check: &CheckLine) -> bool {
-    // Without filters, only a block's first line has no suffix.
-    let starts_afresh = check.directive == Directive::Plain
-        && !disputed.follows_label
-        && test.options.filters.is_empty()
-        && !test.options.print_fixed_stack;
-    disputed.is_left_out && (starts_afresh || leftovers::looks_hand_written(test, check))
-}
-
-/// Refuses a merge conflict in checks that the update does not replace.
-fn ensure_conflicts_vanish(test: &Test, disputed: &[Disputed]) -> Result<()> {
-    for disputed in disputed {
-        let Some(check) = disputed.check().filter(|check| !check.is_stub()) else {
-            continue;
-        };
-        let is_replaced = test.manages(check.prefix, disputed.line.previous())
-            && regenerates_above(test, disputed.line);
-        if !is_replaced || is_their_own_work(test, disputed, &check) {
-            return Err(conflicts::true_conflict(disputed.line).details([&disputed.text]));
-        }
-    }
-    Ok(())
-}
 
 /// No later update could replace blocks that were appended to a disabled region.
 fn ensure_end_is_enabled(test: &Test) -> Result<()> {
@@ -227,7 +190,7 @@ pub fn inspect(runner: &Runner, draft: &Draft) -> OrConclusion<Vec<Diagnostic>> 
         let reason = "it has no function, so there is nothing to generate";
         return Err(Conclusion::skip(reason));
     }
-    ensure_conflicts_vanish(test, draft.disputed.unwrap_or_default())?;
+    conflicts::ensure_generated(test, draft.disputed.unwrap_or_default())?;
     if test.plan.runs.is_empty() {
         return Err(conclusion_without_runs(runner, test));
     }

@@ -3,20 +3,20 @@
 use super::freshness::Freshness;
 use super::inspect::inspect;
 use super::{Drafts, Revision};
-use crate::pipeline::conversion;
 use crate::pipeline::draft::Draft;
 use crate::pipeline::leftover::{self, Cause};
 use crate::pipeline::outcome::{Conclusion, OrConclusion};
 use crate::pipeline::runner::{Judgement, Printed, Reach, Runner, inactive_run_lines};
 use crate::plan::ownership::Ownership;
 use crate::plan::test::Test;
+use crate::rewriter::keeping;
 use crate::rewriter::losses::LossPolicy;
 use crate::rewriter::table::Table;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::LineId;
 use crate::testfile::note;
 use crate::testfile::source::Source;
-use crate::{prefixes, rewriter};
+use crate::{convert, prefixes, rewriter};
 
 /// The step of an update.
 pub fn all_blocks(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Revision>> {
@@ -154,11 +154,16 @@ fn rewrite(
     let table = Table::new(test, outputs.by_run());
     runner.ensure_functions(draft, &table)?;
 
-    let (converted, repairs) = conversion::run(runner, draft, &table)?;
-    let revised = prefixes::revise(prefixes, &settings.renames, test, &table, converted.edit);
+    let policy = keeping::Policy {
+        converts: settings.requested.converts,
+        mends: settings.requested.keeps_hand_written,
+        allows_loss: settings.allows_loss,
+    };
+    let (sorted, repairs) = convert::run(test, &table, policy)?;
+    let revised = prefixes::revise(prefixes, &settings.renames, test, &table, sorted.edit);
     let terms = rewriter::Terms {
         release: runner.release(),
-        keeps_hand_written: settings.requested.keeps_hand_written,
+        kept: &sorted.kept,
         losses: LossPolicy {
             allows_loss: settings.allows_loss,
             has_tried_repair: prefixes.edits_run_lines(),
@@ -174,7 +179,7 @@ fn rewrite(
     }
     Ok(Revision {
         bytes: rewritten.bytes,
-        warnings: [converted.warnings, revised.warnings, rewritten.warnings].concat(),
+        warnings: [sorted.warnings, revised.warnings, rewritten.warnings].concat(),
         repairs,
         lines_saved: revised.lines_saved,
     })

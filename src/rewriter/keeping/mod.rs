@@ -1,299 +1,303 @@
-//! For `--mend`: renews blocks where they stand, and keeps the hand-written checks around them.
+//! Decides what becomes of each hand-written check, in every mode.
 //!
 //! ```text
-//! survey: what each run has for each function ──► here: which blocks go where ──► in_place
+//! survey ──► locate: where it matches ──► finding: its fate ──► moving, beside: its new place
 //! ```
-//!
-//! A function that has nothing but blocks, and fails, is left to the plain update.
 
-pub mod in_place;
-mod reading;
-mod stretches;
+pub(super) mod beside;
+mod finding;
+mod landmarks;
+mod locate;
+mod moving;
 mod survey;
 
 use std::collections::{HashMap, HashSet};
 
-use index_vec::IndexVec;
+use indexmap::IndexMap;
 
-use super::merge::{Choice, Chosen};
-use super::table::{Row, View, Views};
-use super::{Selection, anchors};
-use crate::support::ids::{LineId, PrefixId, RowId, RunId};
-use reading::OldBlock;
-use survey::Old;
+use super::table::Table;
+use crate::plan::authors::Author;
+use crate::plan::test::Test;
+use crate::support::diagnostic::{Diagnostic, Result, count};
+use crate::support::ids::{LineId, RowId, RunId};
+use crate::testfile::check_line::Directive;
+use crate::testfile::edit::Edit;
+use beside::Neighbour;
+use finding::{FAILS, Fate, Finding, Occasion, Spot};
+pub(super) use locate::Side;
+use survey::Case;
+pub use survey::{Repairs, Survey};
 
-type Olds<'a> = IndexVec<RunId, Old<'a>>;
-
-/// The old lines that a new block's label and its body take the place of.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Spot {
-    pub label: LineId,
-    pub body: LineId,
+/// What the command line says about hand-written checks.
+#[derive(Clone, Copy, Default)]
+pub struct Policy {
+    pub converts: bool,
+    /// `--mend` renews only the blocks that fail, and those only if every check can stay.
+    pub mends: bool,
+    /// `--allow-lost-checks`
+    pub allows_loss: bool,
 }
 
-impl Spot {
-    fn of(block: &OldBlock) -> Self {
-        Spot {
-            label: block.label.line,
-            body: block.body_start,
-        }
-    }
-
-    /// Whether a line is below the label, and whether it is below the start of the body.
-    fn side_of(self, line: LineId) -> (bool, bool) {
-        (line > self.label, line > self.body)
-    }
-}
-
-/// The default keeps nothing, as a plain update does.
+/// What the new blocks have to respect.
 #[derive(Default)]
-pub struct Keeping {
-    pub is_on: bool,
-    /// The rows that the plain update must not touch.
-    rows: HashSet<RowId>,
-    /// Their checks that stay.
+pub struct Kept {
+    pub(super) mends: bool,
+    /// The functions whose checks all stay as they are.
+    pub(super) untouched: HashSet<RowId>,
+    /// The runs that get no block for a function.
+    pub(super) blockless: HashSet<(RowId, RunId)>,
+    /// For each function, the checks that stay next to its blocks, in order.
+    neighbours: HashMap<RowId, Vec<Neighbour>>,
+}
+
+pub struct Sorted {
+    /// It drops the checks that go, and has those that stay marked as kept.
+    pub edit: Edit,
+    pub kept: Kept,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Where a check that stays is written.
+enum Destination {
+    InPlace,
+    Beside(RowId, Side),
+    /// Between the functions, before this line.
+    Before(LineId),
+}
+
+enum Decision {
+    Drop,
+    List(&'static str),
+    /// With its text from the prefix on.
+    Keep(Destination, String),
+    Lose(&'static str),
+}
+
+struct Sorter<'a> {
+    test: &'a Test<'a>,
+    table: &'a Table<'a>,
+    occasion: Occasion,
+    rows_by_header: HashMap<LineId, RowId>,
     staying: HashSet<LineId>,
-    /// The old blocks of theirs that go, by their labels.
-    replaced: HashMap<LineId, Vec<LineId>>,
-    /// Those of these labels that keep their wording.
-    own_labels: HashSet<LineId>,
-    /// A new block that replaces no old one has no spot.
-    spots: HashMap<(RowId, PrefixId), Spot>,
-    /// The hand-written checks, of any row, that a block covers in other words.
-    pub reworded: Vec<LineId>,
+    /// The variables whose definitions go.
+    undefined: HashSet<&'a str>,
 }
 
-impl Keeping {
-    pub fn has_row(&self, row: RowId) -> bool {
-        self.rows.contains(&row)
+impl<'a> Sorter<'a> {
+    /// The function that holds a line, if it is updated.
+    fn row_at(&self, line: LineId) -> Option<RowId> {
+        let function = self.test.outline.function_at(line)?;
+        self.rows_by_header.get(&function.header).copied()
     }
 
-    pub fn has_rows(&self) -> bool {
-        !self.rows.is_empty()
-    }
-
-    pub fn keeps(&self, line: LineId) -> bool {
-        self.staying.contains(&line)
-    }
-
-    pub fn spot(&self, row: RowId, block: Chosen) -> Option<Spot> {
-        self.spots.get(&(row, block.prefix)).copied()
-    }
-
-    /// Whether the block on this line is renewed or kept here.
-    pub fn has_block_at(&self, label: LineId) -> bool {
-        self.keeps(label) || self.replaced.contains_key(&label)
-    }
-}
-
-/// The lines that some run needs as they are.
-fn staying_lines(olds: &Olds) -> HashSet<LineId> {
-    let mut lines = HashSet::new();
-    for old in olds {
-        match old {
-            Old::Nothing => {}
-            Old::Block(block) => lines.extend(&block.kept),
-            Old::Frozen(frozen) => lines.extend(frozen),
-        }
-    }
-    lines
-}
-
-/// Freezes the runs that would replace a line which another run needs.
-fn spread_frost(olds: &mut Olds) {
-    loop {
-        let staying = staying_lines(olds);
-        let is_needed = |block: &OldBlock| block.replaced.iter().any(|it| staying.contains(it));
-        let Some(old) = olds.iter_mut().find(|it| it.block().is_some_and(is_needed)) else {
-            return;
-        };
-        old.freeze();
-    }
-}
-
-/// The blocks of one function, and the spot of each.
-struct Arrangement {
-    choice: Choice,
-    spots: Vec<Option<Spot>>,
-}
-
-/// A spot for each block at which all who read it meet their kept checks in the same order.
-fn arrange(selection: &Selection, row: &Row, olds: &Olds, choice: Choice) -> Option<Arrangement> {
-    let Selection { test, lists, .. } = selection;
-    let mut spots = Vec::new();
-    for block in &choice.blocks {
-        let name = lists.names[block.prefix];
-        let viewers = lists.viewers(block.prefix, &row.views);
-        let mut seen: Vec<&OldBlock> = viewers.filter_map(|run| olds[run].block()).collect();
-        seen.sort_by_key(|old| (old.label.check.prefix != name, old.label.line));
-        let Some(first) = seen.first() else {
-            spots.push(None);
-            continue;
-        };
-        if first.label.check.prefix != name && test.is_read_elsewhere(name) {
-            return None;
-        }
-        let suits = |spot: Spot, old: &OldBlock| {
-            let is_same_side = |&line: &LineId| spot.side_of(line) == Spot::of(old).side_of(line);
-            old.kept.iter().all(is_same_side)
-        };
-        let mut candidates = seen.iter().map(|old| Spot::of(old));
-        spots.push(Some(
-            candidates.find(|&spot| seen.iter().all(|old| suits(spot, old)))?,
-        ));
-    }
-    Some(Arrangement { choice, spots })
-}
-
-/// The blocks under the prefixes that they had, if those still serve every run.
-fn old_choice(selection: &Selection, views: &Views, olds: &Olds) -> Option<Choice> {
-    let lists = &selection.lists;
-    let mut choice = Choice {
-        blocks: Vec::new(),
-        seen: vec![0; views.len()].into(),
-    };
-    for (run, old) in olds.iter_enumerated() {
-        let Some(old) = old.block().filter(|_| choice.seen[run] == 0) else {
-            continue;
-        };
-        let is_named = |prefix: &&PrefixId| lists.names[**prefix] == old.label.check.prefix;
-        let prefix = *lists.by_run[run].iter().find(is_named)?;
-        for viewer in lists.viewers(prefix, views) {
-            if views[viewer] != views[run] || choice.seen[viewer] > 0 {
-                return None;
-            }
-            choice.seen[viewer] += 1;
-        }
-        choice.blocks.push(Chosen { prefix, run });
-    }
-    Some(choice)
-}
-
-/// The blocks for the runs that are not frozen. `None` if no choice keeps every check.
-fn settle(selection: &Selection, row: &Row, olds: &Olds) -> Option<Arrangement> {
-    // To the choice of prefixes, a frozen run is one that must not see any block.
-    let mut views = row.views.clone();
-    for (view, old) in views.iter_mut().zip(olds) {
-        if old.is_frozen() && *view != View::Unseen {
-            *view = View::Absent;
-        }
-    }
-    let mut choices = vec![selection.choose(&views)];
-    choices.extend(old_choice(selection, &views, olds));
-    if !selection.test.ownership.is_ours() {
-        choices.reverse();
-    }
-    let serves_all = |choice: &Choice| {
-        let mut runs = olds.iter_enumerated();
-        runs.all(|(run, old)| old.block().is_none() || choice.seen[run] > 0)
-    };
-    if !choices.iter().any(serves_all) && !olds.iter().any(Old::is_frozen) {
-        // The prefixes conflict, which is reported as a loss.
-        return arrange(selection, row, olds, selection.choose(&views));
-    }
-    let mut whole = choices.into_iter().filter(serves_all);
-    whole.find_map(|choice| arrange(selection, row, olds, choice))
-}
-
-/// Whether a function needs no new blocks.
-fn passes(row: &Row, olds: &Olds) -> bool {
-    olds.iter().zip(&row.views).all(|(old, view)| match old {
-        Old::Nothing => !view.is_body(),
-        Old::Block(block) => block.passes,
-        Old::Frozen(_) => true,
-    })
-}
-
-fn has_only_blocks(olds: &Olds) -> bool {
-    let is_special = |old: &Old| old.is_frozen() || old.block().is_some_and(|it| it.has_own_label);
-    !olds.iter().any(is_special) && staying_lines(olds).is_empty()
-}
-
-/// Whether a check outside the appended blocks would go with them in a plain update.
-fn has_loose_checks(selection: &Selection, rows: &IndexVec<RowId, Olds>) -> bool {
-    let test = selection.test;
-    let generated = test.generated_blocks().flat_map(|block| block.lines);
-    let generated: HashSet<LineId> = generated.collect();
-    let mut others = test
-        .source
-        .all()
-        .iter()
-        .filter(|it| !generated.contains(it));
-    !rows.iter().all(has_only_blocks)
-        || others.any(|line| test.managed_check(line).is_some_and(|it| !it.is_stub()))
-}
-
-/// The selection without the blocks that must not be written, and with the spots of the others.
-pub(super) fn revise(mut selection: Selection) -> Selection {
-    let Selection { test, table, .. } = selection;
-    let mut rows: IndexVec<RowId, Olds> = vec![Olds::new(); table.rows.len()].into();
-    for run in test.plan.runs.indices() {
-        for (olds, old) in rows.iter_mut().zip(survey::of_run(test, table, run)) {
-            olds.push(old);
-        }
-    }
-    let early = anchors::find(&selection);
-    let may_need_anchor: HashSet<RowId> = early.iter().map(|&(_, row, _)| row).collect();
-    let is_ours = test.ownership.is_ours();
-    // Appended blocks are renewed all together or each in its place, as their order may change.
-    let are_all_in_place =
-        !is_ours || (test.appends_blocks() && has_loose_checks(&selection, &rows));
-    let mut keeping = Keeping {
-        is_on: true,
-        ..Keeping::default()
-    };
-    if test.appends_blocks() && !are_all_in_place {
-        selection.keeping = keeping;
-        return selection;
-    }
-    for (id, mut olds) in rows.into_iter_enumerated() {
-        let row = &table.rows[id];
-        spread_frost(&mut olds);
-        let is_left = passes(row, &olds) && !may_need_anchor.contains(&id);
-        let has_checks = olds.iter().any(|old| !matches!(old, Old::Nothing));
-        if !are_all_in_place && has_only_blocks(&olds) && !(is_left && has_checks) {
-            let blocks = olds.iter().filter_map(Old::block);
-            keeping
-                .reworded
-                .extend(blocks.flat_map(|old| &old.reworded));
-            continue;
-        }
-        let settled = if is_left {
-            None
-        } else {
-            settle(&selection, row, &olds)
-        };
-        let Arrangement { mut choice, spots } = settled.unwrap_or_else(|| {
-            olds.iter_mut().for_each(Old::freeze);
-            let (blocks, seen) = (Vec::new(), vec![0; olds.len()].into());
-            Arrangement {
-                choice: Choice { blocks, seen },
-                spots: Vec::new(),
-            }
-        });
-        for (block, spot) in choice.blocks.iter().zip(spots) {
-            keeping
-                .spots
-                .extend(spot.map(|spot| ((id, block.prefix), spot)));
-        }
-        for (run, old) in olds.iter_enumerated() {
-            // A run that keeps its checks has lost none.
-            choice.seen[run] += usize::from(old.is_frozen());
-            if let Some(old) = old.block() {
-                let replaced = keeping.replaced.entry(old.label.line).or_default();
-                replaced.extend(&old.replaced);
-                if old.has_own_label && !may_need_anchor.contains(&id) {
-                    keeping.own_labels.insert(old.label.line);
+    fn fate(&self, case: &Case) -> Fate {
+        let is_unknown = case.located().any(|located| located.is_unknown);
+        if case.author == Author::Edited && !is_unknown {
+            let block_fails = case.located().any(|located| located.block_fails);
+            return match finding::fate_in_block(case.finding(), block_fails) {
+                Fate::Goes if case.finding() == Finding::Fails && self.test.ownership.is_new() => {
+                    Fate::IsListed("it is laid out like a generated check, and is out of date")
                 }
-                keeping.reworded.extend(&old.reworded);
+                fate => fate,
+            };
+        }
+        // With filters, a `-NOT` at either end of a block reaches into the body, and still will.
+        let is_at_an_end = |side| matches!(side, Some((_, Side::Head | Side::Below)));
+        if case.finding() == Finding::Uncovered
+            && case.check.directive == Directive::Not
+            && case.located().all(|located| is_at_an_end(located.beside))
+        {
+            return Fate::Stays(None);
+        }
+        finding::fate(case.finding(), case.check.pattern, self.occasion)
+    }
+
+    /// The side of its function's blocks on which a check stands now.
+    fn present_place(&self, line: LineId, case: &Case) -> Option<Destination> {
+        let beside = case.located().find_map(|located| located.beside);
+        let home = self.row_at(line);
+        match (beside, home) {
+            (Some((row, side)), _) if self.test.appends_blocks() || home == Some(row) => {
+                (side != Side::Amid).then_some(Destination::Beside(row, side))
+            }
+            _ => Some(Destination::InPlace),
+        }
+    }
+
+    fn place_at(&self, line: LineId, case: &Case, spot: Spot) -> Option<Destination> {
+        let (above, below) = match spot {
+            Spot::Head(row) => return Some(Destination::Beside(row, Side::Head)),
+            Spot::Between { above, below } => (above, below),
+        };
+        let test = self.test;
+        let is_free = |row: &RowId| {
+            let is_at_home = self.row_at(line) == Some(*row);
+            test.appends_blocks() || (is_at_home && self.occasion != Occasion::Conversion)
+        };
+        if let Some(row) = above.filter(is_free) {
+            return Some(Destination::Beside(row, Side::Below));
+        }
+        if let Some(row) = below.filter(is_free) {
+            return Some(Destination::Beside(row, Side::Above));
+        }
+        let lines_of = |row: RowId| Some(self.table.rows[row].function?.lines);
+        let check_lines = test.plan.runs[case.by_run[0].0].check_lines();
+        let first = above
+            .and_then(lines_of)
+            .map_or(check_lines.start, |lines| lines.end);
+        let last = below
+            .and_then(lines_of)
+            .map_or(check_lines.end, |lines| lines.start);
+        (first <= last).then(|| Destination::Before(moving::place_in(test, line, &(first..=last))))
+    }
+
+    fn decide(&mut self, line: LineId, case: &'a Case) -> Decision {
+        let destination = match self.fate(case) {
+            Fate::Goes => Err(Decision::Drop),
+            Fate::IsListed(reason) => Err(Decision::List(reason)),
+            Fate::IsLost(reason) => Err(Decision::Lose(reason)),
+            Fate::Stays(None) => self.present_place(line, case).ok_or(Decision::Lose(FAILS)),
+            Fate::Stays(Some(spot)) => self
+                .place_at(line, case, spot)
+                .ok_or(Decision::Lose("llc prints the functions in another order")),
+        };
+        let decision = match (
+            destination,
+            moving::standalone(case, &self.staying, &self.undefined),
+        ) {
+            (Ok(destination), Some(text)) => Decision::Keep(destination, text),
+            (Ok(_), None) => Decision::Lose(
+                "it needs a variable or a position from a check that a block replaces",
+            ),
+            (Err(decision), _) => decision,
+        };
+        let defined = case.by_run[0].1.defines.iter().map(String::as_str);
+        if matches!(decision, Decision::Keep(..)) {
+            self.staying.insert(line);
+            defined.for_each(|name| _ = self.undefined.remove(name));
+        } else {
+            self.undefined.extend(defined);
+        }
+        decision
+    }
+}
+
+/// Checks, each with the reason why it cannot stay.
+type Reasons = Vec<(LineId, &'static str)>;
+
+/// Gives each reason once, above its checks.
+fn quoted(test: &Test, message: Diagnostic, checks: &Reasons) -> Option<Diagnostic> {
+    let mut by_reason: IndexMap<&str, Vec<String>> = IndexMap::new();
+    for &(line, reason) in checks {
+        let quote = format!(
+            "  line {}: {}",
+            line.number(),
+            test.source.text(line).trim()
+        );
+        let heading = || vec![format!("{reason}:")];
+        by_reason.entry(reason).or_insert_with(heading).push(quote);
+    }
+    let details = by_reason.into_values().flatten();
+    Some(message.at(checks.first()?.0).details(details))
+}
+
+fn describe_dropped(test: &Test, dropped: &Reasons) -> Option<Diagnostic> {
+    let checks = count(dropped.len(), "check");
+    let message = Diagnostic::warning(format!("the update drops {checks} that no block repeats"))
+        .help("make sure that the new blocks show what the test is for");
+    quoted(test, message, dropped)
+}
+
+fn describe_lost(test: &Test, lost: &Reasons) -> Option<Diagnostic> {
+    let checks = count(lost.len(), "hand-written check");
+    let message = Diagnostic::error(format!("this update would lose {checks}"))
+        .help("correct or delete such checks; --allow-lost-checks goes ahead without them");
+    quoted(test, message, lost)
+}
+
+impl Survey<'_> {
+    /// The fate of each check, or the error that names those which would be lost.
+    pub fn sort(self, test: &Test, table: &Table, policy: Policy) -> Result<Sorted> {
+        let rows = table.rows.iter_enumerated();
+        let mut sorter = Sorter {
+            test,
+            table,
+            occasion: match policy {
+                Policy { converts: true, .. } => Occasion::Conversion,
+                Policy { mends, .. } if mends || test.ownership.is_ours() => Occasion::Update,
+                _ => Occasion::FirstUpdate,
+            },
+            rows_by_header: rows
+                .filter_map(|(id, row)| Some((row.function?.header, id)))
+                .collect(),
+            staying: HashSet::new(),
+            undefined: HashSet::new(),
+        };
+        let mut decisions = Vec::new();
+        for (&line, case) in &self.cases {
+            decisions.push((line, case, sorter.decide(line, case)));
+        }
+
+        let mut edit = Edit::new(&test.source);
+        let mut kept = Kept {
+            mends: policy.mends,
+            blockless: self.blockless.clone(),
+            ..Kept::default()
+        };
+        // Appended blocks are renewed all together, as their order may change.
+        if policy.mends && !test.appends_blocks() {
+            let rows = sorter.rows_by_header.values().copied();
+            kept.untouched
+                .extend(rows.filter(|row| !self.stale.contains(row)));
+            for (line, _, decision) in &decisions {
+                if matches!(decision, Decision::Lose(_)) && !policy.allows_loss {
+                    kept.untouched.extend(sorter.row_at(*line));
+                }
+            }
+            let functions = kept
+                .untouched
+                .iter()
+                .filter_map(|&row| table.rows[row].function);
+            functions
+                .flat_map(|function| function.lines)
+                .for_each(|line| edit.keep(line));
+            decisions.retain(|(line, ..)| !edit.is_kept(*line));
+        }
+
+        let (mut listed, mut lost) = (Reasons::new(), Reasons::new());
+        for (line, case, decision) in decisions {
+            match decision {
+                Decision::Keep(Destination::InPlace, _) => edit.keep(line),
+                Decision::Keep(Destination::Before(place), text) => {
+                    moving::keep(test, line, &case.check, &text, place, &mut edit);
+                }
+                Decision::Keep(Destination::Beside(row, side), text) => {
+                    edit.keep(line);
+                    let neighbour = Neighbour::new(test, line, case, side, &text);
+                    kept.neighbours.entry(row).or_default().push(neighbour);
+                }
+                Decision::Drop => {}
+                Decision::List(reason) => listed.push((line, reason)),
+                Decision::Lose(reason) => lost.push((line, reason)),
+            }
+            if !edit.is_kept(line) {
+                moving::cut(test, line, case.check.column, &mut edit);
             }
         }
-        keeping.staying.extend(staying_lines(&olds));
-        keeping.rows.insert(id);
-        selection.choices[id] = choice;
+        if !policy.allows_loss
+            && let Some(error) = describe_lost(test, &lost)
+        {
+            return Err(error);
+        }
+        if policy.converts {
+            moving::close_holes(test, &mut edit);
+        }
+        listed.append(&mut lost);
+        let warnings = Vec::from_iter(describe_dropped(test, &listed));
+        Ok(Sorted {
+            edit,
+            kept,
+            warnings,
+        })
     }
-    keeping.reworded.sort();
-    keeping.reworded.dedup();
-    selection.keeping = keeping;
-    selection
 }

@@ -1,189 +1,187 @@
-//! What each run has for each function before the update.
+//! Locates the checks that an update would otherwise drop, under every run that reads them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use index_vec::IndexVec;
-use regex::regex;
-
-use super::reading::{OldBlock, Reader};
-use super::stretches::{Read, Stretches};
-use crate::filecheck::Options;
+use super::finding::Finding;
+use super::landmarks::Landmarks;
+use super::locate::{Located, Written, locate};
+use super::{Policy, moving};
+use crate::filecheck::{Check, Input};
+use crate::plan::authors::Author;
 use crate::plan::test::Test;
-use crate::rewriter::table::{Row, Table, View};
+use crate::rewriter::table::Table;
+use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::{LineId, RowId, RunId};
 use crate::testfile::check_line::{CheckLine, Directive};
+use crate::testfile::segments::replace_blocks;
 
-/// What one run has for one function.
-#[derive(Clone)]
-pub enum Old<'a> {
-    /// No checks, so it can get a block.
-    Nothing,
-    Block(OldBlock<'a>),
-    /// The checks on these lines stay as they are, and no block joins them.
-    Frozen(Vec<LineId>),
+/// The new text of each line that has been repaired.
+pub type Repairs<'a> = HashMap<LineId, &'a str>;
+
+/// A check whose fate is open.
+pub struct Case<'a> {
+    pub text: &'a str,
+    pub check: CheckLine<'a>,
+    pub author: Author,
+    /// Never empty.
+    pub by_run: Vec<(RunId, Located)>,
 }
 
-impl<'a> Old<'a> {
-    pub fn block(&self) -> Option<&OldBlock<'a>> {
-        match self {
-            Old::Block(block) => Some(block),
-            _ => None,
-        }
+impl Case<'_> {
+    pub fn located(&self) -> impl Iterator<Item = &Located> {
+        self.by_run.iter().map(|(_, located)| located)
     }
 
-    pub fn is_frozen(&self) -> bool {
-        matches!(self, Old::Frozen(_))
-    }
-
-    pub fn freeze(&mut self) {
-        match self {
-            Old::Nothing => *self = Old::Frozen(Vec::new()),
-            Old::Block(block) => *self = Old::Frozen([&block.replaced[..], &block.kept].concat()),
-            Old::Frozen(_) => {}
-        }
+    pub fn finding(&self) -> Finding {
+        let findings = self.located().map(|located| located.finding);
+        findings.reduce(Finding::and).unwrap_or(Finding::Fails)
     }
 }
 
-fn checks_of<'a>(test: &'a Test, run: RunId) -> Vec<Read<'a>> {
+#[derive(Default)]
+pub struct Survey<'a> {
+    pub cases: BTreeMap<LineId, Case<'a>>,
+    /// For `--mend`: the functions that need new blocks.
+    pub stale: HashSet<RowId>,
+    /// For `--mend`: the runs that have no block for a function, and are to get none.
+    pub blockless: HashSet<(RowId, RunId)>,
+}
+
+/// The checks that a run reads.
+fn written<'a>(test: &'a Test, run: RunId, repairs: &Repairs<'a>) -> Vec<Written<'a>> {
     let file_check = &test.plan.runs[run].file_check;
     let mut checks = Vec::new();
-    for line in file_check.check_lines() {
-        let text = test.source.text(line);
-        if let Some(check) = CheckLine::find(text, |prefix| file_check.lists(prefix))
-            && !check.is_stub()
-        {
-            let leading = test.source.check(line);
-            let starts_comment = leading.is_some_and(|first| first.column == check.column);
-            checks.push(Read {
-                line,
-                text,
-                check,
-                is_replaceable: starts_comment && test.scope.enabled[line],
-            });
-        }
+    for (index, line) in file_check.check_lines().iter().enumerate() {
+        let text = repairs.get(&line).copied();
+        let text = text.unwrap_or(test.source.text(line));
+        let found = CheckLine::find(text, |prefix| file_check.lists(prefix));
+        let Some(check) = found.filter(|check| !check.is_stub()) else {
+            continue;
+        };
+        let author = author(test, line);
+        let block = test.blocks_in(line.until(line + 1)).first();
+        let block = block.filter(|_| author != Author::HandWritten);
+        checks.push(Written {
+            line,
+            number: index + 1,
+            text,
+            check,
+            author,
+            function: block.map(|block| block.function.as_str()),
+        });
     }
     checks
 }
 
-/// A run's checks by the row that they belong to, and the rows that have a hand-written label
-/// between the functions.
-fn by_row<'a>(
-    test: &Test,
-    table: &Table,
-    run: RunId,
-    checks: &[Read<'a>],
-) -> (IndexVec<RowId, Vec<Read<'a>>>, HashSet<RowId>) {
-    let mut by_name: HashMap<&str, RowId> = HashMap::new();
-    let mut by_header: HashMap<LineId, RowId> = HashMap::new();
-    for (id, row) in table.rows.iter_enumerated() {
-        if row.views[run] == View::Unseen {
-            continue;
-        }
-        by_name.insert(row.name, id);
-        if let Some(emitted) = table.outputs[run].functions.get(row.name) {
-            by_name.insert(emitted.raw_label.trim_end_matches([':', '(']), id);
-        }
-        by_header.extend(row.function.map(|function| (function.header, id)));
-    }
-    let loose_blocks = test.blocks_outside_functions();
-    let loose_blocks: HashMap<_, _> = loose_blocks.map(|it| (it.lines.start, it)).collect();
-
-    let mut rows: IndexVec<RowId, Vec<Read>> = vec![Vec::new(); table.rows.len()].into();
-    let mut labelled_outside = HashSet::new();
-    // The row of the last label outside the functions, and the line where its checks end.
-    let mut loose = (None, LineId::FIRST);
-    for &read in checks {
-        if let Some(block) = loose_blocks.get(&read.line) {
-            let row = by_name.get(block.function.as_str()).copied();
-            if !test.appends_blocks() {
-                loose = (row, block.lines.end);
-            } else if row.is_some() || block.is_generated {
-                loose = (row, test.source.end());
-            }
-        }
-        let row = match test.outline.function_at(read.line) {
-            _ if read.line < loose.1 => loose.0,
-            Some(function) if !test.appends_blocks() => by_header.get(&function.header).copied(),
-            _ => {
-                let label = regex!(r#"([\w.$]+)"?:|name: +([\w.$]+)"#).captures(read.check.pattern);
-                let name = label.and_then(|found| found.get(1).or(found.get(2)));
-                if read.check.directive != Directive::Next {
-                    labelled_outside.extend(name.and_then(|name| by_name.get(name.as_str())));
-                }
-                None
-            }
-        };
-        if let Some(row) = row {
-            rows[row].push(read);
-        }
-    }
-    (rows, labelled_outside)
-}
-
-/// Freezes each block that defines a variable which a check outside it uses.
-fn freeze_definers(checks: &[Read], olds: &mut IndexVec<RowId, Old>) {
-    let mut replacers: HashMap<LineId, RowId> = HashMap::new();
-    for (row, old) in olds.iter_enumerated() {
-        let lines = old.block().into_iter().flat_map(|block| &block.replaced);
-        replacers.extend(lines.map(|&line| (line, row)));
-    }
-    let mut definers: HashMap<&str, Option<RowId>> = HashMap::new();
-    for read in checks.iter().filter(|read| !read.check.is_literal) {
-        let row = replacers.get(&read.line).copied();
-        let variable = regex!(r"\[\[(?:#(?:%[^,\]]*,)?)? *(?:([$\w]+) *:)?([^\]]*)");
-        for found in variable.captures_iter(read.check.pattern) {
-            let defined = found.get(1);
-            if defined.is_none() || found[0].starts_with("[[#") {
-                for name in regex!(r"[$\w]+").find_iter(&found[2]) {
-                    if let Some(&Some(definer)) = definers.get(name.as_str())
-                        && row != Some(definer)
-                    {
-                        olds[definer].freeze();
-                    }
-                }
-            }
-            definers.extend(defined.map(|name| (name.as_str(), row)));
-        }
+/// Without a note, even a block in an updater's layout may be someone's own work.
+fn author(test: &Test, line: LineId) -> Author {
+    match test.author(line) {
+        Author::Generated if test.ownership.is_new() => Author::Edited,
+        author => author,
     }
 }
 
-/// What a run has for each function.
-pub fn of_run<'a>(test: &'a Test, table: &Table, run: RunId) -> IndexVec<RowId, Old<'a>> {
-    let managed = &test.plan.runs[run];
-    let options = Options::parse(managed.file_check.arguments());
-    let is_modelled = options.is_ok();
-    let options = options.unwrap_or_default();
-    let read = |row: &Row, checks: &[Read<'a>]| {
-        let reader = Reader {
-            test,
-            style: managed.style,
-            options: &options,
-            stretches: Stretches::of(table.outputs[run], row.name)?,
-        };
-        let mut block = reader.read(checks)?;
-        block.passes &= is_modelled;
-        Some(Old::Block(block))
+/// Whether the fate of a check on this line is open. A plain update spares all text outside the
+/// functions, and what does not start its comment.
+fn is_open(test: &Test, line: LineId, policy: Policy) -> bool {
+    let is_in_reach = if policy.converts {
+        test.scope.enabled[line]
+    } else {
+        test.managed_check(line).is_some() && test.regenerates(line)
     };
+    is_in_reach && author(test, line) != Author::Generated
+}
 
-    let checks = checks_of(test, run);
-    let (rows, labelled_outside) = by_row(test, table, run, &checks);
-    let mut olds: IndexVec<RowId, Old> = IndexVec::new();
-    for (id, checks) in rows.iter_enumerated() {
-        let frozen = || Old::Frozen(checks.iter().map(|read| read.line).collect());
-        olds.push(if !checks.is_empty() {
-            read(&table.rows[id], checks).unwrap_or_else(frozen)
-        } else if labelled_outside.contains(&id) {
-            frozen()
-        } else {
-            Old::Nothing
-        });
+/// Refuses a check that a conversion cannot take away.
+fn ensure_convertible(test: &Test, line: LineId, check: &CheckLine) -> Result<()> {
+    let mut others = test.plan.others.iter();
+    if let Some(other) = others.find(|other| other.sees(line) && other.lists(check.prefix)) {
+        let cause = "this RUN line shares its checks with llc's assembly or MIR, \
+                     but reads something else";
+        let help = "give it a prefix and checks of its own, then convert again";
+        return Err(Diagnostic::error(cause).at(other.line).help(help));
     }
-    // New blocks among hand-written checks could take the lines that those match.
-    let is_hand_written = !checks.is_empty() && olds.iter().all(|old| old.block().is_none());
-    if is_hand_written || !test.ownership.is_ours() {
-        let unchecked = olds.iter_mut().filter(|old| matches!(old, Old::Nothing));
-        unchecked.for_each(Old::freeze);
+    moving::ensure_removable(test, line, check)
+}
+
+impl<'a> Survey<'a> {
+    pub fn of(
+        test: &'a Test,
+        table: &Table,
+        policy: Policy,
+        repairs: &Repairs<'a>,
+    ) -> Result<Self> {
+        let mut survey = Survey::default();
+        // Most tests have nothing but generated checks.
+        let has_open_check =
+            |line: LineId| test.source.check(line).is_some() && is_open(test, line, policy);
+        if !policy.converts && !policy.mends && !test.source.all().iter().any(has_open_check) {
+            return Ok(survey);
+        }
+        for run in test.plan.runs.indices() {
+            let checks = written(test, run, repairs);
+            let landmarks = Landmarks::of(test, table, run);
+            let locations = locate(&checks, &landmarks, policy.mends);
+            for function in landmarks.functions.iter().filter(|_| policy.mends) {
+                let is_left_to_people =
+                    !test.ownership.is_ours() || locations.checked_by_hand.contains(&function.row);
+                match locations.is_fresh.get(&function.row) {
+                    Some(true) if landmarks.options.implicit_check_not.is_empty() => false,
+                    None if is_left_to_people => survey.blockless.insert((function.row, run)),
+                    _ => survey.stale.insert(function.row),
+                };
+            }
+            for located in locations.checks {
+                let line = located.line;
+                if !is_open(test, line, policy) {
+                    continue;
+                }
+                let written = &checks[checks.partition_point(|written| written.line < line)];
+                if policy.converts {
+                    ensure_convertible(test, line, &written.check)?;
+                }
+                let case = survey.cases.entry(line).or_insert(Case {
+                    text: written.text,
+                    check: written.check,
+                    author: written.author,
+                    by_run: Vec::new(),
+                });
+                case.by_run.push((run, located));
+            }
+        }
+        Ok(survey)
     }
-    freeze_definers(&checks, &mut olds);
-    olds
+
+    /// The runs under which a hand-written check fails.
+    pub fn failing_runs(&self) -> HashSet<RunId> {
+        let cases = self.cases.values();
+        let by_hand = cases.filter(|case| case.author == Author::HandWritten);
+        let by_run = by_hand.flat_map(|case| &case.by_run);
+        let failing = by_run.filter(|(_, located)| located.finding == Finding::Fails);
+        failing.map(|(run, _)| *run).collect()
+    }
+}
+
+/// Whether the label on this line asks for more of its function's first line than a new one would.
+pub fn is_stricter_label(test: &Test, table: &Table, line: LineId, row: RowId, run: RunId) -> bool {
+    let emitted = table.emitted(&table.rows[row], run);
+    let plain = &emitted.body.label;
+    // Our own departures add nothing but regexes.
+    let is_longer = |old: &CheckLine| {
+        old.pattern.contains(plain)
+            && replace_blocks(old.pattern, "").trim_ascii().len() > plain.len()
+    };
+    let Some(old) = test.source.check(line).filter(is_longer) else {
+        return false;
+    };
+    let options = Default::default();
+    let Ok(check) = Check::new(Directive::Label, old.pattern, &options) else {
+        return false;
+    };
+    let printed = table.outputs[run].text[emitted.place.label..]
+        .lines()
+        .next();
+    let input = Input::new(printed.unwrap_or_default().as_bytes(), &options);
+    let found = check.find(input.bytes(), 0..input.bytes().len(), &options.defined);
+    matches!(found, Ok(Some(_)))
 }

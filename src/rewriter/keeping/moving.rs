@@ -1,14 +1,16 @@
 //! Takes hand-written checks out of their lines, and puts the kept ones between the functions.
 
 use std::char::REPLACEMENT_CHARACTER;
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use bstr::{ByteSlice, ByteVec};
 
+use super::survey::Case;
 use crate::plan::test::Test;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::LineId;
-use crate::testfile::check_line::{CheckLine, is_separator};
+use crate::testfile::check_line::{CheckLine, Directive, is_separator};
 use crate::testfile::edit::Edit;
 use crate::testfile::lexing::Within;
 
@@ -19,15 +21,42 @@ pub fn place_in(test: &Test, line: LineId, room: &RangeInclusive<LineId>) -> Lin
         .outline
         .function_at(wanted)
         .map(|function| function.lines);
-    let document = test
-        .outline
-        .other_documents
-        .iter()
-        .find(|lines| lines.contains(wanted));
-    match function.or(document.copied()) {
+    match function.or(test.outline.other_document_at(wanted)) {
         Some(around) if around.start < wanted => around.end.min(*room.end()),
         _ => wanted,
     }
+}
+
+/// The check from its prefix on, as it must read beside those that are `staying`, and with values
+/// for the `undefined` variables. `None` if it needs a check that goes.
+pub fn standalone(
+    case: &Case,
+    staying: &HashSet<LineId>,
+    undefined: &HashSet<&str>,
+) -> Option<String> {
+    let Case { text, check, .. } = *case;
+    let head = &text[check.column..text.len() - check.pattern.len()];
+    let mut continued = case.located().filter_map(|located| located.continues);
+    let mut new = match check.directive {
+        _ if continued.all(|line| staying.contains(&line)) => head.to_owned(),
+        Directive::Empty => return None,
+        Directive::Next | Directive::Same => {
+            let after_suffix = check.prefix.len() + check.directive.suffix().len();
+            [check.prefix, &head[after_suffix..]].concat()
+        }
+        _ => head.to_owned(),
+    };
+    let mut done = 0;
+    for (index, used) in case.by_run[0].1.uses.iter().enumerate() {
+        if !used.names.iter().any(|name| undefined.contains(&**name)) {
+            continue;
+        }
+        let runs_agree = case.located().all(|it| it.uses.get(index) == Some(used));
+        let value = used.value.as_deref().filter(|_| runs_agree)?;
+        new.extend([&check.pattern[done..used.span.start], value]);
+        done = used.span.end;
+    }
+    Some(new + &check.pattern[done..])
 }
 
 /// Refuses a check that cannot be cut off its line, since the IR would change with it.
@@ -46,10 +75,10 @@ pub fn ensure_removable(test: &Test, line: LineId, check: &CheckLine) -> Result<
     Err(Diagnostic::error(cause).at(line).help(help))
 }
 
-/// Takes the check out of its line, and keeps any code or prose before it.
-pub fn cut(test: &Test, line: LineId, check: &CheckLine, edit: &mut Edit) {
+/// Takes the check in this column out of its line, and keeps any code or prose before it.
+pub fn cut(test: &Test, line: LineId, column: usize, edit: &mut Edit) {
     let raw = test.source.raw(line);
-    let check_start = test.source.raw_offset(line, check.column);
+    let check_start = test.source.raw_offset(line, column);
     let mut before = raw[..check_start].trim_end_with(|c| " \t;#/".contains(c));
     if raw[before.len().saturating_sub(1)..].starts_with(b"*/") {
         before = &raw[..before.len() + 1];
@@ -70,8 +99,9 @@ fn is_in_embedded_ir(test: &Test, place: LineId) -> bool {
             .is_some_and(|function| !function.is_yaml())
 }
 
-/// Puts the bytes of `raw` that are not UTF-8 back, in order, where `text` has U+FFFD for them.
-fn with_own_bytes(text: &str, raw: &[u8]) -> Vec<u8> {
+/// Puts the bytes of a check that are not UTF-8 back, in order, where `text` has U+FFFD for them.
+pub fn with_own_bytes(test: &Test, line: LineId, check: &CheckLine, text: &str) -> Vec<u8> {
+    let raw = &test.source.raw(line)[test.source.raw_offset(line, check.column)..];
     let mut replaced = raw
         .char_indices()
         .filter(|&(_, _, c)| c == REPLACEMENT_CHARACTER);
@@ -99,6 +129,7 @@ pub fn keep(
 ) {
     let is_as_it_was = place == line && test.source.text(line)[check.column..] == *text;
     if is_as_it_was && test.outline.function_at(line).is_none() {
+        edit.keep(line);
         return;
     }
     let is_embedded = place != line && is_in_embedded_ir(test, place);
@@ -107,9 +138,8 @@ pub fn keep(
     } else {
         test.source.comment
     };
-    cut(test, line, check, edit);
-    let check_start = test.source.raw_offset(line, check.column);
-    let bytes = with_own_bytes(text, &test.source.raw(line)[check_start..]);
+    cut(test, line, check.column, edit);
+    let bytes = with_own_bytes(test, line, check, text);
     edit.relocate(line, place, &[lead.as_bytes(), b" ", &bytes].concat());
 }
 
