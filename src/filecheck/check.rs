@@ -85,6 +85,7 @@ impl Check {
         let empty = line_starts.find(|&start| matches!(text.get(start), None | Some(b'\n')));
         Ok(empty.map(|start| Match {
             span: within.start + start..within.start + start,
+            parts: Vec::new(),
             defined: Vec::new(),
         }))
     }

@@ -13,6 +13,8 @@ use super::variables::{Value, Variables};
 
 pub struct Match {
     pub span: Range<usize>,
+    /// What each part of the pattern has matched. Empty if it took no regex to find it.
+    pub parts: Vec<Range<usize>>,
     /// The variables that it defines, from left to right.
     pub defined: Vec<(String, Value)>,
 }
@@ -68,8 +70,10 @@ impl Pattern {
                 defined.push((name.clone(), Value::Number(number)));
             }
         }
+        let in_input = |group: &Range<usize>| within.start + group.start..within.start + group.end;
         Ok(Some(Match {
-            span: within.start + groups[0].start..within.start + groups[0].end,
+            span: in_input(&groups[0]),
+            parts: groups[1..].iter().map(in_input).collect(),
             defined,
         }))
     }

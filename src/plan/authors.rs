@@ -60,17 +60,20 @@ impl<'a> BlockReader<'a> {
         let follows_nots = checks
             .iter()
             .position(|(_, check)| check.directive != Directive::Not)?;
-        let opens_exactly = |&index: &usize| {
-            checks[index].1.directive == Directive::Plain
-                && fit(index, true) == Fit::Exact
-                && fit(index + 1, false) == Fit::Exact
+        let may_open = |&index: &usize| {
+            checks[index].1.directive == Directive::Plain && fit(index, true) == Fit::Exact
         };
+        let opens_exactly = |index: &usize| may_open(index) && fit(index + 1, false) == Fit::Exact;
+        let later = || (0..checks.len()).find(opens_exactly);
+        let any_later = || later().or_else(|| (0..checks.len()).find(may_open));
+        let is_plain = checks[follows_nots].1.directive == Directive::Plain;
         let is_chain = fit(follows_nots + 1, false) == Fit::Exact;
         match fit(follows_nots, true) {
             Fit::Exact => Some(follows_nots),
-            Fit::Loose if is_chain => Some(follows_nots),
-            Fit::Loose => (0..checks.len()).find(opens_exactly).or(Some(follows_nots)),
-            Fit::None => (0..checks.len()).find(opens_exactly),
+            Fit::Loose if is_plain && is_chain => Some(follows_nots),
+            Fit::Loose if is_plain => later().or(Some(follows_nots)),
+            Fit::Loose => any_later().or(Some(follows_nots)),
+            Fit::None => any_later(),
         }
     }
 

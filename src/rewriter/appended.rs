@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::{Selection, placement};
 use super::arrangement::AppendedBlocks;
 use super::layout::Layout;
 use super::table::Output;
+use super::{Selection, placement};
 use crate::support::ids::{LineId, RowId};
 use crate::testfile::edit::Edit;
 use crate::testfile::source::Source;

@@ -29,8 +29,9 @@ pub const HABITS: Habits = Habits {
 
 /// Whether a check is for a field of the function's document, such as `stackSize: 0`.
 fn checks_field(check: &CheckLine, options: &Options) -> bool {
-    let key = regex!(r"^ *([a-z][a-zA-Z]*):").captures(check.pattern);
-    key.is_some_and(|key| match &key[1] {
+    // The items of a field's list start with `-` or `{`.
+    let key = regex!(r"^ *(?:([a-z][a-zA-Z-]*):|(-) |(\{) )").captures(check.pattern);
+    key.is_some_and(|key| match key.extract::<1>().1[0] {
         "liveins" | "successors" => false,
         "fixedStack" => !options.print_fixed_stack,
         _ => true,
@@ -125,6 +126,7 @@ impl Style for Mir {
         match check.directive {
             _ if check.is_literal => Fit::None,
             Directive::Plain if checks_field(check, options) => Fit::None,
+            Directive::Next if is_first && checks_field(check, options) => Fit::None,
             // Older scripts started afresh at each basic block.
             Directive::Plain if may_start_afresh || check.pattern.starts_with(" bb.") => Fit::Exact,
             Directive::Next => Fit::Exact,

@@ -94,16 +94,35 @@ fn a_line_that_llvms_script_skips_stays_ours_beside_the_checks_that_it_keeps() {
 }
 
 #[test]
-fn a_check_on_a_line_that_a_filter_leaves_out_is_listed() {
-    let project = Project::with(format!(
-        "{RUN}; CHECK: addiw\n; CHECK: ret\n{}",
-        adder("inc", 1)
-    ));
-    let ran = project
-        .run("--convert --filter=addiw a.ll")
-        .exits(0)
-        .says("drops 1 check that no block repeats");
-    ran.says("a filter leaves its line out:\n  |   line 3: ; CHECK: ret");
+fn a_check_on_a_line_that_a_filter_leaves_out_stays() {
+    let test = format!("{RUN}; CHECK: addiw\n; CHECK: ret\n{}", adder("inc", 1));
+    let text = Project::with(test).update("--convert --filter=addiw");
+    assert!(text.ends_with("}\n; CHECK: ret\n"), "{text}");
+}
+
+fn x86_test(check: &str, function: &str) -> Project {
+    let run = "; RUN: llc -mtriple=i686 -mattr=+sse2 < %s | FileCheck %s\n";
+    Project::with(format!("{run}; CHECK-LABEL: f:\n{check}\n{function}"))
+}
+
+#[test]
+fn a_checked_stack_offset_stays_checked() {
+    let function = "define i32 @f(i32 %a, i32 %b) {\n  ret i32 %b\n}\n";
+    let text = x86_test("; CHECK: movl 8(%esp), %eax", function).update("--convert");
+    assert_has(&text, "--no_x86_scrub_sp");
+    assert_has(&text, "; CHECK-NEXT:    movl 8(%esp), %eax\n");
+    let text = x86_test("; CHECK: movl {{[0-9]+}}(%esp)", function).update("--convert");
+    assert_lacks(&text, "--no_x86_scrub_sp");
+}
+
+#[test]
+fn a_check_that_the_block_has_a_wildcard_for_refuses_the_file() {
+    let function = "define <4 x i32> @f(<4 x i32> %a) {\n  \
+        %r = add <4 x i32> %a, <i32 1, i32 2, i32 3, i32 4>\n  ret <4 x i32> %r\n}\n";
+    x86_test("; CHECK: paddd .LCPI0_0, %xmm0", function)
+        .refuses("--convert")
+        .says("a.ll:3: error")
+        .says("has a wildcard there");
 }
 
 const GPU: &str = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s\n";
@@ -116,10 +135,13 @@ fn gpu_test(checks: &str) -> Project {
 }
 
 #[test]
-fn a_resource_check_stays_although_an_instruction_before_it_is_out_of_date() {
+fn a_failing_check_of_an_instruction_goes_only_if_losses_are_allowed() {
     let project = gpu_test("; CHECK: v_sub_u32\n; CHECK-NEXT: s_setpc\n; CHECK: ScratchSize: 0\n");
     project
-        .run("--convert a.ll")
+        .refuses("--convert")
+        .says("line 3: ; CHECK: v_sub_u32");
+    project
+        .run("--convert --allow-lost-checks a.ll")
         .exits(0)
         .says("line 3: ; CHECK: v_sub_u32");
     assert!(project.update("").ends_with("; CHECK: ScratchSize: 0\n"));
@@ -127,7 +149,7 @@ fn a_resource_check_stays_although_an_instruction_before_it_is_out_of_date() {
 
 #[test]
 fn a_resource_check_that_is_out_of_date_is_repaired_and_shown() {
-    let project = gpu_test("; CHECK: v_sub_u32\n; CHECK: ; ScratchSize: 16\n");
+    let project = gpu_test("; CHECK: v_add_u32\n; CHECK: ; ScratchSize: 16\n");
     project
         .run("--convert a.ll")
         .exits(0)
@@ -140,7 +162,8 @@ fn a_check_that_can_be_neither_kept_nor_repaired_refuses_the_file() {
     let project = gpu_test("; CHECK: v_add_u32\n; CHECK: .gone_directive 7\n");
     project
         .refuses("--convert")
-        .says("a.ll:4: error: this check is out of date");
+        .says("a.ll:4: error")
+        .says("has no safe repair");
     project
         .run("--convert --allow-lost-checks a.ll")
         .exits(0)
@@ -148,13 +171,13 @@ fn a_check_that_can_be_neither_kept_nor_repaired_refuses_the_file() {
 }
 
 #[test]
-fn a_check_of_frame_info_refuses_the_file() {
+fn a_check_of_frame_info_stays_below_the_label() {
     let run = RUN.replace("llc", "llc -stop-after=prologepilog");
     let checks = "; CHECK-LABEL: name: inc\n; CHECK: stackSize: 0\n; CHECK: ADDIW\n";
     let project = Project::with(format!("{run}{checks}{}", adder("inc", 1)));
-    project
-        .refuses("--convert")
-        .says("line 3: ; CHECK: stackSize: 0");
+    let text = project.update("--convert");
+    assert_has(&text, "name: inc\n  ; CHECK: stackSize: 0\n  ; CHECK: bb.0");
+    assert_eq!(project.update(""), text);
 }
 
 #[test]
@@ -162,7 +185,8 @@ fn forbidden_text_in_the_output_refuses_the_file() {
     let project = gpu_test("; CHECK-NOT: v_add\n; CHECK: s_setpc\n");
     project
         .refuses("--convert")
-        .says("a.ll:3: error: llc's output has what this check forbids");
+        .says("a.ll:3: error")
+        .says("llc's output has what it forbids");
 }
 
 #[test]

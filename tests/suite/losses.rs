@@ -44,15 +44,17 @@ fn a_pair_that_was_unchecked_is_a_warning_and_strict_makes_it_an_error() {
 }
 
 #[test]
-fn dropped_and_orphaned_hand_written_checks_are_named() {
+fn a_not_stays_and_a_check_that_nothing_reads_is_named() {
     let project =
         Project::with(stale_test().replace("  %r", "; CHECK-NOT: call\n; GONE-NEXT: nop\n  %r"));
     project
         .run("a.ll")
         .exits(0)
-        .says("line 5: ; CHECK-NOT: call")
         .says("a.ll:6: warning: no RUN line uses the checks of GONE");
-    assert_has(&project.read("a.ll"), "; GONE-NEXT: nop\n");
+    assert_has(
+        &project.read("a.ll"),
+        "ret\n; CHECK-NOT: call\n; GONE-NEXT: nop\n",
+    );
 }
 
 #[test]
@@ -111,13 +113,70 @@ fn messages_that_need_another_build_of_llc_are_not_verified() {
         .exits(0);
 }
 
+/// A test without a note, with these checks inside its function.
+fn hand_written(checks: &str) -> Project {
+    let checks = format!("; CHECK-LABEL: inc:\n{checks}  %r =");
+    Project::with(RUN.to_owned() + &adder("inc", 1).replace("  %r =", &checks))
+}
+
 #[test]
 fn without_a_note_a_dropped_check_is_named_even_in_our_layout() {
-    let block = "; CHECK-LABEL: inc:\n; CHECK:       # %bb.0:\n; CHECK-NEXT:  .Lfunc_end0:\n  %r =";
-    let project = Project::with(RUN.to_owned() + &adder("inc", 1).replace("  %r =", block));
-    project
+    hand_written("; CHECK:       # %bb.0:\n; CHECK-NEXT:    nop\n")
         .run("a.ll")
         .exits(0)
-        .says("drops 1 old check")
-        .says("line 6: ; CHECK-NEXT:  .Lfunc_end0:");
+        .says("drops 1 check")
+        .says("line 6: ; CHECK-NEXT:    nop");
+}
+
+#[test]
+fn a_first_update_keeps_what_its_block_does_not_cover_and_so_do_later_ones() {
+    let project = hand_written(
+        "; CHECK:       .cfi_startproc\n; CHECK-NOT: mul\n; CHECK: ret\n; CHECK-NEXT:  .Lfunc_end0:\n",
+    );
+    let text = project.update("--strict");
+    assert_has(
+        &text,
+        "inc:\n; CHECK: .cfi_startproc\n; CHECK-NOT: mul\n; CHECK:       # %bb.0:",
+    );
+    assert_has(&text, "; CHECK-NEXT:    ret\n; CHECK-NEXT: .Lfunc_end0:\n");
+    project.edit("a.ll", "%x, 1", "%x, 2");
+    assert_eq!(project.update("--strict"), text.replace(", 1\n", ", 2\n"));
+}
+
+#[test]
+fn a_check_that_cannot_stand_beside_its_block_refuses_the_file() {
+    let cases = [
+        ("; CHECK: addiw\n; CHECK: ret\n", "line 7: ; CHECK: ret"),
+        ("; CHECK-NOT: addiw\n; CHECK: ret\n", "has what it forbids"),
+    ];
+    for (checks, message) in cases {
+        let project = hand_written(checks);
+        project.write("a.ll", NOTE.to_owned() + &project.read("a.ll"));
+        project
+            .refuses("")
+            .says(message)
+            .says("--allow-lost-checks");
+        project
+            .run("--allow-lost-checks a.ll")
+            .exits(0)
+            .says(message);
+        project.lit("a.ll").exits(0);
+    }
+}
+
+#[test]
+fn a_prefix_that_an_untouched_line_reads_gets_no_new_block() {
+    let runs = "; DEFINE: %{llc} = llc < %s\n\
+                ; RUN: %{llc} -mtriple=riscv32 | FileCheck %s --check-prefixes=CHECK,A\n\
+                ; RUN: %{llc} -mtriple=riscv64 | FileCheck %s --check-prefixes=CHECK,B\n";
+    let project = Project::with(runs.to_owned() + &adder("inc", 1));
+    project.update("");
+    project.edit(
+        "a.ll",
+        "; A-NEXT:    ret\n",
+        "; A-NEXT:    ret\n; A-NOT: mul\n",
+    );
+    project.run("a.ll").exits(0);
+    assert_lacks(&project.read("a.ll"), "CHECK-LABEL");
+    project.lit("a.ll").exits(0);
 }

@@ -31,7 +31,7 @@ fn checks_above_and_below_a_block_stay_however_they_are_padded() {
     let below = [
         "; CHECK: .size f\n",
         "; CHECK:       .Lfunc_end0:\n; CHECK-NEXT:    .size f, .Lfunc_end0-f\n",
-        "; CHECK-NEXT:  .Lfunc_end0:\n; CHECK-NEXT:    .size f, .Lfunc_end0-f\n",
+        "; CHECK-NEXT: .Lfunc_end0:\n; CHECK-NEXT: .size f, .Lfunc_end0-f\n",
         "; CHECK-NEXT: .Lfunc_end{{[0-9]+}}:\n",
         "; CHECK-NOT: call\n",
     ];
@@ -111,7 +111,7 @@ fn appended_blocks_keep_the_checks_among_them() {
 }
 
 #[test]
-fn a_check_that_restates_the_body_goes_with_a_warning() {
+fn a_stale_block_is_replaced_however_it_is_padded() {
     let project = generated(RUN, &[adder("f", 1)]);
     let right = project.read("a.ll");
     project.edit(
@@ -120,8 +120,7 @@ fn a_check_that_restates_the_body_goes_with_a_warning() {
         "NEXT: addiw a0, {{a[0-9]}}, 2",
     );
     project.edit("a.ll", RET, "; CHECK-NEXT: ret\n");
-    let ran = project.run("--mend a.ll").exits(0);
-    ran.says("drops 1 hand-written check");
+    project.run("--mend a.ll").exits(0);
     assert_eq!(project.read("a.ll"), right);
 }
 

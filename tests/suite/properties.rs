@@ -74,7 +74,7 @@ proptest! {
         for (number, original) in originals.iter().enumerate() {
             project.write(&format!("t/{number}.ll"), original);
         }
-        project.run("--no-verify t/*.ll").exits(0).prints("20 updated");
+        project.run("--no-verify --allow-lost-checks t/*.ll").exits(0).prints("20 updated");
         for (number, original) in originals.iter().enumerate() {
             let updated = project.read(&format!("t/{number}.ll"));
             prop_assert_eq!(users_lines(&updated), users_lines(original));

@@ -98,7 +98,6 @@ pub enum Fate {
 }
 
 const UNCOVERED: &str = "the new block has a wildcard there, or leaves the line out";
-pub const FAILS: &str = "it does not match llc's output";
 
 /// Whether a `-NOT` is for a directive or a key, which may also stand outside a body.
 fn forbids_directive(pattern: &str) -> bool {
@@ -118,10 +117,14 @@ pub fn fate(finding: Finding, pattern: &str, occasion: Occasion) -> Fate {
             Fate::IsListed("the new block rules its text out, but a later update could let it in")
         }
         (Finding::RuledOut(spot) | Finding::At(spot), _) => Fate::Stays(Some(spot)),
-        (Finding::Fails, Conversion) => Fate::IsLost(FAILS),
+        (Finding::Fails, Conversion) => {
+            Fate::IsLost("it does not match llc's output, and has no safe repair")
+        }
         (Finding::Fails, _) => Fate::Stays(None),
         (Finding::Uncovered, _) => Fate::IsLost(UNCOVERED),
-        (Finding::Forbidden, _) => Fate::IsLost("llc's output has what it forbids"),
+        (Finding::Forbidden, _) => {
+            Fate::IsLost("llc's output has what it forbids, which may be a regression")
+        }
         (Finding::Scattered, _) => Fate::IsLost("its matches would need it in different places"),
     }
 }

@@ -294,7 +294,7 @@ impl<'a> Locator<'a> {
             located.beside = section.function.map(|function| (function.row, side));
             located.continues = progress
                 .previous
-                .filter(|_| !follows_block && span.is_some());
+                .filter(|_| !follows_block || span.is_none());
         }
         for (name, value) in matches.into_iter().flat_map(|found| found.defined) {
             self.variables.set(name, value).ok();

@@ -23,7 +23,8 @@ use crate::support::ids::{LineId, RowId, RunId};
 use crate::testfile::check_line::Directive;
 use crate::testfile::edit::Edit;
 use beside::Neighbour;
-use finding::{FAILS, Fate, Finding, Occasion, Spot};
+use finding::{Fate, Finding, Occasion, Spot};
+use locate::Located;
 pub(super) use locate::Side;
 use survey::Case;
 pub use survey::{Repairs, Survey};
@@ -151,25 +152,44 @@ impl<'a> Sorter<'a> {
         (first <= last).then(|| Destination::Before(moving::place_in(test, line, &(first..=last))))
     }
 
+    fn keep_at(&self, case: &Case, destination: Destination) -> Decision {
+        let Some(text) = moving::standalone(case, &self.staying, &self.undefined) else {
+            return Decision::Lose(
+                "it needs a variable or a position from a check that a block replaces",
+            );
+        };
+        let text = match destination {
+            Destination::Beside(row, side) => {
+                let is_there = |located: &Located| located.beside == Some((row, side));
+                if self.occasion == Occasion::Update && case.located().all(is_there) {
+                    Some(text)
+                } else {
+                    moving::unlike_block(self.test, case, side, text)
+                }
+            }
+            _ => Some(text),
+        };
+        match text {
+            Some(text) => Decision::Keep(destination, text),
+            None => Decision::Lose("the next update would take it for a line of the new block"),
+        }
+    }
+
     fn decide(&mut self, line: LineId, case: &'a Case) -> Decision {
         let destination = match self.fate(case) {
             Fate::Goes => Err(Decision::Drop),
             Fate::IsListed(reason) => Err(Decision::List(reason)),
             Fate::IsLost(reason) => Err(Decision::Lose(reason)),
-            Fate::Stays(None) => self.present_place(line, case).ok_or(Decision::Lose(FAILS)),
+            Fate::Stays(None) => self.present_place(line, case).ok_or(Decision::Lose(
+                "it fails, and stands among the lines of a block",
+            )),
             Fate::Stays(Some(spot)) => self
                 .place_at(line, case, spot)
                 .ok_or(Decision::Lose("llc prints the functions in another order")),
         };
-        let decision = match (
-            destination,
-            moving::standalone(case, &self.staying, &self.undefined),
-        ) {
-            (Ok(destination), Some(text)) => Decision::Keep(destination, text),
-            (Ok(_), None) => Decision::Lose(
-                "it needs a variable or a position from a check that a block replaces",
-            ),
-            (Err(decision), _) => decision,
+        let decision = match destination {
+            Ok(destination) => self.keep_at(case, destination),
+            Err(decision) => decision,
         };
         let defined = case.by_run[0].1.defines.iter().map(String::as_str);
         if matches!(decision, Decision::Keep(..)) {

@@ -6,8 +6,11 @@ use std::ops::RangeInclusive;
 
 use bstr::{ByteSlice, ByteVec};
 
+use super::finding::Finding;
+use super::locate::Side;
 use super::survey::Case;
 use crate::plan::test::Test;
+use crate::style::Fit;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::LineId;
 use crate::testfile::check_line::{CheckLine, Directive, is_separator};
@@ -40,6 +43,7 @@ pub fn standalone(
     let mut new = match check.directive {
         _ if continued.all(|line| staying.contains(&line)) => head.to_owned(),
         Directive::Empty => return None,
+        Directive::Next | Directive::Same if case.finding() == Finding::Fails => return None,
         Directive::Next | Directive::Same => {
             let after_suffix = check.prefix.len() + check.directive.suffix().len();
             [check.prefix, &head[after_suffix..]].concat()
@@ -57,6 +61,24 @@ pub fn standalone(
         done = used.span.end;
     }
     Some(new + &check.pattern[done..])
+}
+
+/// The text of a check that moves next to a block, padded so that no later update takes it for a
+/// line of that block. `None` if padding cannot tell them apart.
+pub fn unlike_block(test: &Test, case: &Case, side: Side, text: String) -> Option<String> {
+    let style = test.plan.runs[case.by_run[0].0].style;
+    let fits = |is_first| style.fit(&case.check, is_first, &test.options) == Fit::Exact;
+    let continues_kept = case.located().all(|located| located.continues.is_some());
+    let is_tied = case.check.directive != Directive::Plain;
+    if side == Side::Above || !(fits(side == Side::Head && !is_tied) || fits(false)) {
+        return Some(text);
+    }
+    match text.split_once(':') {
+        Some((head, pattern)) if style.habits().pads_checks && !pattern.is_empty() => {
+            Some(format!("{head}: {}", pattern.trim_ascii_start()))
+        }
+        _ => (is_tied && continues_kept).then_some(text),
+    }
 }
 
 /// Refuses a check that cannot be cut off its line, since the IR would change with it.
