@@ -5,6 +5,7 @@ use std::iter::Peekable;
 
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::limits;
+use crate::testfile::segments::{Segment, segments};
 use regex::regex;
 
 /// How much of a condition a message repeats.
@@ -70,12 +71,11 @@ impl Features {
                 name.starts_with(|c: char| c.is_ascii_alphanumeric() || "-+=._".contains(c));
             return is_name.then(|| name == "true" || self.0.contains(name));
         }
-        let pattern = regex!(r"\{\{(.+?)\}\}|.").replace_all(name, |part: &regex::Captures| {
-            match part.get(1) {
-                Some(inner) => format!("(?:{})", inner.as_str()),
-                None => regex::escape(&part[0]),
-            }
-        });
+        let as_regex = |part: Segment| match part.is_block() {
+            true => format!("(?:{})", part.inner()),
+            false => regex::escape(part.text),
+        };
+        let pattern: String = segments(name).map(as_regex).collect();
         let pattern = fancy_regex::Regex::new(&format!("^(?:{pattern})$")).ok()?;
         Some(
             self.0

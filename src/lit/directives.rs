@@ -76,18 +76,14 @@ pub fn keyword_in(line: &str) -> Option<(Keyword, usize)> {
 /// Expands `%(line)`, `%(line+1)` and `%(line-1)`.
 fn with_line_numbers(text: &str, line: LineId) -> String {
     let number = |found: &regex::Captures| {
-        let distance = found
-            .get(2)
-            .and_then(|digits| digits.as_str().parse::<i64>().ok());
-        let is_above = found.get(1).is_some_and(|sign| sign.as_str() == "-");
-        let offset = if is_above {
-            -distance.unwrap_or(0)
-        } else {
-            distance.unwrap_or(0)
-        };
-        (line.number() as i64).saturating_add(offset).to_string()
+        let offset = found
+            .get(1)
+            .and_then(|it| it.as_str().replace(' ', "").parse().ok());
+        (line.number() as i64)
+            .saturating_add(offset.unwrap_or(0))
+            .to_string()
     };
-    regex!(r"%\(line(?: *([+-]) *([0-9]+))?\)")
+    regex!(r"%\(line( *[+-] *[0-9]+)?\)")
         .replace_all(text, number)
         .into_owned()
 }

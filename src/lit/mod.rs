@@ -199,7 +199,7 @@ impl Script {
         table: &Substitutions,
     ) -> Result<()> {
         let features = context.features;
-        let expanded = table.expand(&entry.text, features)?;
+        let expanded = table.expand(&entry.text, features, false)?;
         let gate = expanded.gate.filter(|_| context.updates_inactive_if_lines);
         for condition in expanded.hidden_by.iter().filter(|_| gate.is_none()) {
             let message =
@@ -246,7 +246,7 @@ impl Script {
         });
         if gate.is_some() {
             // lit does not read this form here, so a fault in it is none of this build's.
-            let opened = table.expand_first_branches(&entry.text, features);
+            let opened = table.expand(&entry.text, features, true);
             self.run_lines.push(RunLine {
                 pipelines: opened
                     .and_then(|opened| shell::parse(&context.split(&opened.text)))

@@ -154,16 +154,9 @@ fn syntax_error(cause: impl std::fmt::Display) -> Diagnostic {
         .help("correct the line; lit cannot run it either")
 }
 
-/// Where a command's three streams are connected.
-struct Redirections {
-    stdin: Option<String>,
-    stdout: Sink,
-    stderr: Sink,
-}
-
-impl Redirections {
+impl Command {
     /// Applies one redirection, such as `2>` and `%t.err`.
-    fn apply(&mut self, operator: &str, target: String) -> Result<()> {
+    fn redirect(&mut self, operator: &str, target: String) -> Result<()> {
         let file = Sink::File {
             path: target.clone(),
             append: operator.ends_with(">>"),
@@ -186,17 +179,16 @@ impl Redirections {
     }
 }
 
-/// Builds a command from its words, taking `env` and `not` off their front.
-fn command_from(words: Vec<Word>, redirections: Redirections) -> Result<Command> {
-    let mut env = EnvChanges::default();
+/// Takes `env`, `not` and the program off the front of a command's words.
+fn with_program(mut command: Command) -> Result<Command> {
     let mut expect = Expect::Success;
-    let mut words = words.into_iter().peekable();
-    let program = loop {
+    let mut words = command.args.into_iter().peekable();
+    command.program = loop {
         let word = words
             .next()
             .ok_or_else(|| syntax_error("a command is missing"))?;
         match word.text.as_str() {
-            "env" if words.peek().is_some() => env.take_from(&mut words),
+            "env" if words.peek().is_some() => command.env.take_from(&mut words),
             "not" if words.next_if(|next| next.text == "--crash").is_some() => {
                 expect = Expect::Crash;
             }
@@ -205,35 +197,27 @@ fn command_from(words: Vec<Word>, redirections: Redirections) -> Result<Command>
             _ => break word.text,
         }
     };
-    let Redirections {
-        stdin,
-        stdout,
-        stderr,
-    } = redirections;
-    Ok(Command {
-        program,
-        args: words.collect(),
-        env,
-        expect,
-        stdin,
-        stdout,
-        stderr,
-    })
+    command.args = words.collect();
+    command.expect = expect;
+    Ok(command)
 }
 
 /// Reads one command, and the operator that ends it.
 fn read_command(tokens: &mut impl Iterator<Item = Token>) -> Result<(Command, Option<String>)> {
-    let mut words = Vec::new();
-    let mut redirections = Redirections {
+    let mut command = Command {
+        program: String::new(),
+        args: Vec::new(),
+        env: EnvChanges::default(),
+        expect: Expect::Success,
         stdin: None,
         stdout: Sink::Pipe,
         stderr: Sink::Log,
     };
     while let Some(token) = tokens.next() {
         match token.kind {
-            TokenKind::Word(word) => words.push(word),
+            TokenKind::Word(word) => command.args.push(word),
             TokenKind::Separator(operator) => {
-                return Ok((command_from(words, redirections)?, Some(operator)));
+                return Ok((with_program(command)?, Some(operator)));
             }
             TokenKind::Redirection(operator) => {
                 let Some(TokenKind::Word(target)) = tokens.next().map(|token| token.kind) else {
@@ -241,11 +225,11 @@ fn read_command(tokens: &mut impl Iterator<Item = Token>) -> Result<(Command, Op
                         "a file name is missing after `{operator}`"
                     )));
                 };
-                redirections.apply(&operator, target.text)?;
+                command.redirect(&operator, target.text)?;
             }
         }
     }
-    Ok((command_from(words, redirections)?, None))
+    Ok((with_program(command)?, None))
 }
 
 /// The pipelines of a line. A line that `%if` has emptied has none.

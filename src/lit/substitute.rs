@@ -114,16 +114,8 @@ impl<'a> Substitutions<'a> {
         }
     }
 
-    pub fn expand(&self, text: &str, features: &Features) -> Result<Expanded> {
-        self.expand_with(text, features, false)
-    }
-
-    /// The line as a build would run it in which all its `%if` conditions hold.
-    pub fn expand_first_branches(&self, text: &str, features: &Features) -> Result<Expanded> {
-        self.expand_with(text, features, true)
-    }
-
-    fn expand_with(
+    /// If `updates_inactive_if_lines`, every `%if` takes its first branch.
+    pub fn expand(
         &self,
         text: &str,
         features: &Features,
@@ -328,7 +320,7 @@ mod tests {
             table.define(definition, true)?;
         }
         let features = Features(["asserts".to_owned()].into());
-        Ok(table.expand(text, &features)?.text)
+        Ok(table.expand(text, &features, false)?.text)
     }
 
     #[test]

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::condition::{self, Features};
 use super::tokens::{Token, TokenKind};
 use crate::support::diagnostic::{Diagnostic, Result};
-use crate::support::limits;
+use crate::support::{limits, python_regex};
 
 /// What came of asking lit about a folder.
 #[derive(Clone, Default)]
@@ -115,7 +115,7 @@ pub struct Rule {
 impl Rule {
     /// `None` for a pattern that only Python can read. What it would replace then stays unknown.
     fn regex(&self) -> Option<&fancy_regex::Regex> {
-        let compile = || fancy_regex::Regex::new(&from_python(&self.pattern)).ok();
+        let compile = || python_regex::compile(&self.pattern).ok();
         self.compiled.get_or_init(compile).as_ref()
     }
 
@@ -155,19 +155,6 @@ impl Rule {
         ))
         .help("shorten the line, or correct the substitution in lit's config")
     }
-}
-
-/// Respells what Python's regexes and ours read differently.
-fn from_python(pattern: &str) -> String {
-    // In Python, a brace that starts no count is a plain character, as in `%{name}`.
-    let part = regex!(r"(?s)\\.|\{[0-9]*,[0-9]*\}|\{[0-9]+\}|[{}]");
-    let respell = |found: &regex::Captures| match &found[0] {
-        r"\<" | r"\>" => found[0][1..].to_owned(),
-        r"\Z" => r"\z".to_owned(),
-        "{" | "}" => format!(r"\{}", &found[0]),
-        other => other.to_owned(),
-    };
-    part.replace_all(pattern, respell).into_owned()
 }
 
 #[cfg(test)]

@@ -6,6 +6,8 @@ use std::iter::Peekable;
 use std::ops::Range;
 use std::str::CharIndices;
 
+use crate::testfile::check_line::is_prefix_byte;
+
 const OPERATOR_CHARS: &str = ";|&<>";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -152,7 +154,7 @@ pub fn split(text: &str) -> Vec<Token> {
 
 /// Every part of a word that could be a check prefix: `A` and `B` in `--check-prefixes=A,B`.
 pub fn names(text: &str) -> Vec<String> {
-    let is_boundary = |c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_';
+    let is_boundary = |c: char| !u8::try_from(c).is_ok_and(is_prefix_byte);
     let mut names = Vec::new();
     for token in split(text) {
         let spelled = &text[token.span];

@@ -167,12 +167,8 @@ pub fn repair(problem: &Problem, old: Scheme) -> Scheme {
 
 /// Sorts the lists that have a new prefix from general to specific, if that does no harm.
 fn with_changed_lists_sorted(problem: &Problem, old: &Scheme, scheme: Scheme) -> Scheme {
-    let mut sorted = problem.sorted(&scheme);
-    for run in scheme.lists.indices() {
-        if scheme.lists[run] == old.lists[run] || problem.is_followed[run] {
-            sorted.lists[run].clone_from(&scheme.lists[run]);
-        }
-    }
+    let is_changed = |run| scheme.lists[run] != old.lists[run];
+    let sorted = problem.sorted_where(&scheme, |run| is_changed(run) && !problem.is_followed[run]);
     if problem
         .score(&sorted)
         .is_as_sound_as(&problem.score(&scheme))

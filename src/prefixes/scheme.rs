@@ -215,9 +215,15 @@ impl Problem {
 
     /// Each list from general to specific.
     pub fn sorted(&self, scheme: &Scheme) -> Scheme {
+        self.sorted_where(scheme, |_| true)
+    }
+
+    pub fn sorted_where(&self, scheme: &Scheme, is_sorted: impl Fn(RunId) -> bool) -> Scheme {
         let sizes = scheme.sizes();
-        self.edited(scheme, |_, list| {
-            list.sort_by_key(|&prefix| (Reverse(sizes[prefix]), prefix))
+        self.edited(scheme, |run, list| {
+            if is_sorted(run) {
+                list.sort_by_key(|&prefix| (Reverse(sizes[prefix]), prefix));
+            }
         })
     }
 

@@ -84,14 +84,7 @@ fn with_prefix(
 
 /// Sorts the lists, if that does no harm.
 fn sort_safely(problem: &Problem, scheme: Scheme) -> Scheme {
-    let mut sorted = problem.sorted(&scheme);
-    for run in scheme
-        .lists
-        .indices()
-        .filter(|&run| problem.is_followed[run])
-    {
-        sorted.lists[run].clone_from(&scheme.lists[run]);
-    }
+    let sorted = problem.sorted_where(&scheme, |run| !problem.is_followed[run]);
     let (old, new) = (problem.score(&scheme), problem.score(&sorted));
     if new.is_as_sound_as(&old) && new.lines <= old.lines {
         sorted

@@ -6,11 +6,12 @@ use serde::Serialize;
 
 use super::listing::{Dialect, Listing};
 use crate::scrubber::labels::Numbering;
-use crate::scrubber::registers::{self, Code};
+use crate::scrubber::registers;
+use crate::testfile::segments::{Syntax, segments};
 use regex::regex;
 
 /// From least to most serious, then the two that compare nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Difference {
     Comments,
@@ -18,6 +19,7 @@ pub enum Difference {
     Registers,
     Order,
     Operands,
+    #[default]
     Instructions,
     Added,
     Removed,
@@ -76,21 +78,16 @@ fn rename_variables(code: &[String], dialect: &Dialect) -> Vec<String> {
 
 /// Names the temporary registers by first use.
 fn rename_registers(code: &[String], dialect: &Dialect) -> Vec<String> {
-    let has_variables = code.iter().any(|line| line.contains("[["));
-    let Some(model) = dialect.registers.filter(|_| !has_variables) else {
-        return rename_variables(code, dialect);
-    };
-    let reading = Code {
-        model,
-        comment: dialect.comment.unwrap_or("#"),
-        triple: dialect.triple,
-        signature: dialect.signature,
-    };
-    let respelled: Vec<String> = code
-        .iter()
-        .map(|line| model.respell(line).into_owned())
-        .collect();
-    registers::canonical(&reading, &respelled)
+    let has_variables = |line: &String| segments(line).any(|it| it.syntax == Syntax::Variable);
+    match dialect.code() {
+        Some(reading) if !code.iter().any(has_variables) => {
+            let respelled = code
+                .iter()
+                .map(|line| reading.model.respell(line).into_owned());
+            registers::canonical(&reading, &Vec::from_iter(respelled))
+        }
+        _ => rename_variables(code, dialect),
+    }
 }
 
 fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
@@ -129,9 +126,8 @@ fn in_code(old: &Listing, new: &Listing, dialect: &Dialect) -> Difference {
 
 pub fn between(old: &Listing, new: &Listing, dialect: &Dialect) -> Difference {
     let difference = in_code(old, new, dialect);
-    // A release may add or drop such comments; only one value in place of another is a change.
-    if old.constants.is_subset(&new.constants) || new.constants.is_subset(&old.constants) {
-        return difference;
+    if old.has_other_constants_than(new) {
+        return difference.max(Difference::Operands);
     }
-    difference.max(Difference::Operands)
+    difference
 }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use crate::config::Config;
 use crate::plan::planner::ManagedRun;
 use crate::scrubber::line::{self, InlineAsm};
+use crate::scrubber::registers::Code;
 use crate::style::{self, StyleRef};
 use crate::target::matches;
 use crate::target::metrics::MetricRules;
@@ -61,6 +62,16 @@ impl<'a> Dialect<'a> {
         }
     }
 
+    /// How to follow registers through the code, if they have a model.
+    pub fn code(&self) -> Option<Code<'a>> {
+        Some(Code {
+            model: self.registers?,
+            comment: self.comment.unwrap_or("#"),
+            triple: self.triple,
+            signature: self.signature,
+        })
+    }
+
     /// The block's own opening comment knows best: Mach-O and ELF differ on one target.
     fn comment_marker(&self, shown: &'a [String]) -> Option<&'a str> {
         if !self.style.habits().is_target_syntax {
@@ -115,6 +126,11 @@ fn pool_constant(line: &str) -> Option<String> {
 }
 
 impl Listing {
+    /// A release may add or drop the comments that show constants; only another value is a change.
+    pub fn has_other_constants_than(&self, other: &Listing) -> bool {
+        !self.constants.is_subset(&other.constants) && !other.constants.is_subset(&self.constants)
+    }
+
     pub fn of(checks: &[CheckLine], dialect: &Dialect) -> Self {
         let shown = shown_lines(checks);
         let marker = dialect.comment_marker(&shown);

@@ -2,9 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::listing::{Dialect, Listing};
-use crate::target::Search;
-use crate::target::metrics::{MetricRules, Term, number};
+use crate::target::metrics::{MetricRules, number};
 
 /// A block's figures by name, such as `loads`. For each but `occupancy`, more is worse.
 pub type Figures = BTreeMap<String, u64>;
@@ -45,57 +43,30 @@ pub fn is_worse(name: &str, [old, new]: [u64; 2]) -> bool {
     }
 }
 
-/// What one `[[metrics]]` entry says about one metric.
-struct Rule<'a> {
-    count: Option<&'a Search>,
-    sum: &'a [Term],
-    except: Option<&'a Search>,
-}
-
-impl<'a> Rule<'a> {
-    fn of(entry: &'a MetricRules, name: &str) -> Self {
-        Rule {
-            count: entry.count.get(name),
-            sum: entry.sum.get(name).map_or(&[], Vec::as_slice),
-            except: entry.except.get(name),
-        }
-    }
-
-    fn amount(&self, line: &str) -> Option<u64> {
-        if self.count.is_some_and(|count| count.is_match(line)) {
-            return Some(1);
-        }
-        self.sum.iter().find_map(|term| term.amount(line))
-    }
-}
-
 /// What a line adds to a metric. The first rule that matches decides, so no line counts twice.
-fn amount(line: &str, rules: &[Rule]) -> Option<u64> {
-    let mut amounts = rules.iter().map(|rule| rule.amount(line)).enumerate();
+fn amount(name: &str, line: &str, rules: &[&MetricRules]) -> Option<u64> {
+    let mut amounts = rules.iter().map(|rule| rule.amount(name, line)).enumerate();
     let (index, amount) = amounts.find_map(|(index, amount)| Some((index, amount?)))?;
-    let mut exceptions = rules[..=index].iter().filter_map(|rule| rule.except);
+    let mut exceptions = rules[..=index]
+        .iter()
+        .filter_map(|rule| rule.except.get(name));
     (!exceptions.any(|except| except.is_match(line))).then_some(amount)
 }
 
-fn count(lines: &[String], entries: &[&MetricRules]) -> Figures {
+/// The figures that a block's own lines give.
+pub fn measure(lines: &[String], entries: &[&MetricRules]) -> Figures {
     let names: BTreeSet<&String> = entries
         .iter()
         .flat_map(|entry| entry.count.keys().chain(entry.sum.keys()))
         .collect();
     let total = |name: &str| {
-        let rules: Vec<Rule> = entries.iter().map(|entry| Rule::of(entry, name)).collect();
-        let amounts = lines.iter().filter_map(|line| amount(line, &rules));
+        let amounts = lines.iter().filter_map(|line| amount(name, line, entries));
         amounts.fold(0, u64::saturating_add)
     };
     names
         .into_iter()
         .map(|name| (name.clone(), total(name)))
         .collect()
-}
-
-/// The figures that a block's own lines give.
-pub fn measure(listing: &Listing, dialect: &Dialect) -> Figures {
-    count(&listing.shown, &dialect.metrics)
 }
 
 /// The figures that llc states in its full output for a function.

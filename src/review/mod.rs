@@ -19,10 +19,11 @@ use crate::config::Config;
 use crate::plan::test::Test;
 use crate::support::ids::LineId;
 use crate::support::limits;
+use crate::testfile::check_line::CheckLine;
 pub use classify::Difference;
 use gather::{Checks, Gathered};
 use listing::{Dialect, Listing};
-use metrics::Metrics;
+use metrics::{Figures, Metrics};
 use patterns::{BlockEdits, Finding};
 use views::ChangedView;
 
@@ -45,7 +46,7 @@ pub struct StaleFunction {
 }
 
 /// What one RUN line sees of one function has changed. RUN lines that see the same share it.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Change {
     pub function: String,
     pub prefix: String,
@@ -73,6 +74,44 @@ pub struct Change {
 }
 
 impl Change {
+    /// All but its names and lines. `stated` has the figures that llc states for the two versions,
+    /// and is `None` unless both are listings of the code.
+    fn between(
+        listings: [Option<&[CheckLine]>; 2],
+        stated: Option<[Figures; 2]>,
+        dialect: &Dialect,
+        detail: Detail,
+    ) -> Self {
+        let [before, after] = listings.map(|it| Listing::of(it.unwrap_or_default(), dialect));
+        let mut change = Change {
+            kind: match listings {
+                [None, _] => Difference::Added,
+                [_, None] => Difference::Removed,
+                // Hand-written checks are no listing of the code, so assume the worst.
+                _ => Difference::Instructions,
+            },
+            instructions_before: before.instructions,
+            instructions_after: after.instructions,
+            target: dialect.target.to_owned(),
+            ..Change::default()
+        };
+        if let Some([old, new]) = stated {
+            let [old, new] = [(&before, old), (&after, new)].map(|(listing, stated)| {
+                let mut figures = metrics::measure(&listing.shown, &dialect.metrics);
+                figures.extend(stated);
+                figures
+            });
+            change.metrics = Metrics::between(&old, &new);
+            change.kind = classify::between(&before, &after, dialect);
+            change.edits = BlockEdits::between(&before, &after, dialect);
+            change.is_comparable = true;
+        }
+        if detail == Detail::Lines {
+            change.rows = side_by_side::rows(&before.shown, &after.shown);
+        }
+        change
+    }
+
     /// The instructions that it gained, as far as that is known.
     pub fn growth(&self) -> i64 {
         if !self.is_comparable {
@@ -135,43 +174,23 @@ impl Versions<'_> {
             .iter()
             .any(|test| !test.options.filters.is_empty());
         let dialect = Dialect::new(run, function, is_filtered, self.config);
-        let [before, after] = [old, new]
-            .map(|checks| Listing::of(&checks.map(Checks::checks).unwrap_or_default(), &dialect));
-        let is_generated = |checks: Option<&Checks>| checks.is_some_and(|it| it.is_generated);
-        let is_huge = before.shown.len().max(after.shown.len()) > limits::COMPARED_BLOCK_LINES;
-        let is_comparable = is_generated(old) && is_generated(new) && !is_huge;
-        let kind = match (old, new) {
-            (None, _) => Difference::Added,
-            (_, None) => Difference::Removed,
-            _ if is_comparable => classify::between(&before, &after, &dialect),
-            // Hand-written checks are no listing of the code, so assume the worst.
-            _ => Difference::Instructions,
+        let is_listing = |checks: Option<&Checks>| {
+            checks
+                .is_some_and(|it| it.is_generated && it.lines.len() <= limits::COMPARED_BLOCK_LINES)
         };
-        let (mut edits, mut metrics) = (BlockEdits::default(), Metrics::default());
-        if is_comparable {
-            edits = BlockEdits::between(&before, &after, &dialect);
-            let [old, new] = [&before, &after].map(|code| metrics::measure(code, &dialect));
-            metrics = Metrics::between(&old, &new);
-        }
-        let mut rows = Vec::new();
-        if self.detail == Detail::Lines {
-            rows = side_by_side::rows(&before.shown, &after.shown);
-        }
+        let stated = (is_listing(old) && is_listing(new)).then(Default::default);
+        let checks = [old, new].map(|checks| checks.map(Checks::checks));
         Change {
             function: key.function.to_owned(),
             prefix: key.prefix.to_owned(),
-            kind,
-            instructions_before: before.instructions,
-            instructions_after: after.instructions,
-            is_comparable,
-            target: dialect.target.to_owned(),
             line: line_of(new, key.function, &self.new_headers),
             old_line: line_of(old, key.function, &self.old_headers),
-            metrics,
-            explained: false,
-            finding: Finding::default(),
-            edits,
-            rows,
+            ..Change::between(
+                checks.each_ref().map(Option::as_deref),
+                stated,
+                &dialect,
+                self.detail,
+            )
         }
     }
 }

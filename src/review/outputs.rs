@@ -2,10 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::listing::{Dialect, Listing};
-use super::metrics::{self, Figures, Metrics};
-use super::patterns::{BlockEdits, Finding};
-use super::{Change, Detail, Difference, classify, side_by_side};
+use super::listing::Dialect;
+use super::metrics::{self, Figures};
+use super::{Change, Detail};
 use crate::config::Config;
 use crate::plan::planner::ManagedRun;
 use crate::scrubber::{Check, Emitted, Functions, line};
@@ -31,10 +30,7 @@ pub struct Differing {
 /// The whole body, with nothing loosened for the sake of other RUN lines.
 fn exact_checks(emitted: Emitted, output: &str) -> Vec<Check> {
     if emitted.is_cut_short {
-        let check = |text| Check {
-            directive: Directive::Next,
-            text: line::squeeze(text),
-        };
+        let check = |text| Check::new(Directive::Next, line::squeeze(text));
         return output[emitted.place.body].lines().map(check).collect();
     }
     let mut checks = emitted.body.checks;
@@ -90,18 +86,15 @@ pub fn differing(old: Compiled, new: Compiled) -> Vec<Differing> {
         .collect()
 }
 
-fn listing(version: Option<&Version>, dialect: &Dialect) -> Listing {
-    let checks = version.iter().flat_map(|version| &version.checks);
-    let lines: Vec<CheckLine> = checks
-        .map(|check| CheckLine {
-            prefix: "",
-            directive: check.directive,
-            is_literal: false,
-            pattern: &check.text,
-            column: 0,
-        })
-        .collect();
-    Listing::of(&lines, dialect)
+fn check_lines(version: &Version) -> Vec<CheckLine<'_>> {
+    let lines = version.checks.iter().map(|check| CheckLine {
+        prefix: "",
+        directive: check.directive,
+        is_literal: false,
+        pattern: &check.text,
+        column: 0,
+    });
+    lines.collect()
 }
 
 /// Where a differing function belongs in its test.
@@ -116,41 +109,21 @@ pub struct Origin<'a> {
 impl Differing {
     pub fn describe(&self, origin: Origin, config: &Config, detail: Detail) -> Change {
         let dialect = Dialect::new(Some(origin.run), origin.function, false, config);
-        let [before, after] = [&self.old, &self.new].map(|it| listing(it.as_ref(), &dialect));
-        let (mut edits, mut metrics) = (BlockEdits::default(), Metrics::default());
-        let kind = match (&self.old, &self.new) {
-            (None, _) => Difference::Added,
-            (_, None) => Difference::Removed,
-            (Some(old), Some(new)) => {
-                let figures = |listing, version: &Version| {
-                    let mut figures = metrics::measure(listing, &dialect);
-                    figures.extend(version.stated.clone());
-                    figures
-                };
-                metrics = Metrics::between(&figures(&before, old), &figures(&after, new));
-                edits = BlockEdits::between(&before, &after, &dialect);
-                classify::between(&before, &after, &dialect)
-            }
-        };
-        let mut rows = Vec::new();
-        if detail == Detail::Lines {
-            rows = side_by_side::rows(&before.shown, &after.shown);
-        }
+        let versions = [self.old.as_ref(), self.new.as_ref()];
+        let checks = versions.map(|version| version.map(check_lines));
+        let both = self.old.as_ref().zip(self.new.as_ref());
+        let stated = both.map(|(old, new)| [old.stated.clone(), new.stated.clone()]);
         Change {
             function: self.function.clone(),
             prefix: origin.prefix,
-            kind,
-            instructions_before: before.instructions,
-            instructions_after: after.instructions,
-            is_comparable: self.old.is_some() && self.new.is_some(),
-            target: dialect.target.to_owned(),
             line: origin.line,
             old_line: origin.line,
-            metrics,
-            explained: false,
-            finding: Finding::default(),
-            edits,
-            rows,
+            ..Change::between(
+                checks.each_ref().map(Option::as_deref),
+                stated,
+                &dialect,
+                detail,
+            )
         }
     }
 }

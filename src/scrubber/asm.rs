@@ -108,10 +108,7 @@ pub fn lay_out(label: &str, drafts: Vec<Draft>, context: &Context) -> Body {
         text.insert_str(0, padding);
         checks.push(Check { directive, text });
         for text in continued {
-            checks.push(Check {
-                directive: Directive::Same,
-                text: format!("    {text}"),
-            });
+            checks.push(Check::new(Directive::Same, format!("    {text}")));
         }
     }
     Body {

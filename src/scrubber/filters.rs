@@ -2,8 +2,8 @@
 
 use super::line::Line;
 use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::python_regex;
 use crate::testfile::options::FilterKind;
-use regex::{Captures, regex};
 
 /// A test's filters, in the order of its options.
 #[derive(Default)]
@@ -86,7 +86,7 @@ struct Filter {
 
 impl Filter {
     fn compile(kind: FilterKind, pattern: &str) -> Result<Self> {
-        let regex = fancy_regex::Regex::new(&from_python(pattern)).map_err(|error| {
+        let regex = python_regex::compile(pattern).map_err(|error| {
             let flag = kind.flag();
             Diagnostic::error(format!(
                 "{flag} \"{pattern}\" is not a valid regex: {error}"
@@ -112,42 +112,10 @@ impl Filter {
     }
 }
 
-/// Respells what Python's `re` reads differently.
-fn from_python(pattern: &str) -> String {
-    let escape_or_class = regex!(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]");
-    let respell = |found: &Captures| match &found[0] {
-        // Word boundaries here, but plain characters in Python.
-        r"\<" => "<".to_owned(),
-        r"\>" => ">".to_owned(),
-        r"\Z" => r"\z".to_owned(),
-        class if class.starts_with('[') => class_from_python(class),
-        other => other.to_owned(),
-    };
-    escape_or_class.replace_all(pattern, respell).into_owned()
-}
-
-/// In a Python class, `[`, `&` and `~` are plain characters, not nested classes or set operations.
-fn class_from_python(class: &str) -> String {
-    let respell = |found: &Captures| match &found[0] {
-        plain @ ("[" | "&" | "~") => format!(r"\{plain}"),
-        r"\<" => "<".to_owned(),
-        r"\>" => ">".to_owned(),
-        other => other.to_owned(),
-    };
-    let members = regex!(r"\\.|[\[&~]").replace_all(&class[1..], respell);
-    format!("[{members}")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::scrubber::line;
-
-    #[test]
-    fn python_patterns_keep_their_meaning() {
-        assert_eq!(from_python(r"\<a\>\Z\\Z"), r"<a>\z\\Z");
-        assert_eq!(from_python(r"[[&~\<]&"), r"[\[\&\~<]&");
-    }
 
     #[test]
     fn a_cut_keeps_its_own_line_and_gaps_are_marked() {

@@ -10,17 +10,7 @@ pub struct Line<'a> {
     pub text: &'a str,
 }
 
-impl<'a> Line<'a> {
-    /// The line that has these bytes, less the `\r` of a Windows line ending.
-    fn within(output: &'a str, bytes: Range<usize>) -> Self {
-        let at = bytes.start;
-        let text = &output[bytes];
-        Line {
-            at,
-            text: text.strip_suffix('\r').unwrap_or(text),
-        }
-    }
-
+impl Line<'_> {
     /// The offset just past its text.
     pub fn end(&self) -> usize {
         self.at + self.text.len()
@@ -39,13 +29,12 @@ pub fn with_line_feeds(output: String) -> String {
 /// The lines of an output. The last one needs no line ending.
 pub fn split(output: &str) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
-    let mut start = 0;
-    for end in memchr::memchr_iter(b'\n', output.as_bytes()) {
-        lines.push(Line::within(output, start..end));
-        start = end + 1;
-    }
-    if start < output.len() {
-        lines.push(Line::within(output, start..output.len()));
+    let mut at = 0;
+    for whole in output.split_inclusive('\n') {
+        let text = whole.strip_suffix('\n').unwrap_or(whole);
+        let text = text.strip_suffix('\r').unwrap_or(text);
+        lines.push(Line { at, text });
+        at += whole.len();
     }
     lines
 }

@@ -65,10 +65,7 @@ fn instruction_checks(
         if line::is_blank(line.text) {
             if is_chained {
                 let text = [" {{", line.text, "$}}"].concat();
-                checks.push(Check {
-                    directive: Directive::Next,
-                    text,
-                });
+                checks.push(Check::new(Directive::Next, text));
             }
             continue;
         }
@@ -84,25 +81,19 @@ fn instruction_checks(
         } else {
             Directive::Plain
         };
-        checks.push(Check {
-            directive,
-            text: format!(" {named}"),
-        });
+        checks.push(Check::new(directive, format!(" {named}")));
         is_chained = true;
     }
     checks
 }
 
 fn fixed_stack_checks(objects: &[Line]) -> Vec<Check> {
-    let mut checks = vec![Check {
-        directive: Directive::Plain,
-        text: " fixedStack:".to_owned(),
-    }];
+    let mut checks = vec![Check::new(Directive::Plain, " fixedStack:".to_owned())];
     for object in objects {
-        checks.push(Check {
-            directive: Directive::Next,
-            text: escape::any_heap_address(format!(" {}", object.text)),
-        });
+        checks.push(Check::new(
+            Directive::Next,
+            escape::any_heap_address(format!(" {}", object.text)),
+        ));
     }
     checks
 }

@@ -29,6 +29,12 @@ pub struct Check {
     pub text: String,
 }
 
+impl Check {
+    pub fn new(directive: Directive, text: String) -> Self {
+        Check { directive, text }
+    }
+}
+
 /// A block without its prefix. RUN lines can share a block if their bodies are equal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Body {

@@ -7,3 +7,4 @@ pub mod ids;
 pub mod limits;
 pub mod memo;
 pub mod merge_file;
+pub mod python_regex;

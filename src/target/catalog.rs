@@ -5,21 +5,29 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::lazy_regex::InvalidPattern;
-use super::metrics::{self, MetricRules};
+use super::lazy_regex::{InvalidPattern, read_built_in};
+use super::metrics::MetricRules;
 use super::registers::RegisterModel;
 use super::rules::Target;
 
-#[derive(Deserialize)]
-struct BuiltIn {
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct BuiltInTables {
     target: Vec<Target>,
     registers: Vec<RegisterModel>,
+    metrics: Vec<MetricRules>,
 }
 
-static BUILT_IN: LazyLock<BuiltIn> = LazyLock::new(|| {
-    let text = concat!(include_str!("targets.toml"), include_str!("registers.toml"));
-    toml::from_str(text).expect("the built-in targets are valid")
+static BUILT_IN: LazyLock<BuiltInTables> = LazyLock::new(|| {
+    read_built_in(concat!(
+        include_str!("targets.toml"),
+        include_str!("registers.toml")
+    ))
 });
+
+/// Apart from the targets, so that an update without a review does not parse it.
+static METRICS: LazyLock<BuiltInTables> =
+    LazyLock::new(|| read_built_in(include_str!("metrics.toml")));
 
 /// What a config file adds. Lookups fall back on the built-in targets.
 #[derive(Clone, Copy)]
@@ -32,11 +40,10 @@ pub struct Catalog<'a> {
 }
 
 impl<'a> Catalog<'a> {
-    /// Fails at the first of the config file's patterns that cannot be used.
+    /// Fails at the first of the config file's patterns that lacks a group.
     pub fn validate(&self) -> Result<(), InvalidPattern> {
         self.targets.iter().try_for_each(Target::validate)?;
-        self.metrics.iter().try_for_each(MetricRules::validate)?;
-        self.registers.iter().try_for_each(RegisterModel::validate)
+        self.metrics.iter().try_for_each(MetricRules::validate)
     }
 
     /// The first target that fits the triple and the output's format.
@@ -68,7 +75,7 @@ impl<'a> Catalog<'a> {
         let added = self.metrics.iter();
         added
             .filter(|rules| applies(rules) || rules.applies_to(triple, style))
-            .chain(metrics::built_in().iter().filter(applies))
+            .chain(METRICS.metrics.iter().filter(applies))
             .collect()
     }
 
@@ -116,13 +123,13 @@ mod tests {
             aliases,
             targets: &BUILT_IN.target,
             registers: &BUILT_IN.registers,
-            metrics: &[],
+            metrics: &METRICS.metrics,
         }
     }
 
     #[test]
     fn every_built_in_pattern_compiles() {
-        assert_eq!(built_in(&BTreeMap::new()).validate(), Ok(()));
+        assert!(built_in(&BTreeMap::new()).validate().is_ok());
     }
 
     #[test]

@@ -1,12 +1,30 @@
-//! The patterns in a target's data. Each compiles on first use, since a run needs few targets.
+//! The patterns in a target's data.
+//!
+//! A config file's compile as they are read, so that a mistake is reported with its line. The
+//! built-in ones compile on first use, since a run needs few targets; the unit tests compile all.
 
+use std::cell::Cell;
 use std::sync::OnceLock;
 
 use regex::Regex;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+thread_local! {
+    /// serde passes no context down to a field, so [`read_built_in`] tells it this way.
+    static IS_READING_BUILT_IN: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Parses one of our own TOML files, and compiles none of its patterns yet.
+pub fn read_built_in<T: DeserializeOwned>(text: &str) -> T {
+    IS_READING_BUILT_IN.set(true);
+    let data = toml::from_str(text);
+    IS_READING_BUILT_IN.set(false);
+    data.expect("the built-in data is valid")
+}
 
 #[derive(Deserialize)]
-#[serde(from = "String")]
+#[serde(try_from = "String")]
 pub struct LazyRegex<const ANCHORED: bool> {
     text: String,
     compiled: OnceLock<Result<Regex, regex::Error>>,
@@ -14,26 +32,42 @@ pub struct LazyRegex<const ANCHORED: bool> {
 
 /// Searched anywhere in a line.
 pub type Search = LazyRegex<false>;
+
 /// Matched at a line's first character that is not blank.
 pub type LineStart = LazyRegex<true>;
 
-/// A pattern that cannot be used.
-#[derive(Debug, PartialEq)]
+/// A regex that lacks a group which its key needs.
 pub struct InvalidPattern {
     pub pattern: String,
     pub cause: String,
 }
 
-impl<const ANCHORED: bool> From<String> for LazyRegex<ANCHORED> {
-    fn from(text: String) -> Self {
-        LazyRegex {
-            text,
-            compiled: OnceLock::new(),
+impl<const ANCHORED: bool> TryFrom<String> for LazyRegex<ANCHORED> {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let pattern = Self::built_in(&text);
+        if (cfg!(test) || !IS_READING_BUILT_IN.get())
+            && let Err(error) = pattern.compile()
+        {
+            // The regex crate draws the pattern first, and gives the cause on its last line.
+            let drawing = error.to_string();
+            let last_line = drawing.lines().last().unwrap_or_default();
+            let cause = last_line.trim_start_matches("error: ");
+            return Err(format!("`{text}` is not a valid regex: {cause}"));
         }
+        Ok(pattern)
     }
 }
 
 impl<const ANCHORED: bool> LazyRegex<ANCHORED> {
+    pub(super) fn built_in(text: &str) -> Self {
+        LazyRegex {
+            text: text.to_owned(),
+            compiled: OnceLock::new(),
+        }
+    }
+
     fn compile(&self) -> &Result<Regex, regex::Error> {
         self.compiled.get_or_init(|| {
             if ANCHORED {
@@ -44,18 +78,6 @@ impl<const ANCHORED: bool> LazyRegex<ANCHORED> {
         })
     }
 
-    /// Fails if the pattern does not compile.
-    pub fn validate(&self) -> Result<(), InvalidPattern> {
-        let Err(error) = self.compile() else {
-            return Ok(());
-        };
-        // The regex crate draws the pattern first, and gives the cause on its last line.
-        let drawing = error.to_string();
-        let last_line = drawing.lines().last().unwrap_or_default();
-        let cause = last_line.trim_start_matches("error: ");
-        Err(self.invalid(format!("`{}` is not a valid regex: {cause}", self.text)))
-    }
-
     /// Blames this pattern for `cause`.
     pub fn invalid(&self, cause: String) -> InvalidPattern {
         InvalidPattern {
@@ -64,9 +86,10 @@ impl<const ANCHORED: bool> LazyRegex<ANCHORED> {
         }
     }
 
-    /// The compiled pattern. A config's are validated when it loads, the built-in ones by a test.
     pub fn regex(&self) -> &Regex {
-        self.compile().as_ref().expect("validated with its catalog")
+        self.compile()
+            .as_ref()
+            .expect("it compiled when it was read")
     }
 
     pub fn is_match(&self, text: &str) -> bool {
@@ -87,7 +110,7 @@ mod tests {
 
     #[test]
     fn every_alternative_of_a_line_start_is_anchored_after_the_indentation() {
-        let pattern = LineStart::from("call|ret".to_owned());
+        let pattern = LineStart::built_in("call|ret");
         assert!(pattern.is_match("\t ret"));
         assert!(!pattern.is_match("eret"));
         assert!(!pattern.is_match("nop\nret"));

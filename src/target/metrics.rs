@@ -3,26 +3,11 @@
 //! The fields are the keys of a `[[metrics]]` table, which `docs/configuration.md` explains.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use serde::Deserialize;
 
 use super::catalog::fits;
 use super::lazy_regex::{InvalidPattern, Search};
-
-#[derive(Deserialize)]
-struct BuiltIn {
-    metrics: Vec<MetricRules>,
-}
-
-/// Apart from the targets, so that an update without a review does not parse it.
-static BUILT_IN: LazyLock<BuiltIn> = LazyLock::new(|| {
-    toml::from_str(include_str!("metrics.toml")).expect("the built-in metrics are valid")
-});
-
-pub(super) fn built_in() -> &'static [MetricRules] {
-    &BUILT_IN.metrics
-}
 
 /// The styles whose lines are instructions.
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -61,6 +46,14 @@ pub struct MetricRules {
 }
 
 impl MetricRules {
+    /// What a line adds to the metric of this name, whatever `except` says.
+    pub fn amount(&self, name: &str, line: &str) -> Option<u64> {
+        if self.count.get(name).is_some_and(|it| it.is_match(line)) {
+            return Some(1);
+        }
+        self.sum.get(name)?.iter().find_map(|it| it.amount(line))
+    }
+
     pub(super) fn applies_to(&self, triple: &str, style: &str) -> bool {
         let starts = self.triples.as_ref();
         self.style.as_str() == style
@@ -68,12 +61,8 @@ impl MetricRules {
             && !fits(&self.not_triples, triple)
     }
 
-    /// Fails at the first pattern that cannot be used.
+    /// Fails if a pattern lacks a group that it needs.
     pub(super) fn validate(&self) -> Result<(), InvalidPattern> {
-        let terms = self.sum.values().flatten().map(|term| &term.find);
-        let others = [&self.count, &self.except, &self.read].map(BTreeMap::values);
-        let mut patterns = others.into_iter().flatten().chain(terms);
-        patterns.try_for_each(Search::validate)?;
         for (name, pattern) in &self.read {
             if pattern.regex().captures_len() < 2 {
                 let cause = format!("`read.{name}` needs a group around the number: `([0-9]+)`");
@@ -115,17 +104,5 @@ pub fn number(text: &str) -> Option<u64> {
     match text.strip_prefix("0x") {
         Some(digits) => u64::from_str_radix(digits, 16).ok(),
         None => text.parse().ok(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_built_in_pattern_compiles() {
-        for rules in built_in() {
-            assert_eq!(rules.validate(), Ok(()));
-        }
     }
 }

@@ -2,8 +2,10 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::Deserialize;
+
+use super::catalog::fits;
+use super::lazy_regex::{Search, matches, read_built_in};
 
 #[derive(Deserialize)]
 struct BuiltIn {
@@ -15,7 +17,7 @@ struct BuiltIn {
 struct Conventions {
     triples: Vec<String>,
     #[serde(default)]
-    spellings: Vec<(Pattern, String)>,
+    spellings: Vec<(Search, String)>,
     words: Vec<Rule>,
 }
 
@@ -23,8 +25,8 @@ struct Conventions {
 #[serde(deny_unknown_fields)]
 struct Rule {
     name: String,
-    when: Pattern,
-    unless: Option<Pattern>,
+    when: Search,
+    unless: Option<Search>,
     #[serde(default)]
     ending: bool,
     #[serde(default)]
@@ -33,22 +35,8 @@ struct Rule {
     architecture: bool,
 }
 
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-struct Pattern(Regex);
-
-impl TryFrom<String> for Pattern {
-    type Error = regex::Error;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        Regex::new(&text).map(Pattern)
-    }
-}
-
 /// Apart from the targets, so that only a run that names a prefix parses it.
-static BUILT_IN: LazyLock<BuiltIn> = LazyLock::new(|| {
-    toml::from_str(include_str!("names.toml")).expect("the built-in names are valid")
-});
+static BUILT_IN: LazyLock<BuiltIn> = LazyLock::new(|| read_built_in(include_str!("names.toml")));
 
 /// A word that is true of a RUN line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -63,9 +51,9 @@ pub struct Word {
 }
 
 fn spelled_as_prefix(text: &str) -> String {
-    let fits = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
+    let is_allowed = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
     text.chars()
-        .filter(fits)
+        .filter(is_allowed)
         .collect::<String>()
         .to_ascii_uppercase()
 }
@@ -73,26 +61,21 @@ fn spelled_as_prefix(text: &str) -> String {
 /// The words for a RUN line with this triple and this description.
 pub fn words(triple: &str, description: &str) -> Vec<Word> {
     let tables = BUILT_IN.target.iter().enumerate();
-    let fits = |table: &Conventions| table.triples.iter().any(|start| triple.starts_with(start));
     let (for_all, own): (Vec<_>, Vec<_>) = tables
-        .filter(|(_, table)| fits(table))
+        .filter(|(_, table)| fits(&table.triples, triple))
         .partition(|(_, table)| table.triples == [""]);
 
     let mut description = description.to_owned();
     let mut words = Vec::new();
     for (table_number, table) in own.into_iter().take(1).chain(for_all) {
-        for (Pattern(old), new) in &table.spellings {
-            description = old.replace_all(&description, new).into_owned();
+        for (old, new) in &table.spellings {
+            description = old.regex().replace_all(&description, new).into_owned();
         }
         for (rule_number, rule) in table.words.iter().enumerate() {
-            if rule
-                .unless
-                .as_ref()
-                .is_some_and(|unless| unless.0.is_match(&description))
-            {
+            if matches(&rule.unless, &description) {
                 continue;
             }
-            for found in rule.when.0.captures_iter(&description) {
+            for found in rule.when.regex().captures_iter(&description) {
                 let mut name = String::new();
                 found.expand(&rule.name, &mut name);
                 words.push(Word {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use super::att;
-use super::lazy_regex::{InvalidPattern, LineStart, Search, matches};
+use super::lazy_regex::{LineStart, Search, matches};
 
 /// Higher numbers are parts of symbols, not registers.
 const MOST_REGISTERS: u32 = 1024;
@@ -82,18 +82,6 @@ pub struct Bank {
     pub packs_floats_if: Option<Search>,
 }
 
-impl Bank {
-    fn patterns(&self) -> impl Iterator<Item = &Search> {
-        let patterns = [
-            &self.literal_if,
-            &self.literal_if_32_bit,
-            &self.any_argument_if,
-            &self.packs_floats_if,
-        ];
-        patterns.into_iter().flatten()
-    }
-}
-
 /// How a target spells an instruction.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -166,31 +154,6 @@ impl RegisterModel {
             Syntax::ResultFirst => Cow::Borrowed(line),
             Syntax::Att => Cow::Owned(att::respell(line)),
         }
-    }
-
-    /// Fails at the first pattern that does not compile.
-    pub(super) fn validate(&self) -> Result<(), InvalidPattern> {
-        let roles = [
-            &self.calls,
-            &self.returns,
-            &self.tail_calls,
-            &self.jumps,
-            &self.no_result,
-            &self.updates,
-            &self.one_result,
-            &self.second_result,
-            &self.two_results,
-            &self.masks,
-            &self.unmasks,
-        ];
-        for pattern in roles.into_iter().flatten() {
-            pattern.validate()?;
-        }
-        let searches = self.banks.iter().flat_map(Bank::patterns);
-        for pattern in searches.chain(&self.literal_if) {
-            pattern.validate()?;
-        }
-        Ok(())
     }
 
     /// The registers among the operands of a line that has no comment.

@@ -56,7 +56,7 @@ pub struct Target {
 }
 
 fn function_end_label() -> LineStart {
-    r"\.Lfunc_end[0-9]+:".to_owned().into()
+    LineStart::built_in(r"\.Lfunc_end[0-9]+:")
 }
 
 impl Target {
@@ -86,24 +86,8 @@ impl Target {
         })
     }
 
-    /// Fails at the first pattern that cannot be used.
+    /// Fails if a pattern lacks a group that it needs.
     pub(super) fn validate(&self) -> Result<(), InvalidPattern> {
-        let optional = [
-            &self.header,
-            &self.start_at,
-            &self.start_after,
-            &self.skip,
-            &self.end_after,
-            &self.trim_end,
-            &self.drop_first,
-        ];
-        for pattern in optional.into_iter().flatten() {
-            pattern.validate()?;
-        }
-        self.end_before.validate()?;
-        for step in self.steps.iter().chain(&self.alike) {
-            step.validate()?;
-        }
         if let Some(header) = &self.header {
             let mut groups = header.regex().capture_names();
             if !groups.any(|group| group == Some("symbol")) {
@@ -136,16 +120,6 @@ impl ScrubStep {
             Cow::Owned(replaced) => Some(replaced),
             Cow::Borrowed(_) => None,
         }
-    }
-
-    fn validate(&self) -> Result<(), InvalidPattern> {
-        self.find.validate()?;
-        if let Some(except) = &self.except
-            && let Some(lines) = &except.lines
-        {
-            lines.validate()?;
-        }
-        Ok(())
     }
 }
 

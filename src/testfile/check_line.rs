@@ -112,23 +112,12 @@ impl Shape {
     }
 
     pub fn read(self, line: &str) -> CheckLine<'_> {
-        let Shape {
-            column,
-            prefix_end,
-            pattern_start,
-            directive,
-            is_literal,
-        } = self;
-        let (prefix, pattern) = (
-            &line[column as usize..prefix_end as usize],
-            &line[pattern_start as usize..],
-        );
         CheckLine {
-            prefix,
-            directive,
-            is_literal,
-            pattern,
-            column: column as usize,
+            prefix: &line[self.column as usize..self.prefix_end as usize],
+            directive: self.directive,
+            is_literal: self.is_literal,
+            pattern: &line[self.pattern_start as usize..],
+            column: self.column as usize,
         }
     }
 }

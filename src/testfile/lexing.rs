@@ -65,10 +65,10 @@ fn may_be_interrupted(text: &str) -> bool {
     comment_text(text).is_none() && memchr::memchr2(b'"', b'/', text.as_bytes()).is_some()
 }
 
-/// Whether `split-file` starts a new file on this line.
-fn starts_part(text: &str) -> bool {
-    let after_marker = text.strip_prefix("//").or(text.get(1..));
-    after_marker.is_some_and(|rest| rest.starts_with("--- "))
+/// The name of the file that `split-file` starts on this line.
+pub fn split_file_part(text: &str) -> Option<&str> {
+    let after_marker = text.strip_prefix("//").or(text.get(1..))?;
+    Some(after_marker.strip_prefix("--- ")?.trim_start_matches(' '))
 }
 
 /// The interrupted lines of a test. Of a MIR file, only the IR document is read.
@@ -83,7 +83,7 @@ pub fn interrupted_lines<'a>(
     let mut is_ir = !is_mir;
     for (index, text) in texts.enumerate() {
         let is_yaml_marker = is_mir && (text.starts_with("---") || text.starts_with("..."));
-        if is_yaml_marker || starts_part(text) {
+        if is_yaml_marker || split_file_part(text).is_some() {
             is_ir = !is_mir || yaml::starts_module(text);
             starts = Within::Code;
             pending.clear();

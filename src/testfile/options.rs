@@ -35,10 +35,10 @@ pub struct Options {
     pub filters: Vec<(FilterKind, String)>,
     pub include_generated_funcs: bool,
     pub disabled: bool,
-    pub replace_value_regex: Vec<String>,
+    pub replace_value_regex: Option<Vec<String>>,
     pub prefix_filecheck_ir_name: Option<String>,
-    pub global_value_regex: Vec<String>,
-    pub global_hex_value_regex: Vec<String>,
+    pub global_value_regex: Option<Vec<String>>,
+    pub global_hex_value_regex: Option<Vec<String>>,
     pub no_unused_list: bool,
     pub version: Option<i64>,
     pub scrub_labels: bool,
@@ -168,10 +168,8 @@ fn switch(value: &mut bool, on: bool, off: bool) {
     *value = on || (*value && !off);
 }
 
-fn replace<T: Clone>(value: &mut T, given: Option<&T>) {
-    if let Some(given) = given {
-        value.clone_from(given);
-    }
+fn replace<T: Clone>(value: &mut Option<T>, given: &Option<T>) {
+    *value = given.clone().or(value.take());
 }
 
 impl OptionFlags {
@@ -187,13 +185,19 @@ impl OptionFlags {
 impl Options {
     /// Applies flags on top of these options. `matches` gives the order of the filters.
     pub fn apply(&mut self, flags: &OptionFlags, matches: &ArgMatches) {
-        self.function = flags.function.clone().or(self.function.take());
-        self.tool = flags.tool.clone().or(self.tool.take());
-        self.default_march = flags.default_march.clone().or(self.default_march.take());
-        self.prefix_filecheck_ir_name = flags
-            .prefix_filecheck_ir_name
-            .clone()
-            .or(self.prefix_filecheck_ir_name.take());
+        replace(&mut self.function, &flags.function);
+        replace(&mut self.tool, &flags.tool);
+        replace(&mut self.default_march, &flags.default_march);
+        replace(
+            &mut self.prefix_filecheck_ir_name,
+            &flags.prefix_filecheck_ir_name,
+        );
+        replace(&mut self.replace_value_regex, &flags.replace_value_regex);
+        replace(&mut self.global_value_regex, &flags.global_value_regex);
+        replace(
+            &mut self.global_hex_value_regex,
+            &flags.global_hex_value_regex,
+        );
         self.version = flags.format_version.flatten().or(self.version);
         self.extra_scrub |= flags.extra_scrub;
         self.no_x86_scrub_mem_shuffle |= flags.no_x86_scrub_mem_shuffle;
@@ -220,18 +224,6 @@ impl Options {
             &mut self.scrub_registers,
             flags.scrub_registers,
             flags.no_scrub_registers,
-        );
-        replace(
-            &mut self.replace_value_regex,
-            flags.replace_value_regex.as_ref(),
-        );
-        replace(
-            &mut self.global_value_regex,
-            flags.global_value_regex.as_ref(),
-        );
-        replace(
-            &mut self.global_hex_value_regex,
-            flags.global_hex_value_regex.as_ref(),
         );
 
         let mut filters = Vec::new();
@@ -290,8 +282,8 @@ impl Options {
         let value = |name: &str, value: &Option<String>| {
             value.as_ref().map(|text| format!("{name} {}", word(text)))
         };
-        let list = |name: &str, values: &[String]| {
-            let quoted: Vec<_> = values.iter().map(|text| quote(text)).collect();
+        let list = |name: &str, values: &Option<Vec<String>>| {
+            let quoted: Vec<_> = values.iter().flatten().map(|text| quote(text)).collect();
             (!quoted.is_empty()).then(|| format!("{name} {}", quoted.join(" ")))
         };
         let before_filters = [

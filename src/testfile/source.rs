@@ -7,7 +7,6 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 use index_vec::IndexVec;
-use regex::regex;
 
 use super::check_line::{CheckLine, Shape, comment_text};
 use super::lexing::{self, Interrupted, Within};
@@ -58,43 +57,30 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Refuses a file that llc or lit would not read as lines of text.
 fn ensure_text(bytes: &[u8]) -> Result<()> {
+    let refuse = |cause: &str, help| Err(Diagnostic::error(cause).at(LineId::FIRST).help(help));
     if bytes.len() > limits::TEST_BYTES {
         let limit = limits::TEST_BYTES / limits::MIB;
         let cause = format!("the file is larger than the limit of {limit} MiB");
-        return Err(Diagnostic::error(cause)
-            .at(LineId::FIRST)
-            .help("split the test"));
+        return refuse(&cause, "split the test");
     }
-    let may_have_too_many = bytes.len() > limits::TEST_LINES;
-    if may_have_too_many && memchr::memchr_iter(b'\n', bytes).count() > limits::TEST_LINES {
-        let cause = format!(
-            "the file has more lines than the limit of {}",
-            limits::TEST_LINES
-        );
-        return Err(Diagnostic::error(cause)
-            .at(LineId::FIRST)
-            .help("split the test"));
+    let limit = limits::TEST_LINES;
+    if bytes.len() > limit && memchr::memchr_iter(b'\n', bytes).count() > limit {
+        let cause = format!("the file has more lines than the limit of {limit}");
+        return refuse(&cause, "split the test");
     }
     if BYTE_ORDER_MARKS.iter().any(|mark| bytes.starts_with(mark)) {
-        return Err(
-            Diagnostic::error("the file starts with a byte-order mark, which llc rejects")
-                .at(LineId::FIRST)
-                .help("save it as UTF-8 without a BOM"),
-        );
+        let cause = "the file starts with a byte-order mark, which llc rejects";
+        return refuse(cause, "save it as UTF-8 without a BOM");
     }
     if let Some(offset) = bytes.find_byte(0) {
-        return Err(
-            Diagnostic::error("the file is binary or UTF-16: it holds a NUL byte")
-                .at(LineId::new(bytes[..offset].find_iter("\n").count()))
-                .help("pass a test saved as UTF-8 text"),
-        );
+        let line = LineId::new(bytes[..offset].find_iter("\n").count());
+        let error = Diagnostic::error("the file is binary or UTF-16: it holds a NUL byte");
+        return Err(error.at(line).help("pass a test saved as UTF-8 text"));
     }
     let first_line = bytes.lines().next().unwrap_or_default();
     if first_line.trim_ascii_end().contains(&b'\r') {
         let cause = "lines end in a lone carriage return, which lit does not read as a line end";
-        return Err(Diagnostic::error(cause)
-            .at(LineId::FIRST)
-            .help("save the file with LF or CRLF line ends"));
+        return refuse(cause, "save the file with LF or CRLF line ends");
     }
     Ok(())
 }
@@ -261,13 +247,13 @@ impl<'a> Source<'a> {
     pub fn split_parts(&self) -> Vec<(String, Lines)> {
         let mut parts: Vec<(String, Lines)> = Vec::new();
         for line in self.all() {
-            let Some(found) = regex!(r"^(?:.|//)--- +(.+)$").captures(self.text(line)) else {
+            let Some(name) = lexing::split_file_part(self.text(line)) else {
                 continue;
             };
             if let Some((_, previous)) = parts.last_mut() {
                 previous.end = line;
             }
-            parts.push((found[1].to_owned(), (line + 1).until(self.end())));
+            parts.push((name.to_owned(), (line + 1).until(self.end())));
         }
         parts
     }

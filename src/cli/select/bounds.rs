@@ -1,11 +1,29 @@
-//! Turns the paths that narrow `--changed` or `--staged` down into pathspecs for each repository.
+//! The paths that narrow a selection down, and their pathspecs for each repository.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::Selection;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::git::changes;
 use crate::support::git::repository::Repository;
+
+/// The paths that narrow a selection down, if there are any. They need not be in the work tree.
+pub struct Bounds(Option<HashSet<PathBuf>>);
+
+impl Bounds {
+    /// `paths` are the selection's, with each `@list` expanded.
+    pub fn of(selection: &Selection, paths: &[PathBuf]) -> Self {
+        let real = paths.iter().filter_map(|path| without_links(path));
+        Bounds((!selection.paths.is_empty()).then(|| real.collect()))
+    }
+
+    pub fn hold(&self, real_path: &Path) -> bool {
+        let holds = |bounds: &HashSet<_>| real_path.ancestors().any(|it| bounds.contains(it));
+        self.0.as_ref().is_none_or(holds)
+    }
+}
 
 /// A part of one repository. No pathspec means all of it.
 pub struct Scope {

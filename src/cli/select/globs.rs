@@ -59,7 +59,7 @@ fn distinct_folders(paths: Vec<PathBuf>, descends: bool) -> Vec<PathBuf> {
 }
 
 /// What a folder holds, in order. As in a shell, an unreadable folder holds nothing.
-fn entries(folder: &Path) -> Vec<PathBuf> {
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let listing = Path::new(".").join(folder).read_dir().into_iter().flatten();
     let mut paths: Vec<PathBuf> = listing
         .flatten()

@@ -189,18 +189,11 @@ impl Suite {
 }
 
 fn xunit_entries(folder: &Path) -> HashMap<String, PathBuf> {
-    let mut entries = HashMap::new();
-    for entry in Path::new(".")
-        .join(folder)
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-    {
-        let name = entry.file_name();
-        entries.insert(name.to_string_lossy().replace('.', "_"), name.into());
-    }
-    entries
+    let entries = super::globs::entries(folder);
+    let names = entries.iter().filter_map(|entry| entry.file_name());
+    names
+        .map(|name| (name.to_string_lossy().replace('.', "_"), name.into()))
+        .collect()
 }
 
 /// The name of the suite in a folder, if its config sets that once, to a plain string.

@@ -24,6 +24,7 @@ use crate::plan::ownership::Ownership;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::{git, limits};
 use crate::testfile::names::may_be_test;
+use bounds::Bounds;
 pub use changed::Staged;
 
 /// One test to process.
@@ -79,11 +80,8 @@ impl Job {
     /// A file that a search, git or lit has come up with.
     fn found(path: PathBuf) -> Self {
         Job {
-            path,
             needs_note: true,
-            problem: None,
-            failed_in_lit: false,
-            staged: None,
+            ..Job::named(path)
         }
     }
 
@@ -119,8 +117,9 @@ impl Selection<'_> {
                 jobs: found.into_par_iter().filter(is_wanted).collect(),
                 remarks: Vec::new(),
             }
+        } else if let Some(missing) = paths.iter().find(|path| !path.exists()) {
+            return Err(bounds::no_such_path(missing));
         } else {
-            ensure_bounds_exist(&paths)?;
             Selected::default()
         };
 
@@ -132,7 +131,9 @@ impl Selection<'_> {
                 failed.iter_mut().for_each(|job| job.failed_in_lit = false);
             }
             // They go first, since only the first job for a file is kept.
-            jobs.splice(..0, within(&paths, failed));
+            let bounds = Bounds::of(self, &paths);
+            failed.retain(|job| bounds.hold(&real_path(&job.path)));
+            jobs.splice(..0, failed);
         }
         let jobs = without_repeats(jobs);
         Ok(Selected { jobs, remarks })
@@ -217,29 +218,6 @@ fn ownership_on_disk(path: &Path) -> Option<Ownership> {
 /// Whether the file says that a script has generated its checks.
 fn has_note(ownership: &Ownership) -> bool {
     matches!(ownership, Ownership::Ours { .. } | Ownership::Foreign(_))
-}
-
-/// Refuses a mistyped path, which would narrow the selection down to nothing, and pass.
-fn ensure_bounds_exist(paths: &[PathBuf]) -> Result<()> {
-    for path in paths {
-        if !path.exists() {
-            return Err(bounds::no_such_path(path));
-        }
-    }
-    Ok(())
-}
-
-/// The jobs at or below any of `bounds`; all of them if there are no bounds.
-fn within(bounds: &[PathBuf], mut jobs: Vec<Job>) -> Vec<Job> {
-    if bounds.is_empty() {
-        return jobs;
-    }
-    let bounds: HashSet<PathBuf> = bounds.iter().map(|bound| real_path(bound)).collect();
-    jobs.retain(|job| {
-        let path = real_path(&job.path);
-        path.ancestors().any(|folder| bounds.contains(folder))
-    });
-    jobs
 }
 
 /// Keeps the first job for each file, by whatever path or link it was reached.

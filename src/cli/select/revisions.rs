@@ -1,10 +1,11 @@
 //! The tests that only git has for `--since`: the deleted ones, and those at the end of `A..B`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use super::bounds::{self, Bounds};
 use super::changed::{self, shown};
 use super::search::is_input;
-use super::{Job, Selected, Selection, bounds, has_note, lists};
+use super::{Job, Selected, Selection, has_note, lists};
 use crate::pipeline::Session;
 use crate::plan::ownership::Ownership;
 use crate::support::diagnostic::Result;
@@ -12,37 +13,20 @@ use crate::support::git::history::Revision;
 use crate::support::git::operation::Incoming;
 use crate::testfile::names::may_be_test;
 
-/// The paths that narrow a selection down. They need not be in the work tree.
-struct Within(Option<Vec<PathBuf>>);
-
-impl Within {
-    fn of(selection: &Selection) -> Result<Self> {
-        let paths = lists::expand(selection.paths)?;
-        let real = paths.iter().filter_map(|path| bounds::without_links(path));
-        Ok(Within(
-            (!selection.paths.is_empty()).then(|| real.collect()),
-        ))
-    }
-
-    fn holds(&self, path: &Path) -> bool {
-        let is_in = |bounds: &Vec<PathBuf>| bounds.iter().any(|bound| path.starts_with(bound));
-        self.0.as_ref().is_none_or(is_in)
-    }
-}
-
 impl Selection<'_> {
     /// The tests that a range of revisions has changed, with their text at its end.
     pub fn select_in_range(&self, range: &Revision, session: &Session) -> Result<Selected> {
         let here = dunce::canonicalize(".").unwrap_or_default();
-        for path in lists::expand(self.paths)? {
+        let paths = lists::expand(self.paths)?;
+        for path in &paths {
             let is_in_git = |real: PathBuf| range.has_path(&real);
-            if !path.exists() && !bounds::without_links(&path).is_some_and(is_in_git) {
-                return Err(bounds::no_such_path(&path));
+            if !path.exists() && !bounds::without_links(path).is_some_and(is_in_git) {
+                return Err(bounds::no_such_path(path));
             }
         }
-        let within = Within::of(self)?;
+        let within = Bounds::of(self, &paths);
         let mut files = range.changed_files()?;
-        files.retain(|file| within.holds(&file.path) && !is_input(&shown(&file.path, &here)));
+        files.retain(|file| within.hold(&file.path) && !is_input(&shown(&file.path, &here)));
         let nothing = Incoming::default();
         let files = changed::from_index(range.repository(), files, &nothing, &here, self)?;
         let mut jobs: Vec<Job> = files.into_iter().map(|file| file.job).collect();
@@ -56,11 +40,11 @@ impl Selection<'_> {
     /// The llc tests that the revision had, and that are gone.
     pub fn deleted_tests(&self, since: &Revision) -> Result<Vec<PathBuf>> {
         let here = dunce::canonicalize(".").unwrap_or_default();
-        let within = Within::of(self)?;
+        let within = Bounds::of(self, &lists::expand(self.paths)?);
         let mut deleted = Vec::new();
         for path in since.deleted_files()? {
             let name = shown(&path, &here);
-            if !may_be_test(&path) || !within.holds(&path) || is_input(&name) {
+            if !may_be_test(&path) || !within.hold(&path) || is_input(&name) {
                 continue;
             }
             let bytes = since.bytes_of(&path)?.unwrap_or_default();

@@ -3,7 +3,9 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
-use similar::{Algorithm, DiffOp};
+use similar::DiffOp;
+
+use crate::support::diff::diff;
 
 /// A place in the old sequence, and one in the new.
 pub type Pair = (usize, usize);
@@ -44,7 +46,7 @@ fn align(old: &[u64], new: &[u64], depth: usize) -> Vec<Pair> {
 
 fn shortest(old: &[u64], new: &[u64]) -> Vec<Pair> {
     let mut pairs = Vec::new();
-    for step in similar::capture_diff_slices(Algorithm::Myers, old, new) {
+    for step in diff(old, new) {
         if let DiffOp::Equal { .. } = step {
             pairs.extend(step.old_range().zip(step.new_range()));
         }

@@ -1,10 +1,10 @@
 //! Works out what one block's change consists of.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
 use indexmap::IndexMap;
 
-use super::convention::Convention;
 use super::matching::{Matching, NEW, OLD, Sides};
 use super::name::{Opcodes, name};
 use super::shape::Line;
@@ -13,6 +13,7 @@ use super::token::Lexer;
 use super::verify::{Proof, verify};
 use super::{Standing, example};
 use crate::review::listing::{Dialect, Listing};
+use crate::scrubber::registers::Convention;
 
 /// The edits of one name in one block.
 pub struct Occurrences {
@@ -48,7 +49,7 @@ impl BlockEdits {
             let after = read_lines(new, &spelled[NEW], dialect);
             BlockEdits::in_code([&before, &after], [old, new], dialect)
         };
-        if changes_constant(old, new) {
+        if old.has_other_constants_than(new) {
             edits.best_standing = Standing::KnownEdits;
         }
         edits
@@ -69,10 +70,15 @@ impl BlockEdits {
 
     fn in_code(sides: Sides, listings: [&Listing; 2], dialect: &Dialect) -> Self {
         let opcodes = Opcodes(dialect.style);
-        let convention = Convention::new(dialect, &listings[NEW].code);
+        // Few blocks need it.
+        let convention = LazyCell::new(|| {
+            dialect
+                .code()
+                .map(|code| Convention::of(&code, &listings[NEW].code))
+        });
         let read = |kept: Matching| {
             let edits = split(sides, &kept, &opcodes);
-            let proof = verify(sides, &kept.pairs(), &edits, &convention);
+            let proof = verify(sides, &kept.pairs(), &edits, &|| convention.as_ref());
             Reading { kept, edits, proof }
         };
         let mut reading = read(Matching::by_text(sides));
@@ -118,11 +124,6 @@ impl BlockEdits {
             by_name,
         }
     }
-}
-
-/// A release may add or drop the comments that show constants; only another value is a change.
-fn changes_constant(old: &Listing, new: &Listing) -> bool {
-    !old.constants.is_subset(&new.constants) && !new.constants.is_subset(&old.constants)
 }
 
 fn respell<'a>(listing: &'a Listing, dialect: &Dialect) -> Vec<Cow<'a, str>> {

@@ -8,7 +8,6 @@
 
 mod align;
 mod block;
-mod convention;
 mod example;
 mod flow;
 mod matching;

@@ -1,5 +1,6 @@
 //! Reads a line of code: its shape, what it reads and writes, and whether it ends a basic block.
 
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use regex::regex;
@@ -190,4 +191,17 @@ fn mark_written_base(tokens: &mut [Token]) {
     if let Some(base) = tokens.get_mut(open + 1).filter(|base| base.is_read) {
         base.is_written |= goes_on;
     }
+}
+
+/// Whether a branch goes back, or a jump through a table could.
+pub fn may_loop(lines: &[Line]) -> bool {
+    let mut defined = HashSet::new();
+    lines.iter().any(|line| {
+        if let Some(label) = line.defined_label() {
+            defined.insert(label);
+            return false;
+        }
+        let is_indirect = line.barrier == Some(Barrier::Call) && line.registers().next().is_some();
+        (is_indirect && !defined.is_empty()) || line.labels().any(|label| defined.contains(label))
+    })
 }

@@ -244,9 +244,9 @@ impl Splitter<'_> {
 
 /// The offset of a memory access, for one. A missing number is 0.
 fn last_number(line: &Line) -> i128 {
-    let value = |token: &Token| match token.kind {
-        Kind::Number(value) => Some(value),
-        _ => None,
-    };
-    line.tokens.iter().rev().find_map(value).unwrap_or(0)
+    line.tokens
+        .iter()
+        .rev()
+        .find_map(Token::number)
+        .unwrap_or(0)
 }

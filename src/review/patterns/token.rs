@@ -4,7 +4,10 @@ use std::collections::HashSet;
 
 use regex::regex;
 
+use crate::filecheck::variables::split_name;
+use crate::target::metrics;
 use crate::target::registers::{Mention, Register, RegisterModel};
+use crate::testfile::segments::{Segment, Syntax, segments};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -48,6 +51,13 @@ impl<'a> Token<'a> {
         )
     }
 
+    pub fn number(&self) -> Option<i128> {
+        match self.kind {
+            Kind::Number(value) => Some(value),
+            _ => None,
+        }
+    }
+
     pub fn is_sign(&self, sign: &str) -> bool {
         self.kind == Kind::Sign && self.text == sign
     }
@@ -89,11 +99,7 @@ fn stem(name: &str) -> &str {
 }
 
 fn number(text: &str) -> Option<i128> {
-    let digits = text.trim_start_matches('-');
-    let size = match digits.strip_prefix("0x") {
-        Some(hex) => u64::from_str_radix(hex, 16).ok()?,
-        None => digits.parse().ok()?,
-    };
+    let size = metrics::number(text.trim_start_matches('-'))?;
     let sign = if text.starts_with('-') { -1 } else { 1 };
     Some(sign * i128::from(size))
 }
@@ -184,14 +190,10 @@ impl<'a> Lexer<'a> {
 
     fn other(&self, line: &'a str, at: usize) -> Token<'a> {
         let rest = &line[at..];
-        if rest.starts_with("[[")
-            && let Some(token) = variable(line, at)
+        if rest.starts_with(['{', '['])
+            && let Some(token) = block(line, at)
         {
             return token;
-        }
-        if rest.starts_with("{{") {
-            let length = rest.find("}}").map_or(rest.len(), |end| end + 2);
-            return plain(Kind::Word, line, at, at + length);
         }
         let starts_word = match rest.as_bytes() {
             [b'-', next, ..] => next.is_ascii_digit(),
@@ -258,16 +260,21 @@ fn plain(kind: Kind, line: &str, start: usize, end: usize) -> Token<'_> {
     }
 }
 
-/// `[[X:%[0-9]+]]`, `[[X]]` and `[[X+1]]` all name `X`.
-fn variable(line: &str, at: usize) -> Option<Token<'_>> {
-    let syntax = regex!(r"^\[\[[A-Za-z_][A-Za-z0-9_]*(:(\[[^\[\]]*\]|[^\[\]])*|[-+][0-9]+)?\]\]");
-    let end = at + syntax.find(&line[at..])?.end();
-    let name_end = end_of_word(line, at + 2);
-    let rest = &line[name_end..end - 2];
-    let offset = if rest.starts_with(':') { "" } else { rest };
-    Some(Token {
-        text: &line[at + 2..name_end],
-        class: ("%", offset),
-        ..plain(Kind::Virtual, line, at, end)
-    })
+/// A FileCheck regex or variable. `[[X:%[0-9]+]]`, `[[X]]` and `[[X+1]]` all name `X`.
+fn block(line: &str, at: usize) -> Option<Token<'_>> {
+    let block = segments(&line[at..]).next().filter(Segment::is_block)?;
+    let word = plain(Kind::Word, line, at, at + block.text.len());
+    if block.syntax == Syntax::Regex {
+        return Some(word);
+    }
+    let (name, rest) = split_name(block.inner())?;
+    let is_definition = rest.starts_with(':');
+    (is_definition || rest.is_empty() || number(rest.trim_start_matches('+')).is_some()).then_some(
+        Token {
+            kind: Kind::Virtual,
+            text: name,
+            class: ("%", if is_definition { "" } else { rest }),
+            ..word
+        },
+    )
 }

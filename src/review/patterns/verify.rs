@@ -4,14 +4,17 @@ use std::collections::HashMap;
 
 use super::Standing;
 use super::align::Pair;
-use super::convention::Convention;
 use super::flow::{Flow, Place, Role, Value, accesses};
 use super::matching::{NEW, OLD, Sides};
 use super::renaming::Renaming;
-use super::shape::{Barrier, hash};
+use super::shape::{Barrier, hash, may_loop};
 use super::split::Edit;
 use super::token::{Kind, Token};
 use super::wiring::{Identity, wiring};
+use crate::scrubber::registers::Convention;
+
+/// Gives the calling convention, if the target's registers have a model.
+type LazyConvention<'a> = &'a dyn Fn() -> Option<&'a Convention<'a>>;
 
 pub struct Proof {
     /// One of those that are explained.
@@ -34,7 +37,7 @@ pub fn verify(
     sides: Sides,
     kept: &[Pair],
     edits: &[Edit],
-    convention: &Convention,
+    convention: LazyConvention,
 ) -> Option<Proof> {
     let one_to_one = edits.iter().filter_map(Edit::as_pair);
     let pairs: Vec<Pair> = kept.iter().copied().chain(one_to_one).collect();
@@ -131,7 +134,7 @@ impl<'a> Verifier<'a> {
     }
 
     /// Each operand reads the value that corresponds to its old one.
-    fn by_flow(&self, convention: &Convention) -> Option<(Standing, Vec<u64>)> {
+    fn by_flow(&self, convention: LazyConvention) -> Option<(Standing, Vec<u64>)> {
         if !self.keeps_basic_blocks() {
             return None;
         }
@@ -250,12 +253,9 @@ impl<'a> Verifier<'a> {
     }
 
     /// A value that may leave its basic block keeps its register.
-    fn check_exits(&self, flows: &[Flow; 2], convention: &Convention) -> Option<()> {
+    fn check_exits(&self, flows: &[Flow; 2], convention: LazyConvention) -> Option<()> {
         let has_calls = flows[OLD].exits.iter().any(|e| e.barrier == Barrier::Call);
-        let has_loops = self
-            .sides
-            .iter()
-            .any(|lines| super::convention::may_loop(lines));
+        let has_loops = self.sides.iter().any(|lines| may_loop(lines));
         for (index, (old, new)) in flows[OLD].exits.iter().zip(&flows[NEW].exits).enumerate() {
             let may_leave = |place: &Place| {
                 let Place::Register(register) = *place else {
@@ -265,13 +265,14 @@ impl<'a> Verifier<'a> {
                     let last = flow.last_inherited.get(place);
                     last.is_some_and(|&last| last > index || (has_loops && last > 0))
                 });
+                let may_return = || convention().is_none_or(|it| it.may_return(register));
                 let is_passed = match old.barrier {
                     Barrier::End => false,
-                    Barrier::Return => convention.may_return(register),
+                    Barrier::Return => may_return(),
                     Barrier::Call | Barrier::Edge => {
                         is_inherited
-                            || convention.may_return(register)
-                            || (has_calls && convention.may_pass(register))
+                            || may_return()
+                            || (has_calls && convention().is_none_or(|it| it.may_pass(register)))
                     }
                 };
                 // A value that nothing reads must be meant for someone else.

@@ -38,10 +38,7 @@ impl Item<'_> {
     }
 
     fn number(&self) -> Option<i128> {
-        match self.token.kind {
-            Kind::Number(value) => Some(value),
-            _ => None,
-        }
+        self.token.number()
     }
 }
 

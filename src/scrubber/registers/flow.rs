@@ -8,7 +8,7 @@ use super::graph::{BasicBlock, Graph, Registers, Transfer};
 use super::result_type::{ResultType, calling_convention};
 use super::{Code, any_matches};
 use crate::scrubber::line;
-use crate::target::registers::Register;
+use crate::target::registers::{Bank, Register};
 
 /// Each temporary, with the lowest register that tuples tie it to.
 pub type Temporaries = BTreeMap<Register, Register>;
@@ -32,11 +32,22 @@ pub fn temporaries<'a>(
         return Temporaries::new();
     }
     let graph = Graph::parse(code, &lines);
-    let convention = Convention {
-        drops_unread_updates: purpose == Purpose::Review && graph.is_closed(),
-        ..Convention::of(code, &lines, &graph.mentioned)
+    let convention = Convention::of(code, &lines);
+    let mentioned_if = |has_role: &dyn Fn(Register) -> bool| {
+        graph
+            .mentioned
+            .iter()
+            .copied()
+            .filter(|&it| has_role(it))
+            .collect()
     };
-    let interface = interface(&graph, &convention);
+    let roles = Roles {
+        arguments: mentioned_if(&|it| convention.may_pass(it)),
+        call_results: mentioned_if(&|it| code.model.banks[it.bank].results.holds(it)),
+        own_results: mentioned_if(&|it| convention.may_return(it)),
+        drops_unread_updates: purpose == Purpose::Review && graph.is_closed(),
+    };
+    let interface = interface(&graph, &roles);
     let banks = &code.model.banks;
     let has_unnamed_uses: Vec<bool> = banks
         .iter()
@@ -76,8 +87,7 @@ fn has_known_convention(code: &Code) -> bool {
 }
 
 /// Which of a function's registers the calling convention can give a role.
-#[derive(Default)]
-struct Convention {
+struct Roles {
     /// What a callee may take.
     arguments: Registers,
     /// What a callee may return.
@@ -88,32 +98,38 @@ struct Convention {
     drops_unread_updates: bool,
 }
 
-impl Convention {
-    fn of(code: &Code, lines: &[String], mentioned: &Registers) -> Self {
-        let result_type = ResultType::of(code.signature);
-        let mut passes_any = Vec::new();
-        let mut result_counts = Vec::new();
-        for bank in &code.model.banks {
-            passes_any.push(any_matches(&bank.any_argument_if, lines));
-            result_counts.push(result_type.register_count(bank, code, lines));
+/// Which registers may carry a value out of one function.
+pub struct Convention<'a> {
+    banks: &'a [Bank],
+    /// For each bank, whether a callee may take any of its registers.
+    passes_any: Vec<bool>,
+    /// For each bank, how many of its result registers the function's result may take.
+    result_counts: Vec<u64>,
+}
+
+impl<'a> Convention<'a> {
+    pub fn of(code: &Code<'a>, lines: &[String]) -> Self {
+        let (banks, result_type) = (&code.model.banks, ResultType::of(code.signature));
+        let passes_any = |bank: &Bank| any_matches(&bank.any_argument_if, lines);
+        let result_count = |bank| result_type.register_count(bank, code, lines);
+        Convention {
+            banks,
+            passes_any: banks.iter().map(passes_any).collect(),
+            result_counts: banks.iter().map(result_count).collect(),
         }
-        let mut convention = Convention::default();
-        for &register in mentioned {
-            let bank = &code.model.banks[register.bank];
-            if passes_any[register.bank] || bank.arguments.holds(register) {
-                convention.arguments.insert(register);
-            }
-            if bank.results.holds(register) {
-                convention.call_results.insert(register);
-                // A result fills the bank's result registers from the first one up.
-                let first = bank.results.0.first().map_or(0, |&(first, _)| first);
-                let position = u64::from(register.number.saturating_sub(first));
-                if position < result_counts[register.bank] {
-                    convention.own_results.insert(register);
-                }
-            }
-        }
-        convention
+    }
+
+    /// Whether a callee may take it.
+    pub fn may_pass(&self, register: Register) -> bool {
+        self.passes_any[register.bank] || self.banks[register.bank].arguments.holds(register)
+    }
+
+    /// Whether the function's result may be in it. A result fills the registers from the first up.
+    pub fn may_return(&self, register: Register) -> bool {
+        let results = &self.banks[register.bank].results;
+        let first = results.0.first().map_or(0, |&(first, _)| first);
+        let position = u64::from(register.number.saturating_sub(first));
+        results.holds(register) && position < self.result_counts[register.bank]
     }
 }
 
@@ -135,12 +151,12 @@ struct Walk {
 }
 
 /// The registers through which a value enters or leaves the function.
-fn interface(graph: &Graph, convention: &Convention) -> Registers {
+fn interface(graph: &Graph, roles: &Roles) -> Registers {
     let predecessors = graph.predecessors();
-    let needs = needs_at_block_starts(graph, &predecessors, convention);
+    let needs = needs_at_block_starts(graph, &predecessors, roles);
     let mut interface = Registers::new();
     for block in &graph.blocks {
-        let walk = walk_backwards(block, &needs, convention);
+        let walk = walk_backwards(block, &needs, roles);
         interface.extend(walk.interface);
         if block.is_entry {
             interface.extend(walk.needs.read);
@@ -150,15 +166,11 @@ fn interface(graph: &Graph, convention: &Convention) -> Registers {
 }
 
 /// What each block needs at its start. Because of loops, blocks are walked until nothing changes.
-fn needs_at_block_starts(
-    graph: &Graph,
-    predecessors: &[Vec<usize>],
-    convention: &Convention,
-) -> Vec<Needs> {
+fn needs_at_block_starts(graph: &Graph, predecessors: &[Vec<usize>], roles: &Roles) -> Vec<Needs> {
     let mut at_starts = vec![Needs::default(); graph.blocks.len()];
     let mut pending: BTreeSet<usize> = (0..graph.blocks.len()).collect();
     while let Some(index) = pending.pop_last() {
-        let needs = walk_backwards(&graph.blocks[index], &at_starts, convention).needs;
+        let needs = walk_backwards(&graph.blocks[index], &at_starts, roles).needs;
         if needs != at_starts[index] {
             at_starts[index] = needs;
             pending.extend(&predecessors[index]);
@@ -168,7 +180,7 @@ fn needs_at_block_starts(
 }
 
 /// Carries the needs of a block's successors back to its own start.
-fn walk_backwards(block: &BasicBlock, at_starts: &[Needs], convention: &Convention) -> Walk {
+fn walk_backwards(block: &BasicBlock, at_starts: &[Needs], roles: &Roles) -> Walk {
     let mut needs = Needs::default();
     for &successor in &block.successors {
         needs.read.extend(&at_starts[successor].read);
@@ -178,18 +190,18 @@ fn walk_backwards(block: &BasicBlock, at_starts: &[Needs], convention: &Conventi
     for instruction in block.instructions.iter().rev() {
         match instruction.transfer {
             Transfer::None => {}
-            Transfer::Return => needs.passed.extend(&convention.own_results),
-            Transfer::TailCall => needs.passed.extend(&convention.arguments),
+            Transfer::Return => needs.passed.extend(&roles.own_results),
+            Transfer::TailCall => needs.passed.extend(&roles.arguments),
             Transfer::Call => {
-                interface.extend(needs.read.intersection(&convention.call_results));
-                needs.passed.extend(&convention.arguments);
+                interface.extend(needs.read.intersection(&roles.call_results));
+                needs.passed.extend(&roles.arguments);
             }
         }
         for written in &instruction.writes {
             let is_passed = needs.passed.remove(written);
             let is_read = needs.read.remove(written);
             // A value that no instruction reads must be meant for someone else.
-            let is_dropped = instruction.is_update && convention.drops_unread_updates;
+            let is_dropped = instruction.is_update && roles.drops_unread_updates;
             if is_passed || !(is_read || is_dropped) {
                 interface.push(*written);
             }

@@ -19,6 +19,7 @@ use super::escape;
 use super::line::{self, Line};
 use crate::target::registers::RegisterModel;
 use crate::target::{Search, matches};
+pub use flow::Convention;
 use flow::Purpose;
 use regex::regex;
 use variables::Variables;
@@ -76,13 +77,6 @@ pub fn canonical(code: &Code, lines: &[String]) -> Vec<String> {
         .iter()
         .map(|text| variables.pieces(text, &code.model.mentions(text)).concat())
         .collect()
-}
-
-/// For each bank, how many of its result registers the function's result may take.
-pub fn result_counts(code: &Code, lines: &[String]) -> Vec<u64> {
-    let result_type = result_type::ResultType::of(code.signature);
-    let count = |bank| result_type.register_count(bank, code, lines);
-    code.model.banks.iter().map(count).collect()
 }
 
 #[cfg(test)]
