@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Problem::Invalid;
-use super::pattern::{Kind, Origin, Pattern};
+use super::pattern::{CheckOrigin, PartKind, Pattern};
 use super::search::Match;
 use super::variables::Variables;
 use super::{Options, Result};
@@ -14,14 +14,14 @@ pub struct Check {
     pub directive: Directive,
     /// How often the pattern has to match: 1, except for `-COUNT-n`.
     pub count: u32,
-    pub origin: Origin,
+    pub origin: CheckOrigin,
     pub pattern: Pattern,
 }
 
 impl Check {
     /// A check that stands on no line yet. `text` is all that follows its colon.
     pub fn new(directive: Directive, text: &str, options: &Options) -> Result<Self> {
-        let origin = Origin {
+        let origin = CheckOrigin {
             directive,
             is_literal: false,
             line: None,
@@ -37,7 +37,7 @@ impl Check {
             None => "1",
         };
         let count = count.parse().ok().filter(|&count| count > 0);
-        let origin = Origin {
+        let origin = CheckOrigin {
             directive: found.directive,
             is_literal: found.is_literal,
             line: Some(number),
@@ -47,7 +47,7 @@ impl Check {
     }
 
     /// `text` is all that follows the colon, and has to match `count` times.
-    pub fn parse(text: &str, origin: Origin, count: u32, options: &Options) -> Result<Self> {
+    pub fn parse(text: &str, origin: CheckOrigin, count: u32, options: &Options) -> Result<Self> {
         let directive = origin.directive;
         let pattern = Pattern::parse(text, origin, options)?;
         match (directive, pattern.parts.is_empty()) {
@@ -57,7 +57,7 @@ impl Check {
             (_, false) => {}
         }
         let mut kinds = pattern.parts.iter().map(|part| &part.kind);
-        let defines_text = kinds.any(|kind| matches!(kind, Kind::Define { .. }));
+        let defines_text = kinds.any(|kind| matches!(kind, PartKind::Define { .. }));
         if directive == Directive::Label && (defines_text || pattern.uses_variables()) {
             return Err(Invalid("a variable in a label"));
         }

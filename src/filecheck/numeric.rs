@@ -18,7 +18,7 @@ enum Digits {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Format {
+pub struct NumberFormat {
     digits: Digits,
     /// The least number of digits.
     precision: u8,
@@ -28,7 +28,7 @@ pub struct Format {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Number {
     pub value: i128,
-    pub format: Format,
+    pub format: NumberFormat,
 }
 
 #[derive(Clone, Debug)]
@@ -40,7 +40,7 @@ enum Operand {
 }
 
 #[derive(Clone, Debug)]
-struct Term {
+struct Summand {
     is_subtracted: bool,
     operand: Operand,
 }
@@ -48,13 +48,13 @@ struct Term {
 /// What stands between `[[#` and `]]`.
 #[derive(Clone, Debug)]
 pub struct Numeric {
-    format: Option<Format>,
+    format: Option<NumberFormat>,
     pub defines: Option<String>,
     /// Without any, the block matches every number.
-    terms: Vec<Term>,
+    terms: Vec<Summand>,
 }
 
-impl Format {
+impl NumberFormat {
     fn parse(text: &str) -> Result<Self> {
         let shape = regex!(r"^%(#?)(?:\.([0-9]+))?([udxX])$").captures(text);
         let found = shape.ok_or(Unsupported("an unusual format"))?;
@@ -65,7 +65,7 @@ impl Format {
             _ => Digits::UpperHex,
         };
         let precision = found.get(2).map_or("0", |digits| digits.as_str()).parse();
-        let format = Format {
+        let format = NumberFormat {
             digits,
             precision: precision.or(Err(Unsupported("a precision above 255")))?,
             has_0x: !found[1].is_empty(),
@@ -147,13 +147,13 @@ fn split_operand(text: &str, line: Option<usize>) -> Result<(Operand, &str)> {
     Ok((operand, &text[constant.len()..]))
 }
 
-fn parse_sum(text: &str, line: Option<usize>) -> Result<Vec<Term>> {
+fn parse_sum(text: &str, line: Option<usize>) -> Result<Vec<Summand>> {
     let mut terms = Vec::new();
     let mut is_subtracted = false;
     let mut rest = text;
     loop {
         let (operand, after) = split_operand(rest.trim_ascii_start(), line)?;
-        terms.push(Term {
+        terms.push(Summand {
             is_subtracted,
             operand,
         });
@@ -174,7 +174,7 @@ impl Numeric {
             return Err(Unsupported("a call or parentheses"));
         }
         let (format, rest) = match text.split_once(',') {
-            Some((format, rest)) => (Some(Format::parse(format.trim_ascii())?), rest),
+            Some((format, rest)) => (Some(NumberFormat::parse(format.trim_ascii())?), rest),
             None => (None, text),
         };
         let (defines, expression) = match rest.split_once(':') {
@@ -208,7 +208,7 @@ impl Numeric {
     }
 
     /// The format of a block that has no expression to take one from.
-    pub fn own_format(&self) -> Format {
+    pub fn own_format(&self) -> NumberFormat {
         self.format.unwrap_or_default()
     }
 
@@ -218,11 +218,11 @@ impl Numeric {
             return Ok(None);
         }
         let mut sum: i128 = 0;
-        let mut implied: Option<Format> = None;
+        let mut implied: Option<NumberFormat> = None;
         for term in &self.terms {
             let (value, format) = match &term.operand {
                 Operand::Constant(value) => (*value, None),
-                Operand::Line(line) => (*line as i128, Some(Format::default())),
+                Operand::Line(line) => (*line as i128, Some(NumberFormat::default())),
                 Operand::Variable(name) => match variables.get(name) {
                     Some(Value::Number(number)) => (number.value, Some(number.format)),
                     _ => return Err(NoValue),

@@ -17,7 +17,7 @@ const BLANKS: [char; 2] = [' ', '\t'];
 
 /// Regexes are held as [`posix::translate`] gives them.
 #[derive(Clone, Debug)]
-pub enum Kind {
+pub enum PartKind {
     /// With canonical blanks.
     Literal(Vec<u8>),
     /// `{{regex}}`
@@ -33,15 +33,15 @@ pub enum Kind {
 }
 
 #[derive(Clone, Debug)]
-pub struct Part {
+pub struct PatternPart {
     /// Where it stands in the text that was parsed.
     pub span: Range<usize>,
-    pub kind: Kind,
+    pub kind: PartKind,
 }
 
 /// What a pattern's meaning depends on, apart from FileCheck's options.
 #[derive(Clone, Copy)]
-pub struct Origin {
+pub struct CheckOrigin {
     pub directive: Directive,
     /// Whether the directive has `{LITERAL}`.
     pub is_literal: bool,
@@ -60,7 +60,7 @@ pub enum Extent {
 
 #[derive(Clone)]
 pub struct Pattern {
-    pub parts: Vec<Part>,
+    pub parts: Vec<PatternPart>,
     pub(super) extent: Extent,
     pub(super) ignores_case: bool,
     /// Compiled on first use, and kept only if no variable can change it.
@@ -68,21 +68,21 @@ pub struct Pattern {
 }
 
 /// Reads the parts of one pattern from left to right.
-struct Parser {
+struct PatternParser {
     strict_whitespace: bool,
     line: Option<usize>,
-    parts: Vec<Part>,
+    parts: Vec<PatternPart>,
     /// For each text variable that the pattern has defined so far, the index of that part.
     texts: HashMap<String, usize>,
     numbers: HashSet<String>,
 }
 
-impl Parser {
+impl PatternParser {
     fn canonical(&self, text: &str) -> Vec<u8> {
         canonical(text.as_bytes(), self.strict_whitespace)
     }
 
-    fn numeric(&mut self, text: &str) -> Result<Kind> {
+    fn numeric(&mut self, text: &str) -> Result<PartKind> {
         let numeric = Numeric::parse(text, self.line)?;
         if numeric.uses().any(|name| self.numbers.contains(name)) {
             return Err(Invalid(
@@ -90,11 +90,11 @@ impl Parser {
             ));
         }
         self.numbers.extend(numeric.defines.clone());
-        Ok(Kind::Numeric(numeric))
+        Ok(PartKind::Numeric(numeric))
     }
 
     /// Reads what stands between `[[` and `]]`.
-    fn variable(&mut self, text: &str) -> Result<Kind> {
+    fn variable(&mut self, text: &str) -> Result<PartKind> {
         if let Some(numeric) = text.strip_prefix('#') {
             return self.numeric(numeric);
         }
@@ -107,8 +107,8 @@ impl Parser {
         let (name, rest) = split_name(text).ok_or(Invalid("a variable without a valid name"))?;
         if rest.is_empty() {
             return Ok(match self.texts.get(name) {
-                Some(&definition) => Kind::Repeat(definition),
-                None => Kind::Use(name.to_owned()),
+                Some(&definition) => PartKind::Repeat(definition),
+                None => PartKind::Use(name.to_owned()),
             });
         }
         let regex = match rest.strip_prefix(':') {
@@ -118,14 +118,14 @@ impl Parser {
         };
         self.texts.insert(name.to_owned(), self.parts.len());
         let name = name.to_owned();
-        Ok(Kind::Define { name, regex })
+        Ok(PartKind::Define { name, regex })
     }
 
-    fn kind(&mut self, segment: &Segment) -> Result<Kind> {
+    fn kind(&mut self, segment: &Segment) -> Result<PartKind> {
         let text = segment.inner();
         match segment.syntax {
-            Syntax::Literal => Ok(Kind::Literal(self.canonical(text))),
-            Syntax::Regex => posix::translate(&self.canonical(text)).map(Kind::Regex),
+            Syntax::Literal => Ok(PartKind::Literal(self.canonical(text))),
+            Syntax::Regex => posix::translate(&self.canonical(text)).map(PartKind::Regex),
             Syntax::Variable => self.variable(text),
             Syntax::Malformed(why) => Err(Invalid(why)),
         }
@@ -134,13 +134,13 @@ impl Parser {
 
 impl Pattern {
     /// `text` is all that follows a directive's colon. Nothing is compiled yet.
-    pub fn parse(text: &str, origin: Origin, options: &Options) -> Result<Self> {
+    pub fn parse(text: &str, origin: CheckOrigin, options: &Options) -> Result<Self> {
         let (mut start, mut end) = (0, text.len());
         if !(options.strict_whitespace && options.match_full_lines) {
             end = text.trim_end_matches(BLANKS).len();
             start = end - text[..end].trim_start_matches(BLANKS).len();
         }
-        let mut parser = Parser {
+        let mut parser = PatternParser {
             strict_whitespace: options.strict_whitespace,
             line: origin.line,
             parts: Vec::new(),
@@ -150,14 +150,14 @@ impl Pattern {
         if origin.is_literal && start < end {
             let (span, kind) = (
                 start..end,
-                Kind::Literal(parser.canonical(&text[start..end])),
+                PartKind::Literal(parser.canonical(&text[start..end])),
             );
-            parser.parts.push(Part { span, kind });
+            parser.parts.push(PatternPart { span, kind });
         } else {
             for segment in segments(&text[start..end]) {
                 let span = start + segment.span.start..start + segment.span.end;
                 let kind = parser.kind(&segment)?;
-                parser.parts.push(Part { span, kind });
+                parser.parts.push(PatternPart { span, kind });
             }
         }
         let is_exempt = origin.is_literal || origin.directive == Directive::Not;
@@ -179,16 +179,16 @@ impl Pattern {
     /// The variables of earlier checks that it reads.
     pub fn used_names(&self) -> impl Iterator<Item = &str> {
         self.parts.iter().flat_map(|part| match &part.kind {
-            Kind::Use(name) => vec![name.as_str()],
-            Kind::Numeric(numeric) => numeric.uses().collect(),
+            PartKind::Use(name) => vec![name.as_str()],
+            PartKind::Numeric(numeric) => numeric.uses().collect(),
             _ => Vec::new(),
         })
     }
 
     pub fn defined_names(&self) -> impl Iterator<Item = &str> {
         self.parts.iter().filter_map(|part| match &part.kind {
-            Kind::Define { name, .. } => Some(name.as_str()),
-            Kind::Numeric(numeric) => numeric.defines.as_deref(),
+            PartKind::Define { name, .. } => Some(name.as_str()),
+            PartKind::Numeric(numeric) => numeric.defines.as_deref(),
             _ => None,
         })
     }
@@ -196,14 +196,14 @@ impl Pattern {
     /// Whether it has neither a regex nor a variable.
     pub fn is_plain_text(&self) -> bool {
         let mut kinds = self.parts.iter().map(|part| &part.kind);
-        kinds.all(|kind| matches!(kind, Kind::Literal(_)))
+        kinds.all(|kind| matches!(kind, PartKind::Literal(_)))
     }
 
     /// Whether it takes a regex to find it.
     pub fn has_regex(&self) -> bool {
         self.parts.iter().any(|part| match &part.kind {
-            Kind::Literal(_) | Kind::Use(_) => false,
-            Kind::Numeric(numeric) => !numeric.has_expression(),
+            PartKind::Literal(_) | PartKind::Use(_) => false,
+            PartKind::Numeric(numeric) => !numeric.has_expression(),
             _ => true,
         })
     }
@@ -211,8 +211,8 @@ impl Pattern {
     /// Whether what it matches depends on earlier checks.
     pub fn uses_variables(&self) -> bool {
         self.parts.iter().any(|part| match &part.kind {
-            Kind::Use(_) => true,
-            Kind::Numeric(numeric) => numeric.has_expression(),
+            PartKind::Use(_) => true,
+            PartKind::Numeric(numeric) => numeric.has_expression(),
             _ => false,
         })
     }

@@ -85,7 +85,7 @@ fn bound(text: &[u8]) -> Result<(String, &[u8])> {
 
 /// What one piece of a regex is to the piece after it.
 #[derive(Clone, Copy, PartialEq)]
-enum Token {
+enum RegexToken {
     Open,
     Close,
     Bar,
@@ -95,21 +95,21 @@ enum Token {
 }
 
 /// Translates the piece that starts with `first`, and returns what follows it too.
-fn token(first: u8, rest: &[u8]) -> Result<(Token, String, &[u8])> {
+fn token(first: u8, rest: &[u8]) -> Result<(RegexToken, String, &[u8])> {
     let (token, (translated, rest)) = match (first, rest) {
-        (b'(', _) => (Token::Open, ("(?:".to_owned(), rest)),
-        (b')', _) => (Token::Close, (")".to_owned(), rest)),
-        (b'|', _) => (Token::Bar, ("|".to_owned(), rest)),
-        (b'*' | b'+' | b'?', _) => (Token::Repetition, (char::from(first).into(), rest)),
-        (b'{', [b'0'..=b'9', ..]) => (Token::Repetition, bound(rest)?),
-        (b'^', _) => (Token::LineStart, (LINE_START.to_owned(), rest)),
-        (b'$', _) => (Token::Atom, (LINE_END.to_owned(), rest)),
-        (b'.', _) => (Token::Atom, (".".to_owned(), rest)),
-        (b'[', _) => (Token::Atom, bracket(rest)?),
+        (b'(', _) => (RegexToken::Open, ("(?:".to_owned(), rest)),
+        (b')', _) => (RegexToken::Close, (")".to_owned(), rest)),
+        (b'|', _) => (RegexToken::Bar, ("|".to_owned(), rest)),
+        (b'*' | b'+' | b'?', _) => (RegexToken::Repetition, (char::from(first).into(), rest)),
+        (b'{', [b'0'..=b'9', ..]) => (RegexToken::Repetition, bound(rest)?),
+        (b'^', _) => (RegexToken::LineStart, (LINE_START.to_owned(), rest)),
+        (b'$', _) => (RegexToken::Atom, (LINE_END.to_owned(), rest)),
+        (b'.', _) => (RegexToken::Atom, (".".to_owned(), rest)),
+        (b'[', _) => (RegexToken::Atom, bracket(rest)?),
         (b'\\', []) => return Err(Invalid("a `\\` at the end of a regex")),
         (b'\\', [b'1'..=b'9', ..]) => return Err(Unsupported("a numbered back-reference")),
-        (b'\\', [escaped, after @ ..]) => (Token::Atom, (escape(&[*escaped]), after)),
-        _ => (Token::Atom, (escape(&[first]), rest)),
+        (b'\\', [escaped, after @ ..]) => (RegexToken::Atom, (escape(&[*escaped]), after)),
+        _ => (RegexToken::Atom, (escape(&[first]), rest)),
     };
     Ok((token, translated, rest))
 }
@@ -118,24 +118,25 @@ fn token(first: u8, rest: &[u8]) -> Result<(Token, String, &[u8])> {
 pub fn translate(regex: &[u8]) -> Result<String> {
     let mut translated = "(?:".to_owned();
     let mut depth = 0_usize;
-    let mut previous = Token::Bar;
+    let mut previous = RegexToken::Bar;
     let mut rest = regex;
     while let [first, after @ ..] = rest {
         let (token, text, after) = token(*first, after)?;
         match (previous, token) {
-            (Token::Bar | Token::Open, Token::Bar) | (Token::Bar, Token::Close) => {
+            (RegexToken::Bar | RegexToken::Open, RegexToken::Bar)
+            | (RegexToken::Bar, RegexToken::Close) => {
                 return Err(Invalid("an empty alternative"));
             }
-            (Token::Atom | Token::Close, Token::Repetition) => {}
-            (_, Token::Repetition) => return Err(Invalid("a repetition of nothing")),
-            (_, Token::Open) => depth += 1,
-            (_, Token::Close) => depth = depth.checked_sub(1).ok_or(Invalid("a stray `)`"))?,
+            (RegexToken::Atom | RegexToken::Close, RegexToken::Repetition) => {}
+            (_, RegexToken::Repetition) => return Err(Invalid("a repetition of nothing")),
+            (_, RegexToken::Open) => depth += 1,
+            (_, RegexToken::Close) => depth = depth.checked_sub(1).ok_or(Invalid("a stray `)`"))?,
             _ => {}
         }
         translated += &text;
         (previous, rest) = (token, after);
     }
-    if depth > 0 || previous == Token::Bar {
+    if depth > 0 || previous == RegexToken::Bar {
         return Err(Invalid("an unfinished regex"));
     }
     Ok(translated + ")")

@@ -20,13 +20,13 @@ const STEPS_PER_BYTE: usize = 256;
 pub type Groups = Vec<Range<usize>>;
 
 /// Two groups that must match the same text.
-pub type Twins = (usize, usize);
+pub type BackReference = (usize, usize);
 
 #[derive(Clone)]
 pub struct Program {
     finds_start: PikeVM,
     finds_longest: PikeVM,
-    twins: Vec<Twins>,
+    back_references: Vec<BackReference>,
 }
 
 fn too_large(_: impl std::error::Error) -> Problem {
@@ -35,7 +35,12 @@ fn too_large(_: impl std::error::Error) -> Problem {
 
 impl Program {
     /// Every match starts with `prefix`, and passes through every group.
-    pub fn new(regex: &str, prefix: &[u8], twins: Vec<Twins>, ignores_case: bool) -> Result<Self> {
+    pub fn new(
+        regex: &str,
+        prefix: &[u8],
+        back_references: Vec<BackReference>,
+        ignores_case: bool,
+    ) -> Result<Self> {
         let syntax = syntax::Config::new().unicode(false).utf8(false);
         let limits = NFA::config().nfa_size_limit(Some(MOST_NFA_BYTES));
         let nfa = NFA::compiler()
@@ -56,15 +61,15 @@ impl Program {
         Ok(Program {
             finds_start: machine(PikeVM::config().prefilter(prefilter))?,
             finds_longest: machine(PikeVM::config().match_kind(MatchKind::All))?,
-            twins,
+            back_references,
         })
     }
 
     pub fn find(&self, text: &[u8]) -> Result<Option<Groups>> {
         let mut from = 0;
         let mut steps = 0;
-        while let Some(groups) = self.find_ignoring_twins(text, from) {
-            if self.has_equal_twins(text, &groups) {
+        while let Some(groups) = self.find_candidate(text, from) {
+            if self.back_references_hold(text, &groups) {
                 return Ok(Some(groups));
             }
             let allowed = (FREE_STEPS + STEPS_PER_BYTE * groups[0].end).saturating_sub(steps);
@@ -78,13 +83,13 @@ impl Program {
         Ok(None)
     }
 
-    fn has_equal_twins(&self, text: &[u8], groups: &Groups) -> bool {
+    fn back_references_hold(&self, text: &[u8], groups: &Groups) -> bool {
         let matched = |group: usize| &text[groups[group].clone()];
-        let mut twins = self.twins.iter();
-        twins.all(|&(first, second)| matched(first) == matched(second))
+        let mut back_references = self.back_references.iter();
+        back_references.all(|&(first, second)| matched(first) == matched(second))
     }
 
-    fn find_ignoring_twins(&self, text: &[u8], from: usize) -> Option<Groups> {
+    fn find_candidate(&self, text: &[u8], from: usize) -> Option<Groups> {
         if from > text.len() {
             return None;
         }
@@ -100,8 +105,8 @@ impl Program {
         captures.iter().map(|span| Some(span?.range())).collect()
     }
 
-    /// Tries every way to match at `start`. Returns the longest with equal twins, and the steps
-    /// that this took.
+    /// Tries every way to match at `start`. Returns the longest whose back-references hold, and
+    /// the steps that this took.
     fn backtrack(
         &self,
         text: &[u8],
@@ -144,7 +149,7 @@ impl Program {
                 }
                 State::Match { .. } => {
                     let is_longer = best.as_ref().is_none_or(|best| best[0].end < at);
-                    if is_longer && self.has_equal_twins(text, &groups) {
+                    if is_longer && self.back_references_hold(text, &groups) {
                         best = Some(groups);
                     }
                     continue;

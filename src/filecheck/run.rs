@@ -26,23 +26,23 @@ pub struct Failure {
 }
 
 /// What ends the work on one region.
-enum Stop {
+enum Interruption {
     Failed(Failure),
     Problem(Problem),
 }
 
-type Progress<T> = std::result::Result<T, Stop>;
+type Attempt<T> = std::result::Result<T, Interruption>;
 
 #[derive(Clone, Copy)]
-struct Numbered<'a> {
+struct IndexedCheck<'a> {
     index: Option<usize>,
     check: &'a Check,
 }
 
-impl Numbered<'_> {
-    fn fails(self, cause: Cause) -> Stop {
+impl IndexedCheck<'_> {
+    fn fails(self, cause: Cause) -> Interruption {
         let check = self.index;
-        Stop::Failed(Failure { check, cause })
+        Interruption::Failed(Failure { check, cause })
     }
 
     fn is(self, directive: Directive) -> bool {
@@ -51,62 +51,68 @@ impl Numbered<'_> {
 }
 
 /// A check that matches in order, with the `-DAG` and `-NOT` checks before it.
-struct Step<'a> {
-    unordered: Vec<Numbered<'a>>,
+struct CheckGroup<'a> {
+    unordered: Vec<IndexedCheck<'a>>,
     /// `None` stands for the end of the input.
-    ordered: Option<Numbered<'a>>,
+    ordered: Option<IndexedCheck<'a>>,
 }
 
-fn steps<'a>(checks: &'a [Check], implicit: &'a [Check]) -> Result<Vec<Step<'a>>> {
-    let unnumbered = |check| Numbered { index: None, check };
-    let implicit: Vec<Numbered> = implicit.iter().map(unnumbered).collect();
+fn steps<'a>(checks: &'a [Check], implicit: &'a [Check]) -> Result<Vec<CheckGroup<'a>>> {
+    let unnumbered = |check| IndexedCheck { index: None, check };
+    let implicit: Vec<IndexedCheck> = implicit.iter().map(unnumbered).collect();
     let mut steps = Vec::new();
     let mut unordered = implicit.clone();
     for (index, check) in checks.iter().enumerate() {
         let index = Some(index);
         match check.directive {
-            Directive::Dag | Directive::Not => unordered.push(Numbered { index, check }),
+            Directive::Dag | Directive::Not => unordered.push(IndexedCheck { index, check }),
             Directive::Next | Directive::Same | Directive::Empty if steps.is_empty() => {
                 return Err(Problem::Invalid("a first check that continues another"));
             }
-            _ => steps.push(Step {
+            _ => steps.push(CheckGroup {
                 unordered: std::mem::replace(&mut unordered, implicit.clone()),
-                ordered: Some(Numbered { index, check }),
+                ordered: Some(IndexedCheck { index, check }),
             }),
         }
     }
     let ordered = None;
-    steps.push(Step { unordered, ordered });
+    steps.push(CheckGroup { unordered, ordered });
     Ok(steps)
 }
 
-struct Runner<'a> {
+struct Checker<'a> {
     input: &'a [u8],
     options: &'a Options,
     variables: Variables,
 }
 
-impl Runner<'_> {
+impl Checker<'_> {
     /// Every match defines its variables, even one that then turns out to be in the wrong place.
-    fn search(&mut self, wanted: Numbered, within: Range<usize>) -> Progress<Option<Range<usize>>> {
+    fn search(
+        &mut self,
+        wanted: IndexedCheck,
+        within: Range<usize>,
+    ) -> Attempt<Option<Range<usize>>> {
         let found = match wanted.check.find(self.input, within, &self.variables) {
             Ok(Some(found)) => found,
             Ok(None) => return Ok(None),
             Err(Problem::NoValue) => return Err(wanted.fails(Cause::NoValue)),
-            Err(problem) => return Err(Stop::Problem(problem)),
+            Err(problem) => return Err(Interruption::Problem(problem)),
         };
         for (name, value) in found.defined {
-            self.variables.set(name, value).map_err(Stop::Problem)?;
+            self.variables
+                .set(name, value)
+                .map_err(Interruption::Problem)?;
         }
         Ok(Some(found.span))
     }
 
-    fn require(&mut self, wanted: Numbered, within: Range<usize>) -> Progress<Range<usize>> {
+    fn require(&mut self, wanted: IndexedCheck, within: Range<usize>) -> Attempt<Range<usize>> {
         let found = self.search(wanted, within)?;
         found.ok_or(wanted.fails(Cause::NoMatch))
     }
 
-    fn exclude(&mut self, nots: &[Numbered], within: Range<usize>) -> Progress<()> {
+    fn exclude(&mut self, nots: &[IndexedCheck], within: Range<usize>) -> Attempt<()> {
         for &not in nots {
             if self.search(not, within.clone())?.is_some() {
                 return Err(not.fails(Cause::Excluded));
@@ -116,7 +122,11 @@ impl Runner<'_> {
     }
 
     /// Matches adjacent `-DAG` checks, and returns the stretch that they cover.
-    fn match_group(&mut self, dags: &[Numbered], within: Range<usize>) -> Progress<Range<usize>> {
+    fn match_group(
+        &mut self,
+        dags: &[IndexedCheck],
+        within: Range<usize>,
+    ) -> Attempt<Range<usize>> {
         // In order, and without overlaps unless those are allowed.
         let mut taken: Vec<Range<usize>> = Vec::new();
         let mut covered = within.end..within.start;
@@ -140,9 +150,9 @@ impl Runner<'_> {
     /// Matches a check as often as it asks, and returns the stretch that this covers.
     fn match_repeatedly(
         &mut self,
-        wanted: Numbered,
+        wanted: IndexedCheck,
         within: Range<usize>,
-    ) -> Progress<Range<usize>> {
+    ) -> Attempt<Range<usize>> {
         let mut covered = self.require(wanted, within.clone())?;
         for _ in 1..wanted.check.count {
             let end = self.require(wanted, covered.end..within.end)?.end;
@@ -156,10 +166,10 @@ impl Runner<'_> {
     }
 
     /// Returns where the next step starts.
-    fn take(&mut self, step: &Step, within: Range<usize>) -> Progress<usize> {
+    fn take(&mut self, step: &CheckGroup, within: Range<usize>) -> Attempt<usize> {
         let mut at = within.start;
-        let mut nots: &[Numbered] = &[];
-        let are_alike = |a: &Numbered, b: &Numbered| a.is(b.check.directive);
+        let mut nots: &[IndexedCheck] = &[];
+        let are_alike = |a: &IndexedCheck, b: &IndexedCheck| a.is(b.check.directive);
         for group in step.unordered.chunk_by(are_alike) {
             if group[0].is(Directive::Not) {
                 nots = group;
@@ -187,7 +197,7 @@ impl Runner<'_> {
         Ok(found.end)
     }
 
-    fn take_all(&mut self, steps: &[Step], within: Range<usize>) -> Progress<()> {
+    fn take_all(&mut self, steps: &[CheckGroup], within: Range<usize>) -> Attempt<()> {
         let mut at = within.start;
         for step in steps {
             at = self.take(step, at..within.end)?;
@@ -204,33 +214,34 @@ pub fn run(checks: &[Check], input: &[u8], options: &Options) -> Result<Vec<Fail
     let as_check = |text: &String| Check::new(Directive::Not, text, options);
     let implicit = options.implicit_check_not.iter().map(as_check);
     let implicit: Vec<Check> = implicit.collect::<Result<_>>()?;
-    let mut runner = Runner {
+    let mut checker = Checker {
         input,
         options,
         variables: options.defined.clone(),
     };
-    let label_of = |step: &Step<'_>| step.ordered.is_some_and(|last| last.is(Directive::Label));
+    let label_of =
+        |step: &CheckGroup<'_>| step.ordered.is_some_and(|last| last.is(Directive::Label));
     let steps = steps(checks, &implicit)?;
     let mut failures = Vec::new();
     let mut start = 0;
     for (number, region) in steps.split_inclusive(label_of).enumerate() {
         let label = region.last().and_then(|step| step.ordered);
-        let end = match label.map(|label| runner.require(label, start..input.len())) {
+        let end = match label.map(|label| checker.require(label, start..input.len())) {
             None => input.len(),
             Some(Ok(found)) => found.end,
-            Some(Err(Stop::Problem(problem))) => return Err(problem),
-            Some(Err(Stop::Failed(failure))) => {
+            Some(Err(Interruption::Problem(problem))) => return Err(problem),
+            Some(Err(Interruption::Failed(failure))) => {
                 failures.push(failure);
                 break;
             }
         };
         if number > 0 && options.enable_var_scope {
-            runner.variables.clear_locals();
+            checker.variables.clear_locals();
         }
-        match runner.take_all(region, start..end) {
+        match checker.take_all(region, start..end) {
             Ok(()) => {}
-            Err(Stop::Failed(failure)) => failures.push(failure),
-            Err(Stop::Problem(problem)) => return Err(problem),
+            Err(Interruption::Failed(failure)) => failures.push(failure),
+            Err(Interruption::Problem(problem)) => return Err(problem),
         }
         start = end;
     }

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::Problem::{NoValue, Unsupported};
 use super::Result;
-use super::pattern::{Extent, Kind, Pattern};
+use super::pattern::{Extent, PartKind, Pattern};
 use super::posix::{LINE_END, LINE_START, escape};
 use super::program::Program;
 use super::variables::{Value, Variables};
@@ -58,9 +58,9 @@ impl Pattern {
         let mut defined = Vec::new();
         for (index, part) in self.parts.iter().enumerate() {
             let matched = || &text[groups[index + 1].clone()];
-            if let Kind::Define { name, .. } = &part.kind {
+            if let PartKind::Define { name, .. } = &part.kind {
                 defined.push((name.clone(), Value::Text(matched().to_vec())));
-            } else if let Kind::Numeric(numeric) = &part.kind
+            } else if let PartKind::Numeric(numeric) = &part.kind
                 && let Some(name) = &numeric.defines
             {
                 let number = match numeric.evaluate(variables)? {
@@ -78,16 +78,16 @@ impl Pattern {
         }))
     }
 
-    fn piece(&self, kind: &Kind, variables: &Variables) -> Result<Piece> {
+    fn piece(&self, kind: &PartKind, variables: &Variables) -> Result<Piece> {
         Ok(match kind {
-            Kind::Literal(text) => Piece::Text(text.clone()),
-            Kind::Regex(regex) | Kind::Define { regex, .. } => Piece::Regex(regex.clone()),
-            Kind::Use(name) => match variables.get(name) {
+            PartKind::Literal(text) => Piece::Text(text.clone()),
+            PartKind::Regex(regex) | PartKind::Define { regex, .. } => Piece::Regex(regex.clone()),
+            PartKind::Use(name) => match variables.get(name) {
                 Some(Value::Text(text)) => Piece::Text(text.clone()),
                 _ => return Err(NoValue),
             },
             // The definition's regex finds the candidates, and the program compares their text.
-            Kind::Repeat(definition) => match self
+            PartKind::Repeat(definition) => match self
                 .piece(&self.parts[*definition].kind, variables)?
             {
                 Piece::Regex(regex) if regex.contains(LINE_START) || regex.contains(LINE_END) => {
@@ -95,7 +95,7 @@ impl Pattern {
                 }
                 piece => piece,
             },
-            Kind::Numeric(numeric) => match numeric.evaluate(variables)? {
+            PartKind::Numeric(numeric) => match numeric.evaluate(variables)? {
                 Some(number) => Piece::Text(number.spelling()?.into_bytes()),
                 None => Piece::Regex(numeric.own_format().wildcard()),
             },
@@ -170,12 +170,12 @@ impl Pattern {
             Some(Piece::Text(text)) if self.extent != Extent::TrimmedLine => text,
             _ => &[],
         };
-        let mut twins = Vec::new();
+        let mut back_references = Vec::new();
         for (index, part) in self.parts.iter().enumerate() {
-            if let Kind::Repeat(definition) = part.kind {
-                twins.push((definition + 1, index + 1));
+            if let PartKind::Repeat(definition) = part.kind {
+                back_references.push((definition + 1, index + 1));
             }
         }
-        Program::new(&regex, prefix, twins, self.ignores_case)
+        Program::new(&regex, prefix, back_references, self.ignores_case)
     }
 }

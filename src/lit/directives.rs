@@ -43,7 +43,7 @@ static SEARCH: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
 });
 
 /// A directive with its continuation lines.
-pub struct Entry {
+pub struct LitDirective {
     pub keyword: Keyword,
     pub lines: Lines,
     /// What follows the keyword, with continuations joined.
@@ -88,7 +88,7 @@ fn with_line_numbers(text: &str, line: LineId) -> String {
         .into_owned()
 }
 
-impl Entry {
+impl LitDirective {
     /// Adds a line's text, and says whether a backslash asks for another.
     fn extend(&mut self, line: LineId, text: &str) -> bool {
         self.lines.end = line + 1;
@@ -108,8 +108,8 @@ impl Entry {
 }
 
 /// The test's directives, in order.
-pub fn scan(source: &Source) -> Result<Vec<Entry>> {
-    let mut entries: Vec<Entry> = Vec::new();
+pub fn scan(source: &Source) -> Result<Vec<LitDirective>> {
+    let mut entries: Vec<LitDirective> = Vec::new();
     // For each keyword, the entry whose last line ended in a backslash.
     let mut unfinished: BTreeMap<Keyword, usize> = BTreeMap::new();
     for line in source.lines_at(SEARCH.find_iter(source.bytes).map(|found| found.start())) {
@@ -125,7 +125,7 @@ pub fn scan(source: &Source) -> Result<Vec<Entry>> {
         };
         let position = unfinished.remove(&keyword).unwrap_or(entries.len());
         if position == entries.len() {
-            entries.push(Entry {
+            entries.push(LitDirective {
                 keyword,
                 lines: line.until(line),
                 text: String::new(),

@@ -21,7 +21,7 @@ use crate::support::limits;
 use crate::testfile::source::Source;
 use condition::Features;
 use constraints::Constraints;
-use directives::{Entry, Keyword};
+use directives::{Keyword, LitDirective};
 use substitute::{Substitutions, TEST_STEM};
 use suite::Answer;
 use tokens::{Token, TokenKind};
@@ -134,7 +134,12 @@ impl Script {
         Err(Diagnostic::error(cause).help("split the test"))
     }
 
-    fn add(&mut self, entry: Entry, context: &Context, table: &mut Substitutions) -> Result<()> {
+    fn add(
+        &mut self,
+        entry: LitDirective,
+        context: &Context,
+        table: &mut Substitutions,
+    ) -> Result<()> {
         match entry.keyword {
             Keyword::AllowRetries => {}
             Keyword::ExpectedFailure | Keyword::Requires | Keyword::Unsupported => {
@@ -194,7 +199,7 @@ impl Script {
 
     fn add_run_line(
         &mut self,
-        entry: Entry,
+        entry: LitDirective,
         context: &Context,
         table: &Substitutions,
     ) -> Result<()> {

@@ -200,7 +200,7 @@ fn deeper(depth: usize, name: &str) -> Result<usize> {
 }
 
 /// Whether a branch of `%if` could reach a FileCheck: itself, through a file, or by a name.
-fn may_matter(line: &str) -> bool {
+fn may_reach_file_check(line: &str) -> bool {
     let plain = regex!(r"%if |%else|%[{}](?:\s|$)|%[sS]\b").replace_all(line, "");
     regex!(r"FileCheck|[%>]|\b(?:cd|export)\s|\s-o[ =][^-/]").is_match(&plain)
 }
@@ -209,7 +209,7 @@ impl Expansion<'_> {
     /// Goes once through everything but lit's own substitutions.
     fn pass(&mut self, text: &str) -> Result<String> {
         let mut expanded = self.expand_alone(text)?;
-        self.result.needs_suite = self.result.needs_suite && may_matter(text);
+        self.result.needs_suite = self.result.needs_suite && may_reach_file_check(text);
         let table = self.table;
         let Some(suite) = table.suite else {
             return Ok(expanded);

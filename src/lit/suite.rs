@@ -39,7 +39,7 @@ pub struct Suite {
     /// The folder at the top of its tests.
     pub root: PathBuf,
     /// In the order in which lit applies them.
-    pub substitutions: Vec<Rule>,
+    pub substitutions: Vec<Substitution>,
     /// How many more times lit goes through them while the line still changes.
     pub recursion_limit: usize,
     /// The paths that the substitutions give to the suite's own tools, with those tools' names.
@@ -59,7 +59,7 @@ pub struct Suite {
 impl Suite {
     /// What holds under this suite, given what holds by llc and our config file.
     ///
-    /// The llc in use need not be the suite's, so it keeps the last word on what it can tell.
+    /// The llc in use need not be the suite's, so it decides the features that it can tell.
     pub fn features_with(&self, known: &Features) -> Features {
         let own = self.features.iter();
         let has_target = known.names_target();
@@ -103,7 +103,7 @@ impl Suite {
 
 /// One entry of `config.substitutions`.
 #[derive(Deserialize)]
-pub struct Rule {
+pub struct Substitution {
     /// A Python regex.
     pub pattern: String,
     /// With `${1}` for a group and `$$` for a dollar sign.
@@ -112,7 +112,7 @@ pub struct Rule {
     compiled: OnceLock<Option<fancy_regex::Regex>>,
 }
 
-impl Rule {
+impl Substitution {
     /// `None` for a pattern that only Python can read. What it would replace then stays unknown.
     fn regex(&self) -> Option<&fancy_regex::Regex> {
         let compile = || python_regex::compile(&self.pattern).ok();
@@ -162,7 +162,7 @@ mod tests {
     use super::*;
 
     fn replaced(pattern: &str, text: &str) -> String {
-        let rule = Rule {
+        let rule = Substitution {
             pattern: pattern.to_owned(),
             template: String::new(),
             compiled: OnceLock::new(),

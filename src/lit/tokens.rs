@@ -56,12 +56,12 @@ impl Token {
     }
 }
 
-struct Cursor<'a> {
+struct Scanner<'a> {
     chars: Peekable<CharIndices<'a>>,
     length: usize,
 }
 
-impl Cursor<'_> {
+impl Scanner<'_> {
     fn position(&mut self) -> usize {
         self.chars.peek().map_or(self.length, |&(at, _)| at)
     }
@@ -133,7 +133,7 @@ impl Cursor<'_> {
 }
 
 pub fn split(text: &str) -> Vec<Token> {
-    let mut cursor = Cursor {
+    let mut cursor = Scanner {
         chars: text.char_indices().peekable(),
         length: text.len(),
     };

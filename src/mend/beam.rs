@@ -3,41 +3,41 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::answer::{Answer, Change, Learnt, Section};
 use super::cursor::{Cursor, Matcher};
-use super::steps::{Step, Stepper};
+use super::solution::{CheckEdit, LabelRange, Learnt, Solution};
+use super::steps::{Stepper, Transition};
 use crate::filecheck::variables::Variables;
 
-/// How many partial answers are kept for their cost, and how many more for being further up.
+/// How many partial solutions are kept for their cost, and how many more for being further up.
 const CHEAPEST_KEPT: usize = 10;
 const EARLIER_KEPT: usize = 10;
-/// A partial answer is dropped if it costs so much more than one that is no further down.
-const HOPELESS: f64 = 8.0;
+/// A partial solution is dropped if it costs so much more than one that is no further down.
+const MOST_EXTRA_COST: f64 = 8.0;
 
 /// A place in [`Trails`], or none for no change yet.
 type Trail = Option<usize>;
 
-/// The changes of all partial answers, each with the one before it.
+/// The changes of all partial solutions, each with the one before it.
 #[derive(Default)]
-struct Trails(Vec<(Trail, Change)>);
+struct Trails(Vec<(Trail, CheckEdit)>);
 
 impl Trails {
-    fn extend(&mut self, trail: Trail, change: Change) -> Trail {
+    fn extend(&mut self, trail: Trail, change: CheckEdit) -> Trail {
         self.0.push((trail, change));
         Some(self.0.len() - 1)
     }
 
-    fn changes(&self, trail: Trail) -> Vec<Change> {
+    fn changes(&self, trail: Trail) -> Vec<CheckEdit> {
         let places = std::iter::successors(trail, |&place| self.0[place].0);
-        let mut changes: Vec<Change> = places.map(|place| self.0[place].1.clone()).collect();
+        let mut changes: Vec<CheckEdit> = places.map(|place| self.0[place].1.clone()).collect();
         changes.reverse();
         changes
     }
 }
 
-/// A partial answer with other text that ended in the same place.
+/// A partial solution with other text that ended in the same place.
 #[derive(Clone, Copy)]
-struct Rival {
+struct RunnerUp {
     extra_cost: f64,
     trail: Trail,
 }
@@ -46,44 +46,46 @@ struct Partial {
     cursor: Cursor,
     cost: f64,
     trail: Trail,
-    rival: Option<Rival>,
+    runner_up: Option<RunnerUp>,
 }
 
 impl Partial {
-    /// Takes note of one that costs no less and has the same future.
-    fn absorb(&mut self, other: &Partial) {
+    /// Records `other` as the runner-up. It reached the same position and variables at no lower
+    /// cost.
+    fn record_runner_up(&mut self, other: &Partial) {
         let extra_cost = other.cost - self.cost;
-        let rival = if other.cursor.fingerprint == self.cursor.fingerprint {
-            other.rival.map(|rival| Rival {
-                extra_cost: extra_cost + rival.extra_cost,
-                ..rival
+        let runner_up = if other.cursor.fingerprint == self.cursor.fingerprint {
+            other.runner_up.map(|runner_up| RunnerUp {
+                extra_cost: extra_cost + runner_up.extra_cost,
+                ..runner_up
             })
         } else {
             let trail = other.trail;
-            Some(Rival { extra_cost, trail })
+            Some(RunnerUp { extra_cost, trail })
         };
-        let rivals = self.rival.into_iter().chain(rival);
-        self.rival = rivals.min_by(|a, b| a.extra_cost.total_cmp(&b.extra_cost));
+        let runners_up = self.runner_up.into_iter().chain(runner_up);
+        self.runner_up = runners_up.min_by(|a, b| a.extra_cost.total_cmp(&b.extra_cost));
     }
 }
 
-/// The partial answers that are worth going on with, cheapest first.
+/// The partial solutions that are worth going on with, cheapest first.
 fn pruned(mut partials: Vec<Partial>) -> Vec<Partial> {
     partials.sort_by(|a, b| a.cost.total_cmp(&b.cost));
     let mut kept: Vec<Partial> = Vec::new();
     let mut earliest = usize::MAX;
     for partial in partials {
-        let is_twin = |other: &&mut Partial| other.cursor.has_future_of(&partial.cursor);
-        if let Some(twin) = kept.iter_mut().find(is_twin) {
-            twin.absorb(&partial);
+        let has_same_state = |other: &&mut Partial| other.cursor.has_same_state(&partial.cursor);
+        if let Some(same) = kept.iter_mut().find(has_same_state) {
+            same.record_runner_up(&partial);
             continue;
         }
         let reach = partial.cursor.reach();
-        let outdoes =
-            |other: &Partial| other.cost + HOPELESS < partial.cost && other.cursor.reach() <= reach;
+        let is_far_cheaper = |other: &Partial| {
+            other.cost + MOST_EXTRA_COST < partial.cost && other.cursor.reach() <= reach
+        };
         let has_room = kept.len() < CHEAPEST_KEPT
             || (kept.len() < CHEAPEST_KEPT + EARLIER_KEPT && reach < earliest);
-        if has_room && !kept.iter().any(outdoes) {
+        if has_room && !kept.iter().any(is_far_cheaper) {
             earliest = earliest.min(reach);
             kept.push(partial);
         }
@@ -91,19 +93,19 @@ fn pruned(mut partials: Vec<Partial>) -> Vec<Partial> {
     kept
 }
 
-/// The check that no partial answer got past, and where the cheapest of them stood.
+/// The check that no partial solution got past, and where the cheapest of them stood.
 pub struct DeadEnd {
     pub entry: usize,
     pub at: usize,
 }
 
-/// The best answer, and the variables that it leaves for later sections.
+/// The best solution, and the variables that it leaves for later sections.
 pub fn search(
     matcher: &Matcher,
-    section: &Section,
+    section: &LabelRange,
     start: Cursor,
     learnt: &Learnt,
-) -> Result<(Answer, Rc<Variables>), DeadEnd> {
+) -> Result<(Solution, Rc<Variables>), DeadEnd> {
     let mut dead_end = DeadEnd {
         entry: section.entries.start,
         at: start.at,
@@ -112,7 +114,7 @@ pub fn search(
         cursor: start,
         cost: 0.0,
         trail: None,
-        rival: None,
+        runner_up: None,
     };
     // By the index of the entry that they face.
     let mut waiting = BTreeMap::from([(section.entries.start, vec![first])]);
@@ -130,7 +132,7 @@ pub fn search(
         let stepper = Stepper::new(matcher, entry, section.entries.end);
         for partial in partials {
             for step in stepper.steps(&partial.cursor) {
-                let Step {
+                let Transition {
                     cursor,
                     length,
                     actions,
@@ -141,7 +143,7 @@ pub fn search(
                 };
                 for action in actions {
                     next.cost += action.cost(learnt);
-                    next.trail = trails.extend(next.trail, Change { entry, action });
+                    next.trail = trails.extend(next.trail, CheckEdit { entry, action });
                 }
                 waiting.entry(entry + length).or_default().push(next);
             }
@@ -153,18 +155,18 @@ pub fn search(
 fn conclude(
     mut complete: Vec<Partial>,
     trails: &Trails,
-    section: &Section,
-) -> Option<(Answer, Rc<Variables>)> {
+    section: &LabelRange,
+) -> Option<(Solution, Rc<Variables>)> {
     complete.sort_by(|a, b| a.cost.total_cmp(&b.cost));
     let (best, others) = complete.split_first_mut()?;
     for other in others {
-        best.absorb(other);
+        best.record_runner_up(other);
     }
-    let as_changes = |rival: Rival| (rival.extra_cost, trails.changes(rival.trail));
-    let answer = Answer {
+    let as_changes = |runner_up: RunnerUp| (runner_up.extra_cost, trails.changes(runner_up.trail));
+    let solution = Solution {
         section: section.clone(),
         changes: trails.changes(best.trail),
-        runner_up: best.rival.map(as_changes),
+        runner_up: best.runner_up.map(as_changes),
     };
-    Some((answer, best.cursor.variables.clone()))
+    Some((solution, best.cursor.variables.clone()))
 }

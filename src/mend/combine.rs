@@ -1,39 +1,39 @@
-//! Turns the answers of all RUN lines into one set of new lines.
+//! Turns the solutions of all RUN lines into one set of new lines.
 
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
 use super::Notable;
-use super::answer::{Action, Answer};
 use super::layout;
-use super::listing::{Entry, Listing};
+use super::listing::{CheckList, Written};
 use super::patch::{Patches, Replacement};
 use super::refusal::{Reason, Refusal};
+use super::solution::{Repair, Solution};
 use crate::plan::file_check::FileCheck;
 use crate::support::ids::LineId;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-enum Fate {
+enum NewText {
     #[default]
-    Stays,
+    Unchanged,
     /// With all that follows the colon.
     Becomes(String),
-    Goes,
+    Removed,
 }
 
 /// What one FileCheck needs of one check.
 #[derive(Clone, Default)]
-struct Wish {
+struct Needed {
     inserted: Vec<String>,
-    fate: Fate,
+    new_text: NewText,
     notable: Vec<Notable>,
 }
 
-/// A check, and the wishes for it by the index of their FileCheck.
-struct Contested<'a> {
-    entry: &'a Entry<'a>,
-    wishes: BTreeMap<usize, Wish>,
+/// A check, and what each FileCheck, by its index, needs of it.
+struct SharedCheck<'a> {
+    entry: &'a Written<'a>,
+    needs: BTreeMap<usize, Needed>,
 }
 
 /// What to do with a shared check that some RUN lines need changed, and others not.
@@ -44,42 +44,42 @@ pub enum Sharing {
     Split,
 }
 
-pub struct Wishes<'a> {
+pub struct NeededEdits<'a> {
     file_checks: Vec<&'a FileCheck>,
-    lines: BTreeMap<LineId, Contested<'a>>,
+    lines: BTreeMap<LineId, SharedCheck<'a>>,
 }
 
-impl<'a> Wishes<'a> {
+impl<'a> NeededEdits<'a> {
     pub fn new(file_checks: Vec<&'a FileCheck>) -> Self {
         let lines = BTreeMap::new();
-        Wishes { file_checks, lines }
+        NeededEdits { file_checks, lines }
     }
 
-    fn wish(&mut self, reader: usize, entry: &'a Entry<'a>) -> &mut Wish {
-        let contested = self.lines.entry(entry.line).or_insert_with(|| Contested {
+    fn needed(&mut self, reader: usize, entry: &'a Written<'a>) -> &mut Needed {
+        let shared = self.lines.entry(entry.line).or_insert_with(|| SharedCheck {
             entry,
-            wishes: BTreeMap::new(),
+            needs: BTreeMap::new(),
         });
-        contested.wishes.entry(reader).or_default()
+        shared.needs.entry(reader).or_default()
     }
 
-    /// Takes in an answer of the FileCheck with this index.
-    pub fn add(&mut self, reader: usize, listing: &'a Listing<'a>, answer: &Answer) {
+    /// Takes in a solution of the FileCheck with this index.
+    pub fn add(&mut self, reader: usize, listing: &'a CheckList<'a>, solution: &Solution) {
         let blanks_count = listing.options.strict_whitespace && listing.options.match_full_lines;
-        for change in &answer.changes {
+        for change in &solution.changes {
             let entry = &listing.entries[change.entry];
             match &change.action {
-                Action::Insert(lines) => self.wish(reader, entry).inserted = lines.clone(),
-                Action::Remove => self.wish(reader, entry).fate = Fate::Goes,
-                Action::Rewrite { rewrite, .. } => {
-                    let wish = self.wish(reader, entry);
-                    wish.fate = Fate::Becomes(rewrite.text.clone());
-                    wish.notable.clone_from(&rewrite.notable);
+                Repair::Insert(lines) => self.needed(reader, entry).inserted = lines.clone(),
+                Repair::Remove => self.needed(reader, entry).new_text = NewText::Removed,
+                Repair::Rewrite { rewrite, .. } => {
+                    let needed = self.needed(reader, entry);
+                    needed.new_text = NewText::Becomes(rewrite.text.clone());
+                    needed.notable.clone_from(&rewrite.notable);
                 }
-                Action::Move(order) => {
+                Repair::Move(order) => {
                     for (target, &source) in listing.entries[change.entry..].iter().zip(order) {
                         let text = layout::moved(&listing.entries[source], target, blanks_count);
-                        self.wish(reader, target).fate = Fate::Becomes(text);
+                        self.needed(reader, target).new_text = NewText::Becomes(text);
                     }
                 }
             }
@@ -95,7 +95,7 @@ impl<'a> Wishes<'a> {
     }
 
     /// Existing prefixes that each of these FileChecks reads once, and no other reads.
-    fn cover(&self, group: &[usize], entry: &Entry) -> Option<Vec<&'a str>> {
+    fn cover(&self, group: &[usize], entry: &Written) -> Option<Vec<&'a str>> {
         let mut left = group.to_vec();
         let mut cover = Vec::new();
         while let Some(&first) = left.first() {
@@ -113,16 +113,16 @@ impl<'a> Wishes<'a> {
     /// Each thing that the readers of a check want, with the prefixes to write it under, if any.
     fn settle<T: Default + Eq + std::hash::Hash>(
         &self,
-        contested: &Contested<'a>,
+        shared: &SharedCheck<'a>,
         sharing: Sharing,
-        wanted: impl Fn(&Wish) -> T,
+        wanted: impl Fn(&Needed) -> T,
     ) -> Vec<(T, Vec<&'a str>)> {
-        let entry = contested.entry;
+        let entry = shared.entry;
         let mut groups: IndexMap<T, Vec<usize>> = IndexMap::new();
         for reader in self.readers(entry.written.prefix, entry.line) {
-            let wish = contested.wishes.get(&reader).map(&wanted);
+            let needed = shared.needs.get(&reader).map(&wanted);
             groups
-                .entry(wish.unwrap_or_default())
+                .entry(needed.unwrap_or_default())
                 .or_default()
                 .push(reader);
         }
@@ -130,28 +130,28 @@ impl<'a> Wishes<'a> {
             groups.shift_remove(&T::default());
         }
         if groups.len() == 1 {
-            let shared = |wish| (wish, vec![entry.written.prefix]);
+            let shared = |needed| (needed, vec![entry.written.prefix]);
             return groups.into_keys().map(shared).collect();
         }
         let mut settled = Vec::new();
-        for (wish, group) in groups {
+        for (needed, group) in groups {
             let cover = self.cover(&group, entry).unwrap_or_default();
-            settled.push((wish, cover));
+            settled.push((needed, cover));
         }
         settled
     }
 
-    fn disagreement(&self, contested: &Contested) -> Refusal {
-        let entry = contested.entry;
+    fn disagreement(&self, shared: &SharedCheck) -> Refusal {
+        let entry = shared.entry;
         let message = format!(
             "the RUN lines that share `{}` now need different checks here, \
              and none of their prefixes tell them apart",
             entry.written.prefix
         );
-        let first = contested.wishes.first_key_value();
-        let nearest = first.and_then(|(_, wish)| match &wish.fate {
-            Fate::Becomes(text) => Some(text.trim_ascii().to_owned()),
-            _ => wish.inserted.first().cloned(),
+        let first = shared.needs.first_key_value();
+        let nearest = first.and_then(|(_, needed)| match &needed.new_text {
+            NewText::Becomes(text) => Some(text.trim_ascii().to_owned()),
+            _ => needed.inserted.first().cloned(),
         });
         let refusal = Refusal::new(Reason::RunLinesDisagree, entry.line, message);
         let reader = first.map_or(0, |(&reader, _)| reader);
@@ -159,10 +159,10 @@ impl<'a> Wishes<'a> {
     }
 
     /// The new lines for one check, or none if its readers' prefixes cannot tell them apart.
-    fn patch(&self, contested: &Contested<'a>, sharing: Sharing) -> Option<Replacement> {
-        let entry = contested.entry;
+    fn patch(&self, shared: &SharedCheck<'a>, sharing: Sharing) -> Option<Replacement> {
+        let entry = shared.entry;
         let mut patch = Replacement::default();
-        for (texts, prefixes) in self.settle(contested, sharing, |wish| wish.inserted.clone()) {
+        for (texts, prefixes) in self.settle(shared, sharing, |needed| needed.inserted.clone()) {
             if prefixes.is_empty() && !texts.is_empty() {
                 return None;
             }
@@ -173,20 +173,21 @@ impl<'a> Wishes<'a> {
                 patch.before.extend(spelt);
             }
         }
-        for (fate, prefixes) in self.settle(contested, sharing, |wish| wish.fate.clone()) {
-            let pattern = match &fate {
-                Fate::Stays => entry.written.pattern,
-                Fate::Becomes(pattern) => pattern,
-                Fate::Goes => continue,
+        for (new_text, prefixes) in self.settle(shared, sharing, |needed| needed.new_text.clone()) {
+            let pattern = match &new_text {
+                NewText::Unchanged => entry.written.pattern,
+                NewText::Becomes(pattern) => pattern,
+                NewText::Removed => continue,
             };
             if prefixes.is_empty() {
                 return None;
             }
             for prefix in prefixes {
                 let is_first = patch.instead.is_empty();
-                if is_first && let Some(wish) = contested.wishes.values().find(|it| it.fate == fate)
+                if is_first
+                    && let Some(needed) = shared.needs.values().find(|it| it.new_text == new_text)
                 {
-                    patch.notable.clone_from(&wish.notable);
+                    patch.notable.clone_from(&needed.notable);
                 }
                 patch
                     .instead
@@ -198,9 +199,9 @@ impl<'a> Wishes<'a> {
 
     pub fn patches(&self, sharing: Sharing) -> Result<Patches, Refusal> {
         let mut patches = Patches::new();
-        for (&line, contested) in &self.lines {
-            let patch = self.patch(contested, sharing);
-            patches.insert(line, patch.ok_or_else(|| self.disagreement(contested))?);
+        for (&line, shared) in &self.lines {
+            let patch = self.patch(shared, sharing);
+            patches.insert(line, patch.ok_or_else(|| self.disagreement(shared))?);
         }
         Ok(patches)
     }

@@ -6,8 +6,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::listing::Listing;
-use super::output::Output;
+use super::listing::CheckList;
+use super::output::LlcOutput;
 use crate::filecheck::variables::{Value, Variables};
 use crate::filecheck::{Check, Match, Problem};
 use crate::support::limits;
@@ -64,7 +64,7 @@ impl Cursor {
     }
 
     /// Whether the same checks match from here on.
-    pub fn has_future_of(&self, other: &Cursor) -> bool {
+    pub fn has_same_state(&self, other: &Cursor) -> bool {
         self.at == other.at && self.taken == other.taken && self.variables == other.variables
     }
 
@@ -99,23 +99,28 @@ pub struct Wanted<'a> {
 }
 
 /// A check's address, the stretch of output, and the values of its variables.
-type Question = (*const Check, Range<usize>, Vec<Option<Value>>);
+type MatchKey = (*const Check, Range<usize>, Vec<Option<Value>>);
 /// It holds on to the check, so that no other gets that address.
-type Reply = (Rc<Check>, Option<Rc<Match>>);
+type CachedMatch = (Rc<Check>, Option<Rc<Match>>);
 
 pub struct Matcher<'a> {
-    pub listing: &'a Listing<'a>,
-    pub output: &'a Output,
+    pub listing: &'a CheckList<'a>,
+    pub output: &'a LlcOutput,
     pub budget: &'a Budget,
     /// Where the section ends.
     pub end: usize,
-    known: RefCell<HashMap<Question, Reply>>,
+    known: RefCell<HashMap<MatchKey, CachedMatch>>,
     /// The first pattern that the model could not decide.
     pub problem: RefCell<Option<Problem>>,
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(listing: &'a Listing, output: &'a Output, budget: &'a Budget, end: usize) -> Self {
+    pub fn new(
+        listing: &'a CheckList,
+        output: &'a LlcOutput,
+        budget: &'a Budget,
+        end: usize,
+    ) -> Self {
         Matcher {
             listing,
             output,
@@ -136,7 +141,7 @@ impl<'a> Matcher<'a> {
     }
 
     /// The end of the line that comes so many after the cursor's, within the section.
-    pub fn horizon(&self, cursor: &Cursor, lines: usize) -> usize {
+    pub fn end_after_lines(&self, cursor: &Cursor, lines: usize) -> usize {
         let line = self.output.line_at(cursor.at) + lines;
         self.output.span(line).end.min(self.end)
     }
@@ -188,7 +193,7 @@ impl<'a> Matcher<'a> {
 
     /// The first match, if it is so many lines below the cursor.
     fn find_below(&self, check: &Rc<Check>, cursor: &Cursor, lines: usize) -> Option<Rc<Match>> {
-        let end = self.horizon(cursor, MOST_SPANNED_LINES);
+        let end = self.end_after_lines(cursor, MOST_SPANNED_LINES);
         let found = self.find(check, cursor.at..end, cursor)?;
         let distance = self.output.line_at(found.span.start) - self.output.line_at(cursor.at);
         (distance == lines).then_some(found)
@@ -234,7 +239,7 @@ impl<'a> Matcher<'a> {
     }
 
     /// Readies a cursor for the entry with this index: it leaves a group that has ended, and
-    /// forgets the variables that no check will ask for, so that equal futures are seen as equal.
+    /// forgets the variables that no check will ask for, so that equal states compare equal.
     pub fn settle(&self, mut cursor: Cursor, index: usize) -> Cursor {
         if index > 0 && self.listing.ends_group(index - 1) {
             cursor.at = cursor.reach();

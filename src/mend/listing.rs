@@ -11,7 +11,7 @@ use crate::support::ids::LineId;
 use crate::testfile::check_line::{CheckLine, Directive, comment_text};
 
 /// One check as it is written.
-pub struct Entry<'a> {
+pub struct Written<'a> {
     pub line: LineId,
     /// The whole line.
     pub whole: &'a str,
@@ -19,7 +19,7 @@ pub struct Entry<'a> {
     pub check: Rc<Check>,
 }
 
-impl Entry<'_> {
+impl Written<'_> {
     pub fn directive(&self) -> Directive {
         self.check.directive
     }
@@ -40,14 +40,14 @@ impl Entry<'_> {
     }
 }
 
-pub struct Listing<'a> {
+pub struct CheckList<'a> {
     pub options: Options,
-    pub entries: Vec<Entry<'a>>,
+    pub entries: Vec<Written<'a>>,
     /// For each variable, the entries that name it, and whether they need its value.
     mentions: HashMap<String, Vec<(usize, bool)>>,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> CheckList<'a> {
     /// `lines` are all those of the test, each with the original line that it stands for.
     pub fn read(
         file_check: &FileCheck,
@@ -63,7 +63,7 @@ impl<'a> Listing<'a> {
             };
             let check = Check::read(whole, written, index + 1, &options)
                 .map_err(|problem| Refusal::unreadable(line, &problem))?;
-            entries.push(Entry {
+            entries.push(Written {
                 line,
                 whole,
                 written,
@@ -74,7 +74,7 @@ impl<'a> Listing<'a> {
             let message = "this RUN line has no checks in the test";
             return Err(Refusal::new(Reason::Unreadable, file_check.line, message));
         }
-        Ok(Listing {
+        Ok(CheckList {
             options,
             mentions: mentions_in(&entries),
             entries,
@@ -92,17 +92,17 @@ impl<'a> Listing<'a> {
 
     /// Whether this entry is the last of a run of `-DAG`s.
     pub fn ends_group(&self, index: usize) -> bool {
-        let is_dag = |entry: &Entry| entry.directive() == Directive::Dag;
+        let is_dag = |entry: &Written| entry.directive() == Directive::Dag;
         is_dag(&self.entries[index]) && !self.entries.get(index + 1).is_some_and(is_dag)
     }
 
-    pub fn nots(&self) -> impl Iterator<Item = &Entry<'a>> {
+    pub fn nots(&self) -> impl Iterator<Item = &Written<'a>> {
         let entries = self.entries.iter();
         entries.filter(|entry| entry.directive() == Directive::Not)
     }
 }
 
-fn mentions_in(entries: &[Entry]) -> HashMap<String, Vec<(usize, bool)>> {
+fn mentions_in(entries: &[Written]) -> HashMap<String, Vec<(usize, bool)>> {
     let mut mentions: HashMap<String, Vec<(usize, bool)>> = HashMap::new();
     for (index, entry) in entries.iter().enumerate() {
         if entry.directive() == Directive::Not {

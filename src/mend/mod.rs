@@ -1,26 +1,26 @@
 //! Repairs hand-written checks: the smallest edit that lets them pass, or the reason for none.
 //!
 //! ```text
-//! listing + output ──► sections ──► beam of steps ──► doubts ──► combine ──► trial ──► draft
+//! checks + output ──► sections ──► beam search ──► safeguards ──► combine ──► verify ──► patch
 //! ```
 //!
-//! Up to the doubts, each failing FileCheck is on its own. The `-NOT`s are set aside until the
-//! trial, so that no check is edited to dodge one.
+//! Up to the safeguards, each failing FileCheck is on its own. The `-NOT`s are set aside until
+//! `verify`, so that no check is edited to dodge one.
 
-mod answer;
 mod beam;
 mod combine;
 mod cursor;
-mod doubts;
 mod layout;
 mod line;
 mod listing;
 mod output;
 mod patch;
 mod refusal;
+mod safeguards;
 mod sections;
+mod solution;
 mod steps;
-mod trial;
+mod verify;
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
@@ -32,14 +32,14 @@ use crate::plan::test::Test;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::ids::LineId;
 use crate::testfile::check_line::Directive;
-use answer::{Answer, LEAST_SIMILARITY, Learnt};
-use combine::{Sharing, Wishes};
+use combine::{NeededEdits, Sharing};
 use cursor::Budget;
-use doubts::{Doubts, Forbidden};
-use listing::Listing;
-use output::Output;
+use listing::CheckList;
+use output::LlcOutput;
 use patch::{OldLines, Patches};
 pub use refusal::{Reason, Refusal};
+use safeguards::{Forbidden, Safeguards};
+use solution::{LEAST_SIMILARITY, Learnt, Solution};
 
 /// One FileCheck that reads this test's checks, with the text that it gets.
 pub struct Reading<'a> {
@@ -78,24 +78,24 @@ struct Case<'a> {
     reader: usize,
     file_check: &'a FileCheck,
     passes: bool,
-    listing: Listing<'a>,
-    output: Output,
+    listing: CheckList<'a>,
+    output: LlcOutput,
 }
 
-/// The answers for all failing sections, each with its FileCheck.
-type Answers<'a> = Vec<(&'a Case<'a>, Answer)>;
+/// The solutions for all failing sections, each with its FileCheck.
+type Solutions<'a> = Vec<(&'a Case<'a>, Solution)>;
 
-/// Leaves out a passing FileCheck that the model cannot read: the real one has the last word.
+/// Leaves out a passing FileCheck that the model cannot read: the real one checks it afterwards.
 fn cases<'a>(old: &'a OldLines, readings: &[Reading<'a>]) -> Result<Vec<Case<'a>>, Refusal> {
     let mut cases = Vec::new();
     for (reader, reading) in readings.iter().enumerate() {
         let lines = old.iter().map(|(line, text)| (*line, &**text));
-        match Listing::read(reading.file_check, lines) {
+        match CheckList::read(reading.file_check, lines) {
             Ok(listing) => cases.push(Case {
                 reader,
                 file_check: reading.file_check,
                 passes: reading.passes,
-                output: Output::new(reading.input, &listing.options),
+                output: LlcOutput::new(reading.input, &listing.options),
                 listing,
             }),
             Err(_) if reading.passes => {}
@@ -105,15 +105,15 @@ fn cases<'a>(old: &'a OldLines, readings: &[Reading<'a>]) -> Result<Vec<Case<'a>
     Ok(cases)
 }
 
-fn search<'a>(cases: &'a [Case], learnt: &Learnt) -> Result<Answers<'a>, Refusal> {
+fn search<'a>(cases: &'a [Case], learnt: &Learnt) -> Result<Solutions<'a>, Refusal> {
     let mut all = Vec::new();
     for case in cases.iter().filter(|case| !case.passes) {
         let refuse = |refusal: Refusal| refusal.under(case.file_check);
-        let found = sections::answers(&case.listing, &case.output, learnt, &Budget::full());
-        let answers = found.map_err(refuse)?;
-        if answers.is_empty() {
+        let found = sections::solutions(&case.listing, &case.output, learnt, &Budget::full());
+        let solutions = found.map_err(refuse)?;
+        if solutions.is_empty() {
             let run_line = case.file_check.line;
-            trial::ensure_passes(&case.listing, &case.output, run_line).map_err(refuse)?;
+            verify::ensure_passes(&case.listing, &case.output, run_line).map_err(refuse)?;
             let message = "FileCheck fails here, though each of its checks matches";
             return Err(refuse(Refusal::new(
                 Reason::AllChecksMatch,
@@ -121,16 +121,16 @@ fn search<'a>(cases: &'a [Case], learnt: &Learnt) -> Result<Answers<'a>, Refusal
                 message,
             )));
         }
-        all.extend(answers.into_iter().map(|answer| (case, answer)));
+        all.extend(solutions.into_iter().map(|solution| (case, solution)));
     }
     Ok(all)
 }
 
 /// The replacements that good rewrites make on more than one line.
-fn learn(answers: &Answers) -> Learnt {
+fn learn(solutions: &Solutions) -> Learnt {
     let mut lines: HashMap<&(String, String), BTreeSet<LineId>> = HashMap::new();
-    for (case, answer) in answers {
-        for (entry, rewrite, _) in answer.rewrites() {
+    for (case, solution) in solutions {
+        for (entry, rewrite, _) in solution.rewrites() {
             if rewrite.similarity < LEAST_SIMILARITY {
                 continue;
             }
@@ -144,34 +144,34 @@ fn learn(answers: &Answers) -> Learnt {
     lines.into_keys().cloned().collect()
 }
 
-fn raise_doubts(cases: &[Case], answers: &Answers) -> Result<(), Refusal> {
+fn apply_safeguards(cases: &[Case], solutions: &Solutions) -> Result<(), Refusal> {
     // A -NOT of another RUN line often forbids just what this one checks for.
     let nots = cases
         .iter()
         .flat_map(|case| Forbidden::all_of(&case.listing));
     let nots: Vec<Forbidden> = nots.collect();
-    for (case, answer) in answers {
-        let doubts = Doubts {
+    for (case, solution) in solutions {
+        let safeguards = Safeguards {
             listing: &case.listing,
             output: &case.output,
-            answer,
+            solution,
         };
-        let verdict = doubts
-            .raise()
-            .and_then(|()| doubts.ensure_nots_stay_fresh(&nots));
+        let verdict = safeguards
+            .apply()
+            .and_then(|()| safeguards.ensure_nots_stay_fresh(&nots));
         verdict.map_err(|refusal| refusal.under(case.file_check))?;
     }
     Ok(())
 }
 
-/// The edits for these wishes, if every FileCheck passes with them.
+/// The patches for these edits, if every FileCheck passes with them.
 fn tried(
     old: &OldLines,
     cases: &[Case],
-    wishes: &Wishes,
+    needs: &NeededEdits,
     sharing: Sharing,
 ) -> Result<Patches, Refusal> {
-    let patches = wishes.patches(sharing)?;
+    let patches = needs.patches(sharing)?;
     let lines = patch::lines(old, &patches);
     for case in cases {
         let refuse = |refusal: Refusal| refusal.under(case.file_check);
@@ -184,17 +184,17 @@ fn tried(
             let message = "this check needs an edit, but its line is not UTF-8";
             return Err(refuse(Refusal::new(Reason::Unreadable, line, message)));
         }
-        let listing = Listing::read(case.file_check, lines.iter().copied()).map_err(refuse)?;
-        trial::ensure_passes(&listing, &case.output, case.file_check.line).map_err(refuse)?;
+        let listing = CheckList::read(case.file_check, lines.iter().copied()).map_err(refuse)?;
+        verify::ensure_passes(&listing, &case.output, case.file_check.line).map_err(refuse)?;
     }
     Ok(patches)
 }
 
 /// Names the `-NOT`s of the edited sections, which may forbid a spelling that is now out of date.
-fn notes(answers: &Answers) -> Vec<Diagnostic> {
+fn notes(solutions: &Solutions) -> Vec<Diagnostic> {
     let mut nots = BTreeSet::new();
-    for (case, answer) in answers {
-        for entry in &case.listing.entries[answer.section.entries.clone()] {
+    for (case, solution) in solutions {
+        for entry in &case.listing.entries[solution.section.entries.clone()] {
             if entry.directive() == Directive::Not {
                 nots.insert((entry.line, entry.text()));
             }
@@ -212,22 +212,22 @@ pub fn repair(test: &Test, readings: &[Reading]) -> Result<Repaired, Refusal> {
     let texts = test.source.bytes.lines().map(|line| line.to_str_lossy());
     let old: Vec<_> = test.source.all().iter().zip(texts).collect();
     let cases = cases(&old, readings)?;
-    let mut answers = search(&cases, &Learnt::new())?;
-    let learnt = learn(&answers);
+    let mut solutions = search(&cases, &Learnt::new())?;
+    let learnt = learn(&solutions);
     if !learnt.is_empty() {
-        answers = search(&cases, &learnt)?;
+        solutions = search(&cases, &learnt)?;
     }
-    raise_doubts(&cases, &answers)?;
+    apply_safeguards(&cases, &solutions)?;
 
-    let mut wishes = Wishes::new(readings.iter().map(|reading| reading.file_check).collect());
-    for (case, answer) in &answers {
-        wishes.add(case.reader, &case.listing, answer);
+    let mut needs = NeededEdits::new(readings.iter().map(|reading| reading.file_check).collect());
+    for (case, solution) in &solutions {
+        needs.add(case.reader, &case.listing, solution);
     }
-    let patches = tried(&old, &cases, &wishes, Sharing::Keep)
-        .or_else(|_| tried(&old, &cases, &wishes, Sharing::Split))?;
+    let patches = tried(&old, &cases, &needs, Sharing::Keep)
+        .or_else(|_| tried(&old, &cases, &needs, Sharing::Split))?;
     Ok(Repaired {
         bytes: patch::apply(&test.source, &patches),
         edits: patch::edits(&old, patches),
-        notes: notes(&answers),
+        notes: notes(&solutions),
     })
 }

@@ -13,7 +13,7 @@ use crate::filecheck::{Input, Options};
 /// The lines that have a term, in order. See [`terms_of`].
 type Index = HashMap<Vec<u8>, Vec<usize>>;
 
-pub struct Output {
+pub struct LlcOutput {
     input: Input,
     line_starts: Vec<usize>,
     index: OnceCell<Index>,
@@ -33,11 +33,11 @@ fn terms_of(words: &[&[u8]]) -> Vec<Vec<u8>> {
     terms
 }
 
-impl Output {
+impl LlcOutput {
     pub fn new(text: &[u8], options: &Options) -> Self {
         let input = Input::new(text, options);
         let later_starts = memchr::memchr_iter(b'\n', input.bytes()).map(|end| end + 1);
-        Output {
+        LlcOutput {
             line_starts: [0].into_iter().chain(later_starts).collect(),
             input,
             index: OnceCell::new(),

@@ -1,16 +1,16 @@
-//! Cuts one FileCheck's checks and output at the labels, and finds an answer where they fail.
+//! Cuts one FileCheck's checks and output at the labels, and finds a solution where they fail.
 
 use std::rc::Rc;
 
-use super::answer::{Answer, Learnt, Section};
 use super::beam::{self, DeadEnd};
 use super::cursor::{Budget, Cursor, Matcher};
-use super::listing::Listing;
-use super::output::Output;
+use super::listing::CheckList;
+use super::output::LlcOutput;
 use super::refusal::{Reason, Refusal};
+use super::solution::{LabelRange, Learnt, Solution};
 use crate::testfile::check_line::Directive;
 
-pub fn cut(listing: &Listing, output: &Output) -> Result<Vec<Section>, Refusal> {
+pub fn cut(listing: &CheckList, output: &LlcOutput) -> Result<Vec<LabelRange>, Refusal> {
     let end = output.bytes().len();
     let mut sections = Vec::new();
     let (mut first, mut start) = (0, 0);
@@ -26,13 +26,13 @@ pub fn cut(listing: &Listing, output: &Output) -> Result<Vec<Section>, Refusal> 
             let refusal = Refusal::new(Reason::LabelMissing, entry.line, message);
             return Err(refusal.near(output.nearest(entry.text(), 0..end)));
         };
-        sections.push(Section {
+        sections.push(LabelRange {
             entries: first..index,
             within: start..found.span.start,
         });
         (first, start) = (index + 1, found.span.end);
     }
-    sections.push(Section {
+    sections.push(LabelRange {
         entries: first..listing.entries.len(),
         within: start..end,
     });
@@ -59,14 +59,14 @@ fn refusal_to(dead_end: &DeadEnd, matcher: &Matcher) -> Refusal {
     Refusal::new(Reason::NoPlacement, entry.line, message).near(nearest)
 }
 
-/// An answer for each section that fails without its `-NOT`s.
-pub fn answers(
-    listing: &Listing,
-    output: &Output,
+/// A solution for each section that fails without its `-NOT`s.
+pub fn solutions(
+    listing: &CheckList,
+    output: &LlcOutput,
     learnt: &Learnt,
     budget: &Budget,
-) -> Result<Vec<Answer>, Refusal> {
-    let mut answers = Vec::new();
+) -> Result<Vec<Solution>, Refusal> {
+    let mut solutions = Vec::new();
     let mut variables = Rc::new(listing.options.defined.clone());
     for (number, section) in cut(listing, output)?.iter().enumerate() {
         if number > 0 && listing.options.enable_var_scope {
@@ -79,9 +79,9 @@ pub fn answers(
             continue;
         }
         let found = beam::search(&matcher, section, start, learnt);
-        let (answer, left) = found.map_err(|dead_end| refusal_to(&dead_end, &matcher))?;
-        answers.push(answer);
+        let (solution, left) = found.map_err(|dead_end| refusal_to(&dead_end, &matcher))?;
+        solutions.push(solution);
         variables = left;
     }
-    Ok(answers)
+    Ok(solutions)
 }

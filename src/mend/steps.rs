@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::answer::Action;
 use super::cursor::{Cursor, Matcher, Wanted};
-use super::line::{Candidate, Rewrite, Subject, check_for};
-use super::listing::Entry;
+use super::line::{OutputText, Rewrite, Subject, check_for};
+use super::listing::Written;
+use super::solution::Repair;
 use crate::filecheck::Check;
 use crate::filecheck::variables::Value;
 use crate::lit::directives::contains_lit_directive;
@@ -24,23 +24,23 @@ const LINES_FOR_NEXT: usize = 7;
 const LINES_FOR_MISSING: usize = 16;
 const LINES_BEFORE_MATCH: usize = 4;
 
-/// Poor rewrites are searched too: where one is the best answer, the others are not to be trusted.
+/// Poor rewrites are searched too: where one is the best solution, no other can be trusted.
 const LEAST_TRIED: f64 = 0.45;
 const LEAST_TRIED_IN_PLACE: f64 = 0.25;
 
 /// What it costs to align one byte of a check with one of a line, as a divisor.
 const BYTE_PAIRS_PER_WORK: usize = 2;
 
-pub struct Step {
+pub struct Transition {
     pub cursor: Cursor,
     /// How many entries it gets past.
     pub length: usize,
-    pub actions: Vec<Action>,
+    pub actions: Vec<Repair>,
 }
 
-impl Step {
-    fn over_one(cursor: Cursor, actions: impl IntoIterator<Item = Action>) -> Self {
-        Step {
+impl Transition {
+    fn over_one(cursor: Cursor, actions: impl IntoIterator<Item = Repair>) -> Self {
+        Transition {
             cursor,
             length: 1,
             actions: actions.into_iter().collect(),
@@ -48,19 +48,19 @@ impl Step {
     }
 }
 
-type Rewritten = Option<(Rc<Rewrite>, Rc<Check>)>;
+type NewCheck = Option<(Rc<Rewrite>, Rc<Check>)>;
 /// Where a candidate starts, and the values of the check's variables.
-type Situation = (usize, Vec<Option<Value>>);
+type RewriteKey = (usize, Vec<Option<Value>>);
 
 /// Finds the steps over one entry, from any cursor.
 pub struct Stepper<'a> {
     matcher: &'a Matcher<'a>,
     index: usize,
-    entry: &'a Entry<'a>,
+    entry: &'a Written<'a>,
     /// The index behind the section's last entry.
     section_end: usize,
     subject: OnceCell<Option<Subject>>,
-    rewrites: RefCell<HashMap<Situation, Rewritten>>,
+    rewrites: RefCell<HashMap<RewriteKey, NewCheck>>,
 }
 
 /// Whether one of two checks defines a variable that the other names.
@@ -86,10 +86,10 @@ impl<'a> Stepper<'a> {
         }
     }
 
-    pub fn steps(&self, cursor: &Cursor) -> Vec<Step> {
+    pub fn steps(&self, cursor: &Cursor) -> Vec<Transition> {
         let passed = self.matcher.pass(cursor, self.matcher.wanted(self.index));
         let match_start = passed.as_ref().map(|&(_, start)| start);
-        let mut steps = Vec::from_iter(passed.map(|(next, _)| Step::over_one(next, None)));
+        let mut steps = Vec::from_iter(passed.map(|(next, _)| Transition::over_one(next, None)));
         match self.entry.directive() {
             Directive::Not | Directive::Label => {}
             Directive::Next | Directive::Empty | Directive::Same if match_start.is_some() => {}
@@ -157,11 +157,11 @@ impl<'a> Stepper<'a> {
             && cursor.taken.get(next).is_some_and(|it| it.start < span.end)
     }
 
-    fn rewrite(&self, cursor: &Cursor, span: Range<usize>, starts_line: bool) -> Rewritten {
+    fn rewrite(&self, cursor: &Cursor, span: Range<usize>, starts_line: bool) -> NewCheck {
         let text = &self.matcher.output.bytes()[span];
         let pairs = text.len() * self.entry.text().len();
         self.matcher.budget.spend(pairs / BYTE_PAIRS_PER_WORK);
-        let candidate = Candidate { text, starts_line };
+        let candidate = OutputText { text, starts_line };
         let subject = self.subject()?;
         let rewrite = subject.rewrite(candidate, &cursor.variables, LEAST_TRIED_IN_PLACE)?;
         if contains_lit_directive(&rewrite.text) {
@@ -174,7 +174,7 @@ impl<'a> Stepper<'a> {
     }
 
     /// The step that rewrites the check, if its first match is then on this line.
-    fn rewritten_for(&self, cursor: &Cursor, line: usize, least: f64) -> Option<Step> {
+    fn rewritten_for(&self, cursor: &Cursor, line: usize, least: f64) -> Option<Transition> {
         let whole = self.matcher.output.span(line);
         let span = whole.start.max(cursor.at)..whole.end.min(self.matcher.end);
         if span.is_empty() || self.matcher.budget.is_spent() {
@@ -193,16 +193,16 @@ impl<'a> Stepper<'a> {
             check,
         };
         let (next, start) = self.matcher.pass(cursor, wanted)?;
-        let action = Action::Rewrite {
+        let action = Repair::Rewrite {
             rewrite: rewrite.clone(),
             output_line: line,
         };
         let is_there = self.matcher.output.line_at(start) == line;
-        is_there.then(|| Step::over_one(next, [action]))
+        is_there.then(|| Transition::over_one(next, [action]))
     }
 
     /// A new check for the line below the cursor, and the cursor behind it.
-    fn new_link(&self, cursor: &Cursor) -> Option<(String, Cursor)> {
+    fn new_next_check(&self, cursor: &Cursor) -> Option<(String, Cursor)> {
         let line = self.matcher.output.line_at(cursor.at) + 1;
         let (directive, text) = match self.matcher.output.text(line) {
             [] => (Directive::Empty, String::new()),
@@ -222,20 +222,20 @@ impl<'a> Stepper<'a> {
     }
 
     /// The steps for a `-NEXT` or `-EMPTY` that fails: on a later line, rewritten, or both.
-    fn in_chain(&self, cursor: &Cursor) -> Vec<Step> {
+    fn in_chain(&self, cursor: &Cursor) -> Vec<Transition> {
         let first = self.matcher.output.line_at(cursor.at) + 1;
         let mut steps = Vec::from_iter(self.rewritten_for(cursor, first, LEAST_TRIED_IN_PLACE));
         let mut cursor = cursor.clone();
         let mut inserted = Vec::new();
         for count in 1..=MOST_INSERTED {
-            let Some((text, next)) = self.new_link(&cursor) else {
+            let Some((text, next)) = self.new_next_check(&cursor) else {
                 break;
             };
             cursor = next;
             inserted.push(text);
-            let insertion = Action::Insert(inserted.clone());
+            let insertion = Repair::Insert(inserted.clone());
             if let Some((next, _)) = self.matcher.pass(&cursor, self.matcher.wanted(self.index)) {
-                steps.push(Step::over_one(next, [insertion]));
+                steps.push(Transition::over_one(next, [insertion]));
             } else if count < LINES_FOR_NEXT
                 && let Some(mut step) = self.rewritten_for(&cursor, first + count, LEAST_TRIED)
             {
@@ -247,21 +247,21 @@ impl<'a> Stepper<'a> {
     }
 
     /// Removes a `-NEXT` of plain text, where the chain goes on and so proves its line gone.
-    fn removal(&self, cursor: &Cursor) -> Option<Step> {
+    fn removal(&self, cursor: &Cursor) -> Option<Transition> {
         let follower = self.matcher.listing.entries[self.index + 1..self.section_end].first()?;
         let check = &self.entry.check;
         let may_go = self.entry.directive() == Directive::Next
             && matches!(follower.directive(), Directive::Next | Directive::Empty)
             && self.entry.stands_alone()
             && check.pattern.is_plain_text();
-        let nearby = cursor.at..self.matcher.horizon(cursor, LINES_WITHOUT_MATCH);
+        let nearby = cursor.at..self.matcher.end_after_lines(cursor, LINES_WITHOUT_MATCH);
         let is_gone = may_go && self.matcher.find(check, nearby, cursor).is_none();
-        is_gone.then(|| Step::over_one(cursor.clone(), [Action::Remove]))
+        is_gone.then(|| Transition::over_one(cursor.clone(), [Repair::Remove]))
     }
 
     /// The entries from this one on whose texts may change places.
     fn movable(&self) -> Range<usize> {
-        let is_alike = |other: &&Entry| {
+        let is_alike = |other: &&Written| {
             let kinds_fit = match self.entry.directive() {
                 Directive::Dag => other.directive() == Directive::Dag,
                 _ => matches!(other.directive(), Directive::Plain | Directive::Next),
@@ -275,7 +275,7 @@ impl<'a> Stepper<'a> {
     }
 
     /// The steps that move this check down, or a later one up to here.
-    fn moves(&self, cursor: &Cursor) -> Vec<Step> {
+    fn moves(&self, cursor: &Cursor) -> Vec<Transition> {
         let movable = self.movable();
         if movable.len() < 2 || self.matcher.follow(cursor, movable.clone()).is_some() {
             return Vec::new();
@@ -290,7 +290,7 @@ impl<'a> Stepper<'a> {
         steps
     }
 
-    fn reordered(&self, cursor: &Cursor, order: impl Iterator<Item = usize>) -> Option<Step> {
+    fn reordered(&self, cursor: &Cursor, order: impl Iterator<Item = usize>) -> Option<Transition> {
         let order: Vec<usize> = order.collect();
         let entries = &self.matcher.listing.entries;
         let mut cursor = cursor.clone();
@@ -305,10 +305,10 @@ impl<'a> Stepper<'a> {
             };
             cursor = self.matcher.pass(&cursor, wanted)?.0;
         }
-        Some(Step {
+        Some(Transition {
             cursor,
             length: order.len(),
-            actions: vec![Action::Move(order)],
+            actions: vec![Repair::Move(order)],
         })
     }
 }

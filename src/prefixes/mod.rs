@@ -25,7 +25,7 @@ use crate::testfile::check_line::CheckLine;
 use crate::testfile::edit::Edit;
 use names::Namer;
 use run_line::PrefixOptions;
-use scheme::{Problem, Runs, Scheme};
+use scheme::{PrefixProblem, Runs, Scheme};
 
 #[derive(Clone, Copy, Default)]
 pub struct Request {
@@ -72,7 +72,7 @@ fn pinned<'a>(test: &'a Test, edit: &Edit) -> HashSet<&'a str> {
 
 fn solve(
     request: &Request,
-    problem: &Problem,
+    problem: &PrefixProblem,
     old: &Scheme,
     has_name: &dyn Fn(&Runs) -> bool,
 ) -> Scheme {
@@ -96,7 +96,7 @@ fn solve(
 fn hindered_lines(
     request: &Request,
     test: &Test,
-    problem: &Problem,
+    problem: &PrefixProblem,
     old: &Scheme,
     has_name: &dyn Fn(&Runs) -> bool,
 ) -> Vec<Diagnostic> {
@@ -106,7 +106,7 @@ fn hindered_lines(
     let is_editable = vec![true; problem.is_editable.len()].into();
     let wanted = solve(
         request,
-        &Problem {
+        &PrefixProblem {
             is_editable,
             ..problem.clone()
         },
@@ -165,7 +165,7 @@ pub fn revise(
     let (numbered, old_names) = merge::number(&old_lists);
     let old = Scheme { lists: numbered };
     let is_editable = options.iter().map(Option::is_some).collect();
-    let problem = Problem::of(test, table, &old_names, &pinned(test, &edit), is_editable);
+    let problem = PrefixProblem::of(test, table, &old_names, &pinned(test, &edit), is_editable);
     let namer = LazyCell::new(|| Namer::new(test, table));
     let has_name = |runs: &Runs| namer.has_telling_name(runs);
     let new = solve(request, &problem, &old, &has_name);

@@ -1,7 +1,7 @@
 //! Names a new prefix after what sets its RUN lines apart from the others.
 //!
-//! Each [`Term`] is true of some runs. A telling name is true of exactly the prefix's runs: it is
-//! one term (`GFX10`), or one narrowed by a second (`GFX11-GISEL`). Any other name is neutral.
+//! Each [`NameTerm`] is true of some runs. A telling name is true of exactly the prefix's runs: it
+//! is one term (`GFX10`), or one narrowed by a second (`GFX11-GISEL`). Any other name is neutral.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -10,7 +10,7 @@ use index_vec::IndexVec;
 use regex::regex;
 
 use super::scheme::{Runs, Scheme};
-use super::terms::{self, Kind, Term};
+use super::terms::{self, NameTerm, TermSource};
 use crate::lit::directives::keyword_ending;
 use crate::plan::test::Test;
 use crate::rewriter::merge::NamedLists;
@@ -66,7 +66,7 @@ fn taken_words<'a>(test: &'a Test) -> HashSet<&'a str> {
 pub struct Namer<'a> {
     test: &'a Test<'a>,
     table: &'a Table<'a>,
-    terms: Vec<Term>,
+    terms: Vec<NameTerm>,
     taken: HashSet<&'a str>,
     /// Whether the test spells its prefixes as `CHECK-THIS`.
     starts_with_check: bool,
@@ -100,9 +100,9 @@ impl<'a> Namer<'a> {
         let mut names = Vec::new();
         for term in self.terms.iter().filter(|term| term.runs == *runs) {
             let stands_alone = term.can_start_name() && !self.starts_with_check;
-            if stands_alone || term.kind == Kind::Stem {
+            if stands_alone || term.kind == TermSource::Stem {
                 names.push(term.text.clone());
-            } else if self.starts_with_check && term.kind != Kind::Prefix {
+            } else if self.starts_with_check && term.kind != TermSource::Prefix {
                 names.push(join("CHECK", &term.text));
             }
         }
@@ -111,7 +111,7 @@ impl<'a> Namer<'a> {
 
     /// `GFX11-GISEL`: two terms that are both true of just these runs.
     fn pairs(&self, runs: &Runs) -> Vec<String> {
-        let holding: Vec<&Term> = self
+        let holding: Vec<&NameTerm> = self
             .terms
             .iter()
             .filter(|term| term.runs.is_superset(runs))
@@ -123,10 +123,10 @@ impl<'a> Namer<'a> {
         {
             let unwanted = &parent.runs - runs;
             // Two prefixes in a row would read as a list.
-            for narrower in holding.iter().filter(|term| term.kind > Kind::Stem) {
+            for narrower in holding.iter().filter(|term| term.kind > TermSource::Stem) {
                 let repeats = |word: &str| is_same_sort(word, &narrower.text);
                 if unwanted.is_disjoint(&narrower.runs) && !parent.text.split('-').any(repeats) {
-                    let is_negative = narrower.kind == Kind::Absence;
+                    let is_negative = narrower.kind == TermSource::Absence;
                     pairs.push((is_negative, join(&parent.text, &narrower.text)));
                 }
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
-use super::scheme::{Problem, Runs, Scheme};
+use super::scheme::{PrefixProblem, Runs, Scheme};
 use crate::rewriter::table::View;
 use crate::support::ids::PrefixId;
 
@@ -16,7 +16,7 @@ struct Double {
     prefixes: BTreeSet<PrefixId>,
 }
 
-fn first_double(problem: &Problem, scheme: &Scheme) -> Option<Double> {
+fn first_double(problem: &PrefixProblem, scheme: &Scheme) -> Option<Double> {
     problem
         .choices(scheme)
         .into_iter()
@@ -36,7 +36,7 @@ fn first_double(problem: &Problem, scheme: &Scheme) -> Option<Double> {
 }
 
 /// Puts a prefix of the run's own before `prefix`, which then is never chosen.
-fn shielded(problem: &Problem, scheme: &Scheme, prefix: PrefixId) -> Scheme {
+fn shielded(problem: &PrefixProblem, scheme: &Scheme, prefix: PrefixId) -> Scheme {
     let unused = problem.unused_prefix(scheme);
     problem.edited(scheme, |run, list| {
         if !list.contains(&prefix) {
@@ -51,7 +51,7 @@ fn shielded(problem: &Problem, scheme: &Scheme, prefix: PrefixId) -> Scheme {
 }
 
 /// The sets of runs that lack a block for the same functions, and agree on those.
-fn groups_with_gaps(problem: &Problem, scheme: &Scheme) -> Vec<Runs> {
+fn groups_with_gaps(problem: &PrefixProblem, scheme: &Scheme) -> Vec<Runs> {
     let choices = problem.choices(scheme);
     let mut groups: IndexMap<Vec<(usize, View)>, Runs> = IndexMap::new();
     for run in scheme
@@ -73,7 +73,7 @@ fn groups_with_gaps(problem: &Problem, scheme: &Scheme) -> Vec<Runs> {
 }
 
 /// Gives each group with gaps one new prefix. It goes last, where only that group reaches it.
-fn fill_gaps(problem: &Problem, mut scheme: Scheme) -> Scheme {
+fn fill_gaps(problem: &PrefixProblem, mut scheme: Scheme) -> Scheme {
     let doubles = problem.score(&scheme).doubles;
     for runs in groups_with_gaps(problem, &scheme) {
         let unused = problem.unused_prefix(&scheme);
@@ -100,7 +100,7 @@ fn fill_gaps(problem: &Problem, mut scheme: Scheme) -> Scheme {
 }
 
 /// The cheapest single change that leaves fewer second blocks.
-fn best_step(problem: &Problem, scheme: &Scheme, double: &Double) -> Option<Scheme> {
+fn best_step(problem: &PrefixProblem, scheme: &Scheme, double: &Double) -> Option<Scheme> {
     let mut steps = vec![
         problem.sorted(scheme),
         problem.with_shared(scheme, &double.class),
@@ -120,7 +120,7 @@ fn best_step(problem: &Problem, scheme: &Scheme, double: &Double) -> Option<Sche
 }
 
 /// In sorted lists, a prefix for all runs that print a body is the first usable one of each.
-fn cover_classes(problem: &Problem, scheme: &Scheme) -> Scheme {
+fn cover_classes(problem: &PrefixProblem, scheme: &Scheme) -> Scheme {
     let mut scheme = problem.sorted(scheme);
     while let Some(Double { class, .. }) = first_double(problem, &scheme) {
         let is_covered = scheme
@@ -135,7 +135,7 @@ fn cover_classes(problem: &Problem, scheme: &Scheme) -> Scheme {
     scheme
 }
 
-fn remove_doubles(problem: &Problem, old: Scheme) -> Scheme {
+fn remove_doubles(problem: &PrefixProblem, old: Scheme) -> Scheme {
     let mut scheme = old.clone();
     while let Some(double) = first_double(problem, &scheme) {
         let Some(step) = best_step(problem, &scheme, &double) else {
@@ -152,7 +152,7 @@ fn remove_doubles(problem: &Problem, old: Scheme) -> Scheme {
     scheme
 }
 
-pub fn repair(problem: &Problem, old: Scheme) -> Scheme {
+pub fn repair(problem: &PrefixProblem, old: Scheme) -> Scheme {
     let mut scheme = fill_gaps(problem, remove_doubles(problem, old.clone()));
     // A later step may have made the prefix of an earlier one needless.
     let score = problem.score(&scheme);
@@ -166,7 +166,7 @@ pub fn repair(problem: &Problem, old: Scheme) -> Scheme {
 }
 
 /// Sorts the lists that have a new prefix from general to specific, if that does no harm.
-fn with_changed_lists_sorted(problem: &Problem, old: &Scheme, scheme: Scheme) -> Scheme {
+fn with_changed_lists_sorted(problem: &PrefixProblem, old: &Scheme, scheme: Scheme) -> Scheme {
     let is_changed = |run| scheme.lists[run] != old.lists[run];
     let sorted = problem.sorted_where(&scheme, |run| is_changed(run) && !problem.is_followed[run]);
     if problem

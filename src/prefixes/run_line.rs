@@ -15,20 +15,20 @@ use crate::testfile::source::Source;
 
 /// Some bytes of one line of the test.
 #[derive(Clone)]
-struct Spot {
+struct LineSpan {
     line: LineId,
     bytes: Range<usize>,
 }
 
-impl Spot {
+impl LineSpan {
     fn text<'a>(&self, source: &'a Source) -> &'a str {
         &source.text(self.line)[self.bytes.clone()]
     }
 
     /// The bytes at these offsets from its start.
-    fn part(&self, offsets: Range<usize>) -> Spot {
+    fn part(&self, offsets: Range<usize>) -> LineSpan {
         let start = self.bytes.start;
-        Spot {
+        LineSpan {
             line: self.line,
             bytes: start + offsets.start..start + offsets.end,
         }
@@ -38,10 +38,10 @@ impl Spot {
 /// One `--check-prefixes=A,B`.
 struct PrefixOption {
     /// With the blanks before it.
-    whole: Spot,
+    whole: LineSpan,
     /// The `es` of the plural, or where it would go.
-    plural: Spot,
-    list: Spot,
+    plural: LineSpan,
+    list: LineSpan,
     length: usize,
 }
 
@@ -49,19 +49,19 @@ struct PrefixOption {
 pub struct PrefixOptions {
     options: Vec<PrefixOption>,
     /// Where a first option can go.
-    free_place: Spot,
+    free_place: LineSpan,
 }
 
 /// The words of each FileCheck that a RUN line spells out, its name included.
-fn spelled_file_checks(source: &Source, lines: Lines) -> Option<Vec<Vec<Spot>>> {
-    let mut commands: Vec<Vec<Spot>> = Vec::new();
+fn spelled_file_checks(source: &Source, lines: Lines) -> Option<Vec<Vec<LineSpan>>> {
+    let mut commands: Vec<Vec<LineSpan>> = Vec::new();
     let mut is_open = false;
     for line in lines {
         let text = str::from_utf8(source.raw(line)).ok()?;
         let Some((directives::Keyword::Run, start)) = directives::keyword_in(text) else {
             continue;
         };
-        let command_text = Spot {
+        let command_text = LineSpan {
             line,
             bytes: start..text.trim_end_matches('\\').len(),
         };
@@ -84,7 +84,7 @@ fn spelled_file_checks(source: &Source, lines: Lines) -> Option<Vec<Vec<Spot>>> 
 }
 
 /// The words of this FileCheck, if the RUN line spells out just the FileChecks that run.
-fn words_of(test: &Test, own: &FileCheck) -> Option<Vec<Spot>> {
+fn words_of(test: &Test, own: &FileCheck) -> Option<Vec<LineSpan>> {
     let mut spelled = spelled_file_checks(&test.source, test.script.run_lines[own.run_line].lines)?;
     let on_line = || {
         test.plan
@@ -106,7 +106,7 @@ fn words_of(test: &Test, own: &FileCheck) -> Option<Vec<Spot>> {
 
 impl PrefixOption {
     /// Reads the option that starts with this word. `next` is the word after it.
-    fn at(source: &Source, word: &Spot, next: Option<&Spot>) -> Option<Self> {
+    fn at(source: &Source, word: &LineSpan, next: Option<&LineSpan>) -> Option<Self> {
         let name = regex!(r"^--?check-prefix((?:es)?)(=|$)").captures(word.text(source))?;
         let value = match &name[2] {
             "=" => word.part(name[0].len()..word.bytes.len()),
@@ -119,7 +119,7 @@ impl PrefixOption {
             .trim_ascii_end()
             .len();
         Some(PrefixOption {
-            whole: Spot {
+            whole: LineSpan {
                 line: word.line,
                 bytes: blanks_start..value.bytes.start + list[0].len(),
             },
@@ -161,7 +161,7 @@ impl PrefixOptions {
     }
 
     /// The replacements that spell `list`. Each option keeps its length; the last takes the rest.
-    fn replacements(&self, mut list: &[String], dashes: &str) -> Vec<(Spot, String)> {
+    fn replacements(&self, mut list: &[String], dashes: &str) -> Vec<(LineSpan, String)> {
         if self.options.is_empty() {
             let plural = if list.len() > 1 { "es" } else { "" };
             let option = format!(" {dashes}check-prefix{plural}={}", list.join(","));
@@ -203,10 +203,10 @@ pub fn rewrite<'a>(
         .flat_map(|(options, list)| options.replacements(list, dashes))
         .collect();
     // From the right, so that the other spots of the line stay true.
-    replacements.sort_by_key(|(spot, _)| Reverse(spot.bytes.start));
-    for (spot, text) in replacements {
-        let mut line = edit.line(&test.source, spot.line).to_vec();
-        line.splice(spot.bytes, text.bytes());
-        edit.replace(spot.line, line);
+    replacements.sort_by_key(|(span, _)| Reverse(span.bytes.start));
+    for (span, text) in replacements {
+        let mut line = edit.line(&test.source, span.line).to_vec();
+        line.splice(span.bytes, text.bytes());
+        edit.replace(span.line, line);
     }
 }

@@ -15,7 +15,7 @@ use crate::support::ids::{PrefixId, RunId};
 
 pub type Runs = BTreeSet<RunId>;
 
-/// For each run, its prefixes in order. Those from [`Problem::first_new`] on are new.
+/// For each run, its prefixes in order. Those from [`PrefixProblem::first_new`] on are new.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scheme {
     pub lists: NumberedLists,
@@ -119,7 +119,7 @@ impl Score {
 }
 
 #[derive(Clone)]
-pub struct Problem {
+pub struct PrefixProblem {
     pub agreements: Vec<Agreement>,
     pub style: StyleRef,
     /// The first number that no prefix of the test has.
@@ -131,7 +131,7 @@ pub struct Problem {
     pub is_followed: IndexVec<RunId, bool>,
 }
 
-impl Problem {
+impl PrefixProblem {
     pub fn of(
         test: &Test,
         table: &Table,
@@ -144,7 +144,7 @@ impl Problem {
                 .iter()
                 .any(|name| test.is_read_elsewhere(name))
         };
-        Problem {
+        PrefixProblem {
             agreements: agreements(table),
             style: test.style,
             first_new: names.next_idx(),

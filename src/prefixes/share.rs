@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 
-use super::scheme::{Problem, Runs, Scheme, Score};
+use super::scheme::{PrefixProblem, Runs, Scheme, Score};
 use crate::support::ids::PrefixId;
 
 /// A prefix that saves less is more to read than it is worth.
@@ -16,7 +16,7 @@ const SETS_TO_INTERSECT: usize = 24;
 const SETS_TO_TRY: usize = 120;
 
 /// For each set of runs that print the same body, the lines that repeat among their blocks.
-fn repeated_lines(problem: &Problem, scheme: &Scheme) -> IndexMap<Runs, usize> {
+fn repeated_lines(problem: &PrefixProblem, scheme: &Scheme) -> IndexMap<Runs, usize> {
     let mut repeats: IndexMap<Runs, usize> = IndexMap::new();
     for (agreement, choice) in problem.choices(scheme) {
         for mut class in agreement.classes() {
@@ -36,7 +36,7 @@ fn repeated_lines(problem: &Problem, scheme: &Scheme) -> IndexMap<Runs, usize> {
 }
 
 /// The sets of runs whose blocks repeat most, and what the best of them have in common.
-fn candidates(problem: &Problem, scheme: &Scheme) -> Vec<Runs> {
+fn candidates(problem: &PrefixProblem, scheme: &Scheme) -> Vec<Runs> {
     let mut repeats = repeated_lines(problem, scheme);
     let best: Vec<(Runs, usize)> = repeats
         .clone()
@@ -59,7 +59,7 @@ fn candidates(problem: &Problem, scheme: &Scheme) -> Vec<Runs> {
 
 /// The scheme with a prefix for `runs`, if need be without those that overlap it only in part.
 fn with_prefix(
-    problem: &Problem,
+    problem: &PrefixProblem,
     scheme: &Scheme,
     runs: &Runs,
     old: &Score,
@@ -83,7 +83,7 @@ fn with_prefix(
 }
 
 /// Sorts the lists, if that does no harm.
-fn sort_safely(problem: &Problem, scheme: Scheme) -> Scheme {
+fn sort_safely(problem: &PrefixProblem, scheme: Scheme) -> Scheme {
     let sorted = problem.sorted_where(&scheme, |run| !problem.is_followed[run]);
     let (old, new) = (problem.score(&scheme), problem.score(&sorted));
     if new.is_as_sound_as(&old) && new.lines <= old.lines {
@@ -93,7 +93,7 @@ fn sort_safely(problem: &Problem, scheme: Scheme) -> Scheme {
     }
 }
 
-pub fn drop_unused(problem: &Problem, mut scheme: Scheme) -> Scheme {
+pub fn drop_unused(problem: &PrefixProblem, mut scheme: Scheme) -> Scheme {
     for prefix in &scheme.prefixes() - &problem.score(&scheme).used {
         if problem.can_drop(&scheme, prefix) {
             scheme = scheme.without(prefix);
@@ -104,7 +104,7 @@ pub fn drop_unused(problem: &Problem, mut scheme: Scheme) -> Scheme {
 
 /// Adds up to `most` shared prefixes.
 pub fn share(
-    problem: &Problem,
+    problem: &PrefixProblem,
     scheme: Scheme,
     most: usize,
     has_name: &dyn Fn(&Runs) -> bool,

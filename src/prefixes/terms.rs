@@ -9,11 +9,11 @@ use regex::regex;
 use super::scheme::Runs;
 use crate::plan::planner::ManagedRun;
 use crate::support::ids::RunId;
-use crate::target::names::{self, Word};
+use crate::target::names::{self, NameWord};
 
 /// Where a term comes from. The earlier kinds make the better names.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
+pub enum TermSource {
     /// A prefix of the test.
     Prefix,
     /// The leading words of one, or two or more of its last words.
@@ -29,15 +29,15 @@ pub enum Kind {
 }
 
 /// Such as `GFX10`, with the runs whose processor is of that generation.
-pub struct Term {
-    pub kind: Kind,
+pub struct NameTerm {
+    pub kind: TermSource,
     pub text: String,
     pub runs: Runs,
 }
 
-impl Term {
+impl NameTerm {
     pub fn can_start_name(&self) -> bool {
-        self.kind < Kind::Tail
+        self.kind < TermSource::Tail
     }
 }
 
@@ -85,28 +85,33 @@ fn describe(run: &ManagedRun, triple: &str) -> String {
 }
 
 /// `A-B-C` has the stems `A-B`, `A` and `B-C`, and the tails `B` and `C`.
-fn parts_of(prefix: &str) -> Vec<(Kind, &str)> {
-    let mut parts = vec![(Kind::Prefix, prefix)];
+fn parts_of(prefix: &str) -> Vec<(TermSource, &str)> {
+    let mut parts = vec![(TermSource::Prefix, prefix)];
     for (at, _) in prefix.rmatch_indices(['-', '_']) {
-        parts.push((Kind::Stem, &prefix[..at]));
+        parts.push((TermSource::Stem, &prefix[..at]));
     }
     for (at, _) in prefix.match_indices('-') {
         let tail = &prefix[at + 1..];
-        parts.extend(tail.contains('-').then_some((Kind::Stem, tail)));
+        parts.extend(tail.contains('-').then_some((TermSource::Stem, tail)));
     }
-    parts.extend(prefix.split('-').skip(1).map(|word| (Kind::Tail, word)));
+    parts.extend(
+        prefix
+            .split('-')
+            .skip(1)
+            .map(|word| (TermSource::Tail, word)),
+    );
     parts
 }
 
 /// The terms that the test's prefixes give.
-fn from_prefixes(runs: &IndexVec<RunId, ManagedRun>) -> Vec<Term> {
-    let mut holders: IndexMap<(Kind, &str), Runs> = IndexMap::new();
+fn from_prefixes(runs: &IndexVec<RunId, ManagedRun>) -> Vec<NameTerm> {
+    let mut holders: IndexMap<(TermSource, &str), Runs> = IndexMap::new();
     for (id, run) in runs.iter_enumerated() {
         for part in run.prefixes().iter().flat_map(|prefix| parts_of(prefix)) {
             holders.entry(part).or_default().insert(id);
         }
     }
-    let term = |((kind, text), runs): ((Kind, &str), Runs)| Term {
+    let term = |((kind, text), runs): ((TermSource, &str), Runs)| NameTerm {
         kind,
         text: text.to_owned(),
         runs,
@@ -115,8 +120,8 @@ fn from_prefixes(runs: &IndexVec<RunId, ManagedRun>) -> Vec<Term> {
 }
 
 /// The terms that the llc commands give.
-fn from_commands(runs: &IndexVec<RunId, ManagedRun>) -> Vec<Term> {
-    let mut holders: IndexMap<Word, Runs> = IndexMap::new();
+fn from_commands(runs: &IndexVec<RunId, ManagedRun>) -> Vec<NameTerm> {
+    let mut holders: IndexMap<NameWord, Runs> = IndexMap::new();
     let mut runs_by_table: HashMap<usize, Runs> = HashMap::new();
     for (id, run) in runs.iter_enumerated() {
         let triple = run.triple.as_deref().unwrap_or_default();
@@ -134,8 +139,8 @@ fn from_commands(runs: &IndexVec<RunId, ManagedRun>) -> Vec<Term> {
     for (word, holding) in holders {
         // `NOFAST-HOPS` could be read in two ways.
         if word.is_negatable && !word.text.contains('-') {
-            terms.push(Term {
-                kind: Kind::Absence,
+            terms.push(NameTerm {
+                kind: TermSource::Absence,
                 text: format!("NO{}", word.text),
                 runs: runs
                     .indices()
@@ -144,11 +149,11 @@ fn from_commands(runs: &IndexVec<RunId, ManagedRun>) -> Vec<Term> {
             });
         }
         let kind = if word.is_ending {
-            Kind::Ending
+            TermSource::Ending
         } else {
-            Kind::Word
+            TermSource::Word
         };
-        terms.push(Term {
+        terms.push(NameTerm {
             kind: kind(word.order),
             text: word.text,
             runs: holding,
@@ -158,7 +163,7 @@ fn from_commands(runs: &IndexVec<RunId, ManagedRun>) -> Vec<Term> {
 }
 
 /// All terms for these runs, best first.
-pub fn of(runs: &IndexVec<RunId, ManagedRun>) -> Vec<Term> {
+pub fn of(runs: &IndexVec<RunId, ManagedRun>) -> Vec<NameTerm> {
     let mut terms = from_prefixes(runs);
     terms.extend(from_commands(runs));
 

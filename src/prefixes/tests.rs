@@ -6,7 +6,7 @@ use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::scheme::{Agreement, Problem, Scheme};
+use super::scheme::{Agreement, PrefixProblem, Scheme};
 use super::{Request, solve};
 use crate::rewriter::merge::Lists;
 use crate::rewriter::table::{View, Views};
@@ -103,7 +103,7 @@ proptest! {
             views: views.clone(),
             lines: std::vec![10; runs].into(),
         };
-        let problem = Problem {
+        let problem = PrefixProblem {
             agreements: functions.iter().map(agreement).collect(),
             style,
             first_new: PrefixId::new(PREFIXES),

@@ -10,7 +10,7 @@ use crate::testfile::check_line::{CheckLine, Directive};
 use crate::testfile::outline::Function;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Key<'a> {
+pub struct BlockKey<'a> {
     pub function: &'a str,
     /// How many functions of that name precede it, as in the parts of a `split-file` test.
     pub occurrence: usize,
@@ -19,7 +19,7 @@ pub struct Key<'a> {
 
 /// The checks of one prefix for one function.
 #[derive(Clone)]
-pub struct Checks<'a> {
+pub struct BlockChecks<'a> {
     pub lines: Vec<(LineId, CheckLine<'a>)>,
     pub function: Option<&'a Function>,
     pub first_line: LineId,
@@ -27,9 +27,9 @@ pub struct Checks<'a> {
     pub is_generated: bool,
 }
 
-impl<'a> Checks<'a> {
+impl<'a> BlockChecks<'a> {
     fn starting_at(first_line: LineId, function: Option<&'a Function>) -> Self {
-        Checks {
+        BlockChecks {
             lines: Vec::new(),
             function,
             first_line,
@@ -62,13 +62,13 @@ impl<'a> Checks<'a> {
     }
 
     /// Unlike [`Self::content`], this minds the padding, which an update writes too.
-    pub fn is_same_as(&self, other: &Checks<'a>) -> bool {
+    pub fn is_same_as(&self, other: &BlockChecks<'a>) -> bool {
         let text = |(_, check): &(LineId, CheckLine<'a>)| (check.directive, check.pattern);
         self.lines.iter().map(text).eq(other.lines.iter().map(text))
     }
 }
 
-pub type Gathered<'a> = IndexMap<Key<'a>, Checks<'a>>;
+pub type Gathered<'a> = IndexMap<BlockKey<'a>, BlockChecks<'a>>;
 
 fn inside_functions<'a>(test: &'a Test, prefixes: &HashSet<&str>) -> Gathered<'a> {
     let mut gathered = Gathered::new();
@@ -86,14 +86,14 @@ fn inside_functions<'a>(test: &'a Test, prefixes: &HashSet<&str>) -> Gathered<'a
             if let Some(check) = test.source.check(line)
                 && prefixes.contains(check.prefix)
             {
-                let key = Key {
+                let key = BlockKey {
                     function: &function.name,
                     occurrence,
                     prefix: check.prefix,
                 };
                 let checks = gathered
                     .entry(key)
-                    .or_insert(Checks::starting_at(line, Some(function)));
+                    .or_insert(BlockChecks::starting_at(line, Some(function)));
                 checks.lines.push((line, check));
             }
         }
@@ -118,7 +118,7 @@ pub fn by_key<'a>(test: &'a Test, prefixes: &HashSet<&str>) -> Gathered<'a> {
         let function = functions.get(block.function.as_str()).copied();
         let is_outside = test.outline.function_at(block.lines.start).is_none();
         if is_outside && (function.is_some() || test.appends_blocks() || block.is_added) {
-            let key = Key {
+            let key = BlockKey {
                 function: &block.function,
                 occurrence: 0,
                 prefix: &block.prefix,
@@ -128,9 +128,9 @@ pub fn by_key<'a>(test: &'a Test, prefixes: &HashSet<&str>) -> Gathered<'a> {
                 .iter()
                 .filter_map(|line| Some((line, test.source.check(line)?)))
                 .collect();
-            let checks = Checks {
+            let checks = BlockChecks {
                 lines,
-                ..Checks::starting_at(block.lines.start, function)
+                ..BlockChecks::starting_at(block.lines.start, function)
             };
             gathered.entry(key).or_insert(checks);
         }

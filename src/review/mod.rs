@@ -6,8 +6,8 @@ mod listing;
 pub mod metrics;
 pub mod outputs;
 pub mod patterns;
+mod readers;
 pub mod side_by_side;
-mod viewers;
 mod views;
 
 use std::collections::{HashMap, HashSet};
@@ -21,7 +21,7 @@ use crate::support::ids::LineId;
 use crate::support::limits;
 use crate::testfile::check_line::CheckLine;
 pub use classify::Difference;
-use gather::{Checks, Gathered};
+use gather::{BlockChecks, Gathered};
 use listing::{Dialect, Listing};
 use metrics::{Figures, Metrics};
 use patterns::{BlockEdits, Finding};
@@ -70,7 +70,7 @@ pub struct Change {
     #[serde(skip)]
     pub edits: BlockEdits,
     #[serde(skip)]
-    pub rows: Vec<side_by_side::Row>,
+    pub rows: Vec<side_by_side::DiffRow>,
 }
 
 impl Change {
@@ -156,7 +156,7 @@ fn headers<'a>(test: &'a Test) -> Headers<'a> {
 }
 
 /// Where a block starts in one version. If it is not there, its function stands in for it.
-fn line_of(checks: Option<&Checks>, function: &str, headers: &Headers) -> usize {
+fn line_of(checks: Option<&BlockChecks>, function: &str, headers: &Headers) -> usize {
     let start = checks.map(|checks| checks.first_line);
     let line = start.or_else(|| headers.get(function).copied());
     line.unwrap_or(LineId::FIRST).number()
@@ -174,12 +174,12 @@ impl Versions<'_> {
             .iter()
             .any(|test| !test.options.filters.is_empty());
         let dialect = Dialect::new(run, function, is_filtered, self.config);
-        let is_listing = |checks: Option<&Checks>| {
+        let is_listing = |checks: Option<&BlockChecks>| {
             checks
                 .is_some_and(|it| it.is_generated && it.lines.len() <= limits::COMPARED_BLOCK_LINES)
         };
         let stated = (is_listing(old) && is_listing(new)).then(Default::default);
-        let checks = [old, new].map(|checks| checks.map(Checks::checks));
+        let checks = [old, new].map(|checks| checks.map(BlockChecks::checks));
         Change {
             function: key.function.to_owned(),
             prefix: key.prefix.to_owned(),
@@ -238,8 +238,8 @@ pub fn compare(old: &Test, new: &Test, config: &Config, detail: Detail) -> Compa
     let after = gather::by_key(new, &prefixes);
     let mut changes = Vec::new();
     if detail > Detail::Names {
-        let (old_viewers, new_viewers) = (viewers::of(old, new), viewers::of(new, old));
-        let pairs = viewers::pair(&old_viewers, &new_viewers);
+        let (old_readers, new_readers) = (readers::of(old, new), readers::of(new, old));
+        let pairs = readers::pair(&old_readers, &new_readers);
         let views = views::changed(&before, &after, &pairs);
         changes.extend(views.iter().map(|view| versions.describe(view)));
     }

@@ -13,7 +13,7 @@ use crate::testfile::outline::Function;
 
 /// One function as one compiler printed it.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Version {
+struct FunctionCode {
     checks: Vec<Check>,
     /// What the output says of it outside its body, such as AMDGPU's occupancy.
     stated: Figures,
@@ -23,8 +23,8 @@ struct Version {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Differing {
     pub function: String,
-    old: Option<Version>,
-    new: Option<Version>,
+    old: Option<FunctionCode>,
+    new: Option<FunctionCode>,
 }
 
 /// The whole body, with nothing loosened for the sake of other RUN lines.
@@ -41,7 +41,7 @@ fn exact_checks(emitted: Emitted, output: &str) -> Vec<Check> {
 }
 
 /// One compiler's functions, by name and in order.
-pub struct Compiled(IndexMap<String, Version>);
+pub struct Compiled(IndexMap<String, FunctionCode>);
 
 impl Compiled {
     pub fn new(output: &str, functions: Functions, run: &ManagedRun, config: &Config) -> Self {
@@ -56,7 +56,7 @@ impl Compiled {
             let text = &output[start..next.copied().unwrap_or(output.len())];
             let stated = metrics::stated(text, &rules);
             let checks = exact_checks(emitted, output);
-            (name, Version { checks, stated })
+            (name, FunctionCode { checks, stated })
         };
         Compiled(functions.into_iter().map(version).collect())
     }
@@ -68,7 +68,7 @@ impl Compiled {
 
 /// In the order of the new output, and then those that only the old one has.
 pub fn differing(old: Compiled, new: Compiled) -> Vec<Differing> {
-    let mut unpaired: IndexMap<String, Option<Version>> = old
+    let mut unpaired: IndexMap<String, Option<FunctionCode>> = old
         .0
         .into_iter()
         .map(|(name, it)| (name, Some(it)))
@@ -86,7 +86,7 @@ pub fn differing(old: Compiled, new: Compiled) -> Vec<Differing> {
         .collect()
 }
 
-fn check_lines(version: &Version) -> Vec<CheckLine<'_>> {
+fn check_lines(version: &FunctionCode) -> Vec<CheckLine<'_>> {
     let lines = version.checks.iter().map(|check| CheckLine {
         prefix: "",
         directive: check.directive,

@@ -9,7 +9,7 @@ const CONTEXT_LINES: usize = 4;
 
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Row {
+pub enum DiffRow {
     /// Equal lines that the reader sees only on request.
     Folded {
         folded: Vec<String>,
@@ -20,7 +20,7 @@ pub enum Row {
 }
 
 /// The table that shows how `old` became `new`.
-pub fn rows(old: &[String], new: &[String]) -> Vec<Row> {
+pub fn rows(old: &[String], new: &[String]) -> Vec<DiffRow> {
     let hunks = similar::group_diff_ops(diff(old, new), CONTEXT_LINES);
     let mut rows = Vec::new();
     // The old lines before this index are shown or folded.
@@ -32,7 +32,7 @@ pub fn rows(old: &[String], new: &[String]) -> Vec<Row> {
             if old_range.start > done {
                 rows.push(fold(&old[done..old_range.start]));
             }
-            rows.extend(old_lines.iter().cloned().map(Row::Same));
+            rows.extend(old_lines.iter().cloned().map(DiffRow::Same));
         } else {
             rows.extend(paired(old_lines, &new[new_range]));
         }
@@ -44,18 +44,21 @@ pub fn rows(old: &[String], new: &[String]) -> Vec<Row> {
     rows
 }
 
-fn fold(lines: &[String]) -> Row {
+fn fold(lines: &[String]) -> DiffRow {
     let folded = lines.to_vec();
-    Row::Folded { folded }
+    DiffRow::Folded { folded }
 }
 
 /// Puts lines with the same first word side by side, so that the marked tokens are their operands.
-fn paired(old: &[String], new: &[String]) -> Vec<Row> {
+fn paired(old: &[String], new: &[String]) -> Vec<DiffRow> {
     let mut rows = Vec::new();
     for step in diff(&first_words(old), &first_words(new)) {
         let (left, right) = (&old[step.old_range()], &new[step.new_range()]);
         for at in 0..left.len().max(right.len()) {
-            rows.push(Row::Changed(left.get(at).cloned(), right.get(at).cloned()));
+            rows.push(DiffRow::Changed(
+                left.get(at).cloned(),
+                right.get(at).cloned(),
+            ));
         }
     }
     rows
@@ -89,9 +92,9 @@ mod tests {
             let (mut left, mut right) = (Vec::new(), Vec::new());
             for row in rows(&old, &new) {
                 let (old_lines, new_lines) = match row {
-                    Row::Folded { folded } => (folded.clone(), folded),
-                    Row::Same(line) => (vec![line.clone()], vec![line]),
-                    Row::Changed(old, new) => (Vec::from_iter(old), Vec::from_iter(new)),
+                    DiffRow::Folded { folded } => (folded.clone(), folded),
+                    DiffRow::Same(line) => (vec![line.clone()], vec![line]),
+                    DiffRow::Changed(old, new) => (Vec::from_iter(old), Vec::from_iter(new)),
                 };
                 left.extend(old_lines);
                 right.extend(new_lines);

@@ -1,7 +1,7 @@
 //! From the body of an assembly function to its checks.
 
 use super::bodies::{self, Finder, Found};
-use super::filters::Kept;
+use super::filters::KeptLine;
 use super::line::{self, Line};
 use super::{Body, Check, Context, Emitted, Functions, OutputSpan, escape, labels, registers};
 use crate::support::diagnostic::Result;
@@ -13,7 +13,7 @@ pub const FIRST_PADDING: &str = "       ";
 pub const LATER_PADDING: &str = "  ";
 
 /// A line on its way to becoming a check.
-pub struct Draft<'a> {
+pub struct CheckText<'a> {
     pub raw: &'a str,
     pub text: String,
     /// `-SAME` checks that continue it.
@@ -55,14 +55,14 @@ fn apply_steps(steps: &[ScrubStep], text: &mut String, context: &Context) {
 }
 
 /// Filters the lines, squeezes their blanks and escapes them.
-pub fn draft<'a>(name: &str, lines: &[Line<'a>], context: &Context) -> Result<Vec<Draft<'a>>> {
+pub fn draft<'a>(name: &str, lines: &[Line<'a>], context: &Context) -> Result<Vec<CheckText<'a>>> {
     let mut kept = context.filters.apply(lines, |_| false)?;
     if is_stress_test(name) {
         kept.drain(..kept.len().saturating_sub(1));
     }
-    let mut drafts: Vec<Draft> = Vec::with_capacity(kept.len());
+    let mut drafts: Vec<CheckText> = Vec::with_capacity(kept.len());
     let mut follows_check = false;
-    for Kept { line, after_gap } in kept {
+    for KeptLine { line, after_gap } in kept {
         let is_blank = line::is_blank(line.text);
         // `-EMPTY` only holds directly after the line that the check before it matched.
         if is_blank && (after_gap || !follows_check) {
@@ -77,7 +77,7 @@ pub fn draft<'a>(name: &str, lines: &[Line<'a>], context: &Context) -> Result<Ve
             escape::literal(line::squeeze(line.text), context.prefixes)
         };
         follows_check = true;
-        drafts.push(Draft {
+        drafts.push(CheckText {
             raw: line.text,
             text,
             continued: Vec::new(),
@@ -87,10 +87,10 @@ pub fn draft<'a>(name: &str, lines: &[Line<'a>], context: &Context) -> Result<Ve
 }
 
 /// Gives each draft its directive and its padding.
-pub fn lay_out(label: &str, drafts: Vec<Draft>, context: &Context) -> Body {
+pub fn lay_out(label: &str, drafts: Vec<CheckText>, context: &Context) -> Body {
     let has_gaps = context.filters.leaves_gaps();
     let mut checks = Vec::with_capacity(drafts.len());
-    for Draft {
+    for CheckText {
         mut text,
         continued,
         ..
@@ -141,7 +141,11 @@ fn is_mach_o(output: &str) -> bool {
 }
 
 /// Applies the target's rules, then `--scrub-labels` and `--scrub-registers`.
-fn scrubbed_drafts<'a>(name: &str, body: &[Line<'a>], finder: &Finder) -> Result<Vec<Draft<'a>>> {
+fn scrubbed_drafts<'a>(
+    name: &str,
+    body: &[Line<'a>],
+    finder: &Finder,
+) -> Result<Vec<CheckText<'a>>> {
     let Finder {
         target,
         context,

@@ -10,7 +10,7 @@ use crate::testfile::options::FilterKind;
 pub struct Filters(Vec<Filter>);
 
 /// A line that the filters left.
-pub struct Kept<'a> {
+pub struct KeptLine<'a> {
     pub line: Line<'a>,
     /// Whether the line before it was dropped.
     pub after_gap: bool,
@@ -40,13 +40,13 @@ impl Filters {
         &self,
         lines: &[Line<'a>],
         always_keep: impl Fn(&str) -> bool,
-    ) -> Result<Vec<Kept<'a>>> {
+    ) -> Result<Vec<KeptLine<'a>>> {
         let mut kept = Vec::with_capacity(lines.len());
         let mut after_gap = false;
         for &line in lines {
             let stays = self.keeps(line.text)? || always_keep(line.text);
             if stays {
-                kept.push(Kept { line, after_gap });
+                kept.push(KeptLine { line, after_gap });
             }
             after_gap = !stays;
             if self.cuts_after(line.text)? {

@@ -8,7 +8,7 @@
 
 use std::collections::HashMap;
 
-use super::asm::Draft;
+use super::asm::CheckText;
 use super::escape;
 use crate::testfile::segments::map_literals;
 use regex::{Captures, Match, Regex, regex};
@@ -106,7 +106,7 @@ fn variable(name: &str, number: &str, is_first_use: bool) -> String {
 }
 
 /// Puts variables in place of the label numbers in one function's lines.
-pub fn capture(drafts: &mut [Draft]) {
+pub fn capture(drafts: &mut [CheckText]) {
     let mut numbering = Numbering::default();
     for draft in drafts {
         draft.text = map_literals(&draft.text, |part| numbering.replace(part, variable));

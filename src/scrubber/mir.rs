@@ -1,6 +1,6 @@
 //! From llc's YAML documents to MIR checks.
 
-use super::filters::{Filters, Kept};
+use super::filters::{Filters, KeptLine};
 use super::line::{self, Line};
 use super::{Body, Check, Context, Emitted, Functions, OutputSpan, escape, vregs};
 use crate::support::diagnostic::Result;
@@ -26,7 +26,7 @@ fn section<'a>(document: &'a [Line<'a>], key: &str) -> Option<&'a [Line<'a>]> {
 }
 
 /// The lines that the filters leave. As in LLVM 24's script, they see the registers by name.
-fn filtered<'a>(lines: &[Line<'a>], context: &Context) -> Result<Vec<Kept<'a>>> {
+fn filtered<'a>(lines: &[Line<'a>], context: &Context) -> Result<Vec<KeptLine<'a>>> {
     // LLVM's assembly script does not filter the MIR that it hosts.
     if context.is_guest || context.filters.is_empty() {
         return Filters::default().apply(lines, |_| true);
@@ -38,9 +38,9 @@ fn filtered<'a>(lines: &[Line<'a>], context: &Context) -> Result<Vec<Kept<'a>>> 
         named.push(Line { at: line.at, text });
     }
     let mut kept = Vec::new();
-    for Kept { line, after_gap } in context.filters.apply(&named, yaml::is_block_label)? {
+    for KeptLine { line, after_gap } in context.filters.apply(&named, yaml::is_block_label)? {
         let line = lines[lines.partition_point(|original| original.at < line.at)];
-        kept.push(Kept { line, after_gap });
+        kept.push(KeptLine { line, after_gap });
     }
     Ok(kept)
 }
@@ -48,7 +48,7 @@ fn filtered<'a>(lines: &[Line<'a>], context: &Context) -> Result<Vec<Kept<'a>>> 
 /// The checks for the `kept` ones among a body's `lines`. `indent` characters are cut from each.
 fn instruction_checks(
     lines: &[Line],
-    kept: &[Kept],
+    kept: &[KeptLine],
     indent: usize,
     context: &Context,
 ) -> Vec<Check> {
@@ -57,7 +57,7 @@ fn instruction_checks(
     let mut checks = Vec::with_capacity(kept.len());
     // Whether the check before matches the line before, so that `-NEXT` holds.
     let mut is_chained = false;
-    for &Kept { line, after_gap } in kept {
+    for &KeptLine { line, after_gap } in kept {
         for dropped in unread.by_ref().take_while(|other| other.at < line.at) {
             names.pass_over(dropped.text);
         }

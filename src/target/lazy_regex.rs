@@ -31,7 +31,7 @@ pub struct LazyRegex<const ANCHORED: bool> {
 }
 
 /// Searched anywhere in a line.
-pub type Search = LazyRegex<false>;
+pub type Anywhere = LazyRegex<false>;
 
 /// Matched at a line's first character that is not blank.
 pub type LineStart = LazyRegex<true>;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::catalog::fits;
-use super::lazy_regex::{InvalidPattern, Search};
+use super::lazy_regex::{Anywhere, InvalidPattern};
 
 /// The styles whose lines are instructions.
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -36,13 +36,13 @@ pub struct MetricRules {
     not_triples: Vec<String>,
     style: StyleName,
     /// Lines that count as one.
-    pub count: BTreeMap<String, Search>,
+    pub count: BTreeMap<String, Anywhere>,
     /// Lines that add an amount.
-    pub sum: BTreeMap<String, Vec<Term>>,
+    pub sum: BTreeMap<String, Vec<SumTerm>>,
     /// Lines that neither this entry nor a later one counts.
-    pub except: BTreeMap<String, Search>,
+    pub except: BTreeMap<String, Anywhere>,
     /// The line of llc's full output that states the figure, in its first group.
-    pub read: BTreeMap<String, Search>,
+    pub read: BTreeMap<String, Anywhere>,
 }
 
 impl MetricRules {
@@ -76,12 +76,12 @@ impl MetricRules {
 /// A line that adds to a sum, such as `sub sp, sp, #32` to `stack`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Term {
-    find: Search,
+pub struct SumTerm {
+    find: Anywhere,
     times: Option<u64>,
 }
 
-impl Term {
+impl SumTerm {
     /// What the line adds, if it matches: the items in the group `list`, or else the number in the
     /// first group that took part, or else 1. Each is multiplied by `times`.
     pub fn amount(&self, line: &str) -> Option<u64> {

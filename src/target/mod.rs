@@ -13,5 +13,5 @@ pub mod release;
 mod rules;
 
 pub use catalog::Catalog;
-pub use lazy_regex::{Search, matches};
+pub use lazy_regex::{Anywhere, matches};
 pub use rules::{ScrubStep, Switch, Target};

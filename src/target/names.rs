@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::catalog::fits;
-use super::lazy_regex::{Search, matches, read_built_in};
+use super::lazy_regex::{Anywhere, matches, read_built_in};
 
 #[derive(Deserialize)]
-struct BuiltIn {
+struct NameTables {
     target: Vec<Conventions>,
 }
 
@@ -17,16 +17,16 @@ struct BuiltIn {
 struct Conventions {
     triples: Vec<String>,
     #[serde(default)]
-    spellings: Vec<(Search, String)>,
-    words: Vec<Rule>,
+    spellings: Vec<(Anywhere, String)>,
+    words: Vec<WordRule>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Rule {
+struct WordRule {
     name: String,
-    when: Search,
-    unless: Option<Search>,
+    when: Anywhere,
+    unless: Option<Anywhere>,
     #[serde(default)]
     ending: bool,
     #[serde(default)]
@@ -36,11 +36,11 @@ struct Rule {
 }
 
 /// Apart from the targets, so that only a run that names a prefix parses it.
-static BUILT_IN: LazyLock<BuiltIn> = LazyLock::new(|| read_built_in(include_str!("names.toml")));
+static BUILT_IN: LazyLock<NameTables> = LazyLock::new(|| read_built_in(include_str!("names.toml")));
 
 /// A word that is true of a RUN line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Word {
+pub struct NameWord {
     /// The rule that gave it, as its table and its place there. Lower is better.
     pub order: (usize, usize),
     pub text: String,
@@ -59,7 +59,7 @@ fn spelled_as_prefix(text: &str) -> String {
 }
 
 /// The words for a RUN line with this triple and this description.
-pub fn words(triple: &str, description: &str) -> Vec<Word> {
+pub fn words(triple: &str, description: &str) -> Vec<NameWord> {
     let tables = BUILT_IN.target.iter().enumerate();
     let (for_all, own): (Vec<_>, Vec<_>) = tables
         .filter(|(_, table)| fits(&table.triples, triple))
@@ -78,7 +78,7 @@ pub fn words(triple: &str, description: &str) -> Vec<Word> {
             for found in rule.when.regex().captures_iter(&description) {
                 let mut name = String::new();
                 found.expand(&rule.name, &mut name);
-                words.push(Word {
+                words.push(NameWord {
                     order: (table_number, rule_number),
                     text: spelled_as_prefix(&name),
                     is_ending: rule.ending,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use super::att;
-use super::lazy_regex::{LineStart, Search, matches};
+use super::lazy_regex::{Anywhere, LineStart, matches};
 
 /// Higher numbers are parts of symbols, not registers.
 const MOST_REGISTERS: u32 = 1024;
@@ -73,19 +73,19 @@ pub struct Bank {
     /// The kinds of result that it carries; by default all but scalable vectors.
     pub holds: Option<Vec<Class>>,
     /// Code that uses registers it does not name. The whole bank stays literal in that function.
-    pub literal_if: Option<Search>,
+    pub literal_if: Option<Anywhere>,
     /// Like `literal_if`, for 32-bit triples only.
-    pub literal_if_32_bit: Option<Search>,
+    pub literal_if_32_bit: Option<Anywhere>,
     /// Code that shows that a callee may take any of its registers.
-    pub any_argument_if: Option<Search>,
+    pub any_argument_if: Option<Anywhere>,
     /// Code without which each element of a float vector may have a register to itself.
-    pub packs_floats_if: Option<Search>,
+    pub packs_floats_if: Option<Anywhere>,
 }
 
 /// How a target spells an instruction.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Syntax {
+enum OperandOrder {
     /// `add x0, x1, x2`
     #[default]
     ResultFirst,
@@ -102,7 +102,7 @@ pub struct RegisterModel {
     #[serde(default)]
     pub review_only: bool,
     #[serde(default)]
-    syntax: Syntax,
+    syntax: OperandOrder,
     pub banks: Vec<Bank>,
     pub calls: Option<LineStart>,
     pub returns: Option<LineStart>,
@@ -123,7 +123,7 @@ pub struct RegisterModel {
     /// The calling conventions that the banks describe; by default all.
     pub conventions: Option<Vec<String>>,
     /// Code that may use any register without naming it.
-    pub literal_if: Option<Search>,
+    pub literal_if: Option<Anywhere>,
 }
 
 impl RegisterModel {
@@ -151,8 +151,8 @@ impl RegisterModel {
     /// The line as this model's patterns expect it: result first, and registers numbered.
     pub fn respell<'l>(&self, line: &'l str) -> Cow<'l, str> {
         match self.syntax {
-            Syntax::ResultFirst => Cow::Borrowed(line),
-            Syntax::Att => Cow::Owned(att::respell(line)),
+            OperandOrder::ResultFirst => Cow::Borrowed(line),
+            OperandOrder::Att => Cow::Owned(att::respell(line)),
         }
     }
 
@@ -196,13 +196,13 @@ pub struct Mention {
     pub start: usize,
     bank: usize,
     family: usize,
-    first: Number,
+    first: RegisterNumber,
     /// Only a tuple has one.
-    last: Option<Number>,
+    last: Option<RegisterNumber>,
 }
 
 /// A register's number, and where the line spells it.
-struct Number {
+struct RegisterNumber {
     value: u32,
     digits: Range<usize>,
 }
@@ -230,7 +230,7 @@ impl Mention {
 }
 
 /// Reads what follows a bank's prefix: `4`, `[4]` or `[4:7]`. Only the last has a second number.
-fn numbers_at(code: &str, start: usize) -> Option<(Number, Option<Number>)> {
+fn numbers_at(code: &str, start: usize) -> Option<(RegisterNumber, Option<RegisterNumber>)> {
     let has_bracket = code[start..].starts_with('[');
     let first = number_at(code, if has_bracket { start + 1 } else { start })?;
     let end = first.digits.end;
@@ -243,11 +243,11 @@ fn numbers_at(code: &str, start: usize) -> Option<(Number, Option<Number>)> {
 }
 
 /// The number at `start`, if it is low enough for a register.
-fn number_at(code: &str, start: usize) -> Option<Number> {
+fn number_at(code: &str, start: usize) -> Option<RegisterNumber> {
     let length = code[start..].bytes().take_while(u8::is_ascii_digit).count();
     let digits = start..start + length;
     let value = code[digits.clone()].parse().ok()?;
-    (value < MOST_REGISTERS).then_some(Number { value, digits })
+    (value < MOST_REGISTERS).then_some(RegisterNumber { value, digits })
 }
 
 /// Whether a word starts here that is no suffix, as in `v0.d`, and no part of `:lo12:x1`.

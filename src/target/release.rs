@@ -5,7 +5,7 @@
 pub struct Release(pub u32);
 
 /// How the scripts behave from one release up to the next entry.
-struct Entry {
+struct ScriptRules {
     since: u32,
     /// The `--version` that a new file gets.
     format_version: i64,
@@ -16,8 +16,8 @@ struct Entry {
 }
 
 /// Oldest first. A release that changes nothing needs no entry.
-const RELEASES: &[Entry] = &[
-    Entry {
+const RELEASES: &[ScriptRules] = &[
+    ScriptRules {
         since: 0,
         format_version: 4,
         literal_spills: false,
@@ -39,13 +39,13 @@ const RELEASES: &[Entry] = &[
             "disjoint",
         ],
     },
-    Entry {
+    ScriptRules {
         since: 19,
         format_version: 5,
         literal_spills: false,
         new_mir_flags: &[],
     },
-    Entry {
+    ScriptRules {
         since: 22,
         format_version: 6,
         literal_spills: false,
@@ -58,13 +58,13 @@ const RELEASES: &[Entry] = &[
             "inbounds",
         ],
     },
-    Entry {
+    ScriptRules {
         since: 23,
         format_version: 6,
         literal_spills: false,
         new_mir_flags: &["lr-split"],
     },
-    Entry {
+    ScriptRules {
         since: 24,
         format_version: 6,
         literal_spills: true,
@@ -77,12 +77,12 @@ impl Release {
     pub const NEWEST: Release = Release(u32::MAX);
 
     /// The entries up to this release, oldest first.
-    fn history(self) -> &'static [Entry] {
+    fn history(self) -> &'static [ScriptRules] {
         &RELEASES[..RELEASES.partition_point(|entry| entry.since <= self.0)]
     }
 
     /// The entry that holds for this release.
-    fn entry(self) -> &'static Entry {
+    fn entry(self) -> &'static ScriptRules {
         self.history().last().unwrap_or(&RELEASES[0])
     }
 

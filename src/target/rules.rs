@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::catalog;
-use super::lazy_regex::{InvalidPattern, LineStart, Search};
+use super::lazy_regex::{Anywhere, InvalidPattern, LineStart};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -105,7 +105,7 @@ pub struct ScrubStep {
     /// Text that every match holds. It saves running the regex on most lines.
     #[serde(default)]
     needle: String,
-    find: Search,
+    find: Anywhere,
     replace: String,
     pub except: Option<Exception>,
 }
@@ -129,7 +129,7 @@ impl ScrubStep {
 pub struct Exception {
     pub option: Switch,
     /// Limits the exception to these lines.
-    pub lines: Option<Search>,
+    pub lines: Option<Anywhere>,
 }
 
 /// An option that can turn a step off.

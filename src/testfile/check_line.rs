@@ -80,7 +80,7 @@ pub fn is_separator(line: &str) -> bool {
 
 /// Where the parts of a check stand in its line. The limit on a test's size keeps them in range.
 #[derive(Clone, Copy)]
-pub struct Shape {
+pub struct CheckSpans {
     column: u32,
     prefix_end: u32,
     pattern_start: u32,
@@ -88,7 +88,7 @@ pub struct Shape {
     is_literal: bool,
 }
 
-impl Shape {
+impl CheckSpans {
     /// Reads a comment that starts with a directive. Only these are ever generated or replaced.
     pub fn of(line: &str) -> Option<Self> {
         Self::at(line, line.len() - comment_text(line)?.len())
@@ -102,7 +102,7 @@ impl Shape {
         let (prefix, directive) = Directive::split(word);
         let [column, prefix_end, pattern_start] =
             [column, column + prefix.len(), line.len() - pattern.len()].map(|at| at as u32);
-        (!prefix.is_empty()).then_some(Shape {
+        (!prefix.is_empty()).then_some(CheckSpans {
             column,
             prefix_end,
             pattern_start,
@@ -124,7 +124,7 @@ impl Shape {
 
 impl<'a> CheckLine<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
-        Shape::of(line).map(|shape| shape.read(line))
+        CheckSpans::of(line).map(|shape| shape.read(line))
     }
 
     /// Finds a directive as FileCheck does: anywhere in the line, but not after `RUN:` or `COM:`.
@@ -137,7 +137,7 @@ impl<'a> CheckLine<'a> {
         };
         (0..memchr::memrchr(b':', bytes)?)
             .filter(starts_word)
-            .filter_map(|at| Some(Shape::at(line, at)?.read(line)))
+            .filter_map(|at| Some(CheckSpans::at(line, at)?.read(line)))
             .find(|check| is_comment(check) || is_prefix(check.prefix))
             .filter(|check| !is_comment(check))
     }

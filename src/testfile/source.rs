@@ -8,7 +8,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 use index_vec::IndexVec;
 
-use super::check_line::{CheckLine, Shape, comment_text};
+use super::check_line::{CheckLine, CheckSpans, comment_text};
 use super::lexing::{self, Interrupted, Within};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::{LineId, Lines};
@@ -23,7 +23,7 @@ pub struct Source<'a> {
     /// The same lines as text.
     texts: IndexVec<LineId, Cow<'a, str>>,
     /// Every stage asks which lines are checks, so each is read once.
-    shapes: IndexVec<LineId, Option<Shape>>,
+    shapes: IndexVec<LineId, Option<CheckSpans>>,
     interrupted: BTreeMap<LineId, Interrupted>,
     /// The line ends that stand inside a string or a block comment.
     inner_line_ends: BTreeMap<LineId, &'static str>,
@@ -101,7 +101,7 @@ impl<'a> Source<'a> {
             bytes,
             interrupted: lexing::interrupted_lines(texts.iter().map(|text| &**text), is_mir),
             inner_line_ends: BTreeMap::new(),
-            shapes: texts.iter().map(|line| Shape::of(line)).collect(),
+            shapes: texts.iter().map(|line| CheckSpans::of(line)).collect(),
             texts,
             newline: if crlf_lines * 2 > raw.len() {
                 "\r\n"

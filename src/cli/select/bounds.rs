@@ -26,7 +26,7 @@ impl Bounds {
 }
 
 /// A part of one repository. No pathspec means all of it.
-pub struct Scope {
+pub struct RepositoryPart {
     pub repository: Repository,
     pub pathspecs: Vec<OsString>,
 }
@@ -40,7 +40,7 @@ struct Bound<'a> {
 }
 
 /// The parts that the paths name, which may lie in submodules. Without paths, all of `current`.
-pub fn scopes(current: &Repository, paths: &[PathBuf]) -> Result<Vec<Scope>> {
+pub fn scopes(current: &Repository, paths: &[PathBuf]) -> Result<Vec<RepositoryPart>> {
     let mut groups: Vec<(Repository, Vec<Bound>)> = Vec::new();
     if paths.is_empty() {
         groups.push((current.clone(), Vec::new()));
@@ -55,7 +55,7 @@ pub fn scopes(current: &Repository, paths: &[PathBuf]) -> Result<Vec<Scope>> {
     let mut scopes = Vec::new();
     for (repository, bounds) in groups {
         ensure_all_match(&repository, &bounds)?;
-        scopes.push(Scope {
+        scopes.push(RepositoryPart {
             repository,
             pathspecs: bounds.into_iter().map(|bound| bound.pathspec).collect(),
         });

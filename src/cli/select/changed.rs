@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::bounds::{self, Scope};
+use super::bounds::{self, RepositoryPart};
 use super::search::is_input;
 use super::{Job, Remark, Selection, lit_tests};
 use crate::cli::git::pending;
 use crate::pipeline::{Session, Site};
 use crate::plan::ownership::Ownership;
 use crate::support::diagnostic::{Diagnostic, Result};
-use crate::support::git::changes::{self, Change};
+use crate::support::git::changes::{self, ChangedFile};
 use crate::support::git::objects::{self, Blob};
 use crate::support::git::operation::Incoming;
 use crate::support::git::repository::Repository;
@@ -44,7 +44,7 @@ pub fn candidates(
     let here = dunce::canonicalize(".").unwrap_or_default();
     let mut candidates = Vec::new();
     for scope in bounds::scopes(&current, paths)? {
-        let Scope {
+        let RepositoryPart {
             repository,
             pathspecs,
         } = &scope;
@@ -78,7 +78,7 @@ pub fn candidates(
 }
 
 impl Candidate {
-    fn new(file: &Change, here: &Path) -> Self {
+    fn new(file: &ChangedFile, here: &Path) -> Self {
         Candidate {
             job: Job::found(shown(&file.path, here)),
             is_new: file.is_new,
@@ -134,7 +134,7 @@ pub fn runs_llc(text: &[u8]) -> bool {
 /// The files that may be tests, with the text that git has for them, which is read in one batch.
 pub fn from_index(
     repository: &Repository,
-    mut files: Vec<Change>,
+    mut files: Vec<ChangedFile>,
     incoming: &Incoming,
     here: &Path,
     selection: &Selection,
@@ -144,7 +144,7 @@ pub fn from_index(
     files.retain(|file| may_be_test(&file.path) || seems_wanted(&file.path) == Some(true));
 
     let mut blobs = Vec::new();
-    for Change { path, blob, .. } in &files {
+    for ChangedFile { path, blob, .. } in &files {
         let ids = blob.iter().chain(incoming.their_blobs(path));
         blobs.extend(ids.map(|id| Blob { id, path }));
     }

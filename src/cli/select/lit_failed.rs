@@ -20,7 +20,7 @@ pub fn jobs(reports: &[PathBuf], test_root: Option<&Path>) -> Result<Vec<Job>> {
     let mut jobs = Vec::new();
     for report in reports {
         let root = test_root.map_or_else(|| default_root(report), Path::to_owned);
-        jobs.extend(jobs_of(report, Suite::at(root))?);
+        jobs.extend(jobs_of(report, RootSuite::at(root))?);
     }
     if let Some(first) = jobs.first()
         && jobs.iter().all(|job| job.problem.is_some())
@@ -35,7 +35,7 @@ pub fn jobs(reports: &[PathBuf], test_root: Option<&Path>) -> Result<Vec<Job>> {
 
 /// The jobs for one report. A log with `--relative-paths` names each test in two ways, and the
 /// way that leads to a file counts.
-fn jobs_of(report: &Path, mut suite: Suite) -> Result<Vec<Job>> {
+fn jobs_of(report: &Path, mut suite: RootSuite) -> Result<Vec<Job>> {
     let names = failed_tests(report)?;
     let mut jobs = Vec::new();
     let mut found_endings: HashSet<&Path> = HashSet::new();
@@ -133,7 +133,7 @@ fn locate_relative(path: &Path, report: &Path, root: &Path) -> Option<PathBuf> {
 }
 
 /// The suite at the test root.
-struct Suite {
+struct RootSuite {
     root: PathBuf,
     /// `None` if it is not known; then every name in a report may be one of its tests.
     name: Option<String>,
@@ -141,10 +141,10 @@ struct Suite {
     xunit_entries: HashMap<PathBuf, HashMap<String, PathBuf>>,
 }
 
-impl Suite {
+impl RootSuite {
     fn at(root: PathBuf) -> Self {
         let llvm = root.ends_with(LLVM_TESTS).then(|| "LLVM".to_owned());
-        Suite {
+        RootSuite {
             name: configured_name(&root).or(llvm),
             root,
             xunit_entries: HashMap::new(),

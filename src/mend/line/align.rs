@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
-use super::token::{Shape, Token};
+use super::token::{CheckToken, TokenForm};
 use super::words::{
-    Class, code_end, is_inside_number, is_inside_word, likeness, token_end, weight_of,
+    CharClass, code_end, is_inside_number, is_inside_word, likeness, token_end, weight_of,
 };
-use super::{Candidate, Subject};
+use super::{OutputText, Subject};
 
 /// What new text costs, for each unit of its weight.
 const INSERTION_COST: f64 = 0.15;
@@ -21,7 +21,7 @@ const COMMENT_COST: f64 = 0.2;
 const NUDGE: f64 = 1e-5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Action {
+pub enum Operation {
     Keep,
     Replace,
     Remove,
@@ -30,8 +30,8 @@ pub enum Action {
 }
 
 #[derive(Clone, Debug)]
-pub struct Step {
-    pub action: Action,
+pub struct TokenEdit {
+    pub action: Operation,
     pub token: usize,
     /// The bytes of the line that it covers.
     pub span: Range<usize>,
@@ -41,13 +41,13 @@ pub struct Step {
 #[derive(Clone, Copy)]
 struct Cell {
     score: f64,
-    action: Action,
+    action: Operation,
     from: u32,
 }
 
-struct Table<'a> {
+struct ScoreTable<'a> {
     subject: &'a Subject,
-    candidate: Candidate<'a>,
+    candidate: OutputText<'a>,
     line: &'a [u8],
     /// For each token that is a variable, its text.
     values: &'a [Option<Vec<u8>>],
@@ -57,11 +57,11 @@ struct Table<'a> {
 /// The steps, from left to right. There are none if a pattern does not fit the line.
 pub fn align(
     subject: &Subject,
-    candidate: Candidate,
+    candidate: OutputText,
     values: &[Option<Vec<u8>>],
-) -> Option<Vec<Step>> {
+) -> Option<Vec<TokenEdit>> {
     let (line, rows) = (candidate.text, subject.tokens.len());
-    let mut table = Table {
+    let mut table = ScoreTable {
         subject,
         candidate,
         line,
@@ -81,14 +81,14 @@ pub fn align(
     Some(table.steps_to(table.best_end()?))
 }
 
-impl Table<'_> {
+impl ScoreTable<'_> {
     fn cell(&self, row: usize, at: usize) -> Option<Cell> {
         self.cells[row * (self.line.len() + 1) + at]
     }
 
     /// Records a step for the token of `row`, unless a better way leads to the same place.
-    fn offer(&mut self, action: Action, row: usize, span: Range<usize>, score: f64) {
-        let row = row + usize::from(action != Action::Insert);
+    fn offer(&mut self, action: Operation, row: usize, span: Range<usize>, score: f64) {
+        let row = row + usize::from(action != Operation::Insert);
         let cell = &mut self.cells[row * (self.line.len() + 1) + span.end];
         if cell.is_none_or(|cell| cell.score < score) {
             *cell = Some(Cell {
@@ -100,8 +100,8 @@ impl Table<'_> {
     }
 
     /// The text before `at` that the check must take in, if its first step is this one.
-    fn lead(&self, action: Action, at: usize) -> Range<usize> {
-        if action != Action::Remove && !self.subject.covers_line {
+    fn lead(&self, action: Operation, at: usize) -> Range<usize> {
+        if action != Operation::Remove && !self.subject.covers_line {
             return at..at;
         }
         if self.subject.covers_blanks {
@@ -111,13 +111,13 @@ impl Table<'_> {
     }
 
     /// The text after `at` that the check must take in, if its last step is this one.
-    fn tail(&self, action: Action, at: usize) -> Range<usize> {
+    fn tail(&self, action: Operation, at: usize) -> Range<usize> {
         let trimmed_end = self.line.trim_ascii_end().len();
         let end = if self.subject.covers_blanks {
             self.line.len()
         } else if self.subject.covers_line {
             trimmed_end
-        } else if action == Action::Remove {
+        } else if action == Operation::Remove {
             let code_end = code_end(self.line);
             if at <= code_end {
                 code_end
@@ -138,12 +138,13 @@ impl Table<'_> {
         if self.subject.covers_line && is_inside_word(self.line, at) {
             return;
         }
-        self.pair(0, at, -self.insertion_cost(self.lead(Action::Keep, at)));
+        self.pair(0, at, -self.insertion_cost(self.lead(Operation::Keep, at)));
         // Text that comes before what is left of the check is inserted in the next row.
-        let is_line_start = self.candidate.starts_line && self.lead(Action::Remove, at).is_empty();
+        let is_line_start =
+            self.candidate.starts_line && self.lead(Operation::Remove, at).is_empty();
         let is_indent = self.line.get(at).is_some_and(u8::is_ascii_whitespace);
         if is_line_start && (!is_indent || self.subject.covers_blanks) && self.may_remove(0) {
-            self.offer(Action::Remove, 0, at..at, 0.0);
+            self.offer(Operation::Remove, 0, at..at, 0.0);
         }
     }
 
@@ -153,16 +154,16 @@ impl Table<'_> {
             return;
         }
         if self.may_remove(row) {
-            self.offer(Action::Remove, row, at..at, score);
+            self.offer(Operation::Remove, row, at..at, score);
         }
         if at < self.line.len() && !self.subject.tokens[row].is_glued {
-            let cost = INSERTION_COST * Class::of(self.line[at]).weight();
+            let cost = INSERTION_COST * CharClass::of(self.line[at]).weight();
             let span = at..token_end(self.line, at);
-            self.offer(Action::Insert, row, span, score - cost);
+            self.offer(Operation::Insert, row, span, score - cost);
         }
     }
 
-    fn neighbours(&self, row: usize) -> [Option<&Token>; 2] {
+    fn neighbours(&self, row: usize) -> [Option<&CheckToken>; 2] {
         let tokens = &self.subject.tokens;
         [
             row.checked_sub(1).map(|row| &tokens[row]),
@@ -176,8 +177,8 @@ impl Table<'_> {
         let mut neighbours = self.neighbours(row).into_iter().flatten();
         match token.class() {
             None => false,
-            Some(Class::Word) => neighbours.all(|other| other.class().is_some()),
-            Some(_) => !neighbours.any(Token::takes_anything),
+            Some(CharClass::Word) => neighbours.all(|other| other.class().is_some()),
+            Some(_) => !neighbours.any(CheckToken::takes_anything),
         }
     }
 
@@ -186,36 +187,42 @@ impl Table<'_> {
         let token = &self.subject.tokens[row];
         let kept = score + token.weight;
         match &token.shape {
-            Shape::Regex(wildcard) | Shape::Repeat(wildcard, _) => {
+            TokenForm::Regex(wildcard) | TokenForm::Repeat(wildcard, _) => {
                 let per_byte = if wildcard.takes_anything { 0.0 } else { NUDGE };
                 for end in wildcard.ends(self.line, at) {
                     let score = kept + per_byte * (end - at) as f64;
-                    self.offer(Action::Keep, row, at..end, score);
+                    self.offer(Operation::Keep, row, at..end, score);
                 }
             }
-            Shape::Variable(_) | Shape::Expression(_) => {
+            TokenForm::Variable(_) | TokenForm::Expression(_) => {
                 let value = self.values[row].as_deref().unwrap_or_default();
                 // The value `v1` is not the start of `v12`.
                 if let Some(end) = self.end_of(value, at)
                     && (token.is_glued || !is_inside_number(self.line, at))
                     && (row + 1 < self.values.len() || !is_inside_number(self.line, end))
                 {
-                    self.offer(Action::Keep, row, at..end, kept);
+                    self.offer(Operation::Keep, row, at..end, kept);
                 }
             }
-            Shape::Literal(class) if self.line.get(at).map(|&b| Class::of(b)) != Some(*class) => {}
-            Shape::Literal(Class::Word) => self.pair_word(row, at, score),
-            Shape::Literal(class) => {
+            TokenForm::Literal(class)
+                if self.line.get(at).map(|&b| CharClass::of(b)) != Some(*class) => {}
+            TokenForm::Literal(CharClass::Word) => self.pair_word(row, at, score),
+            TokenForm::Literal(class) => {
                 let span = at..token_end(self.line, at);
-                let is_any_blank = *class == Class::Blank && !self.subject.has_strict_blanks;
+                let is_any_blank = *class == CharClass::Blank && !self.subject.has_strict_blanks;
                 if is_any_blank || self.subject.bytes_of(token) == &self.line[span.clone()] {
                     // Of two blanks the first stays, which may be the tab after a mnemonic.
-                    self.offer(Action::Keep, row, span, kept - NUDGE * NUDGE * row as f64);
-                } else if *class == Class::Blank
+                    self.offer(
+                        Operation::Keep,
+                        row,
+                        span,
+                        kept - NUDGE * NUDGE * row as f64,
+                    );
+                } else if *class == CharClass::Blank
                     || !self.neighbours(row).iter().any(Option::is_none)
                 {
                     // At an end, other punctuation means that the end is lost.
-                    self.offer(Action::Replace, row, span, score);
+                    self.offer(Operation::Replace, row, span, score);
                 }
             }
         }
@@ -232,10 +239,10 @@ impl Table<'_> {
         let (subject, line) = (self.subject, self.line);
         let old = subject.bytes_of(&subject.tokens[row]);
         let [before, after] = self.neighbours(row);
-        let is_pattern = |other: Option<&Token>| other.is_some_and(|it| it.class().is_none());
+        let is_pattern = |other: Option<&CheckToken>| other.is_some_and(|it| it.class().is_none());
         let (follows_pattern, precedes_pattern) = (is_pattern(before), is_pattern(after));
-        let follows_anything = before.is_some_and(Token::takes_anything);
-        let precedes_anything = after.is_some_and(Token::takes_anything);
+        let follows_anything = before.is_some_and(CheckToken::takes_anything);
+        let precedes_anything = after.is_some_and(CheckToken::takes_anything);
         let is_last = after.is_none();
         let starts_inside = is_inside_word(line, at);
         let word_end = token_end(line, at);
@@ -250,7 +257,7 @@ impl Table<'_> {
             if may_start && may_end {
                 let is_partial = starts_inside || end < word_end;
                 let score = score + 1.0 - NUDGE * f64::from(is_partial);
-                self.offer(Action::Keep, row, at..end, score);
+                self.offer(Operation::Keep, row, at..end, score);
             }
         }
 
@@ -271,7 +278,7 @@ impl Table<'_> {
             let is_piece = starts_inside || end < word_end;
             if !is_piece || earned > 0.0 || (is_register_class(old) && is_register_class(new)) {
                 let score = score + earned + REPLACEMENT_BONUS;
-                self.offer(Action::Replace, row, at..end, score);
+                self.offer(Operation::Replace, row, at..end, score);
             }
         }
     }
@@ -287,7 +294,7 @@ impl Table<'_> {
             }
             let tail = self.tail(cell.action, at);
             let mut score = cell.score - self.insertion_cost(tail.clone());
-            if cell.action != Action::Keep && tail.end > code_end(self.line) {
+            if cell.action != Operation::Keep && tail.end > code_end(self.line) {
                 score -= COMMENT_COST;
             }
             if best.is_none_or(|(best, _)| best < score) {
@@ -297,21 +304,21 @@ impl Table<'_> {
         best.map(|(_, at)| at)
     }
 
-    fn steps_to(&self, end: usize) -> Vec<Step> {
+    fn steps_to(&self, end: usize) -> Vec<TokenEdit> {
         let count = self.subject.tokens.len();
         let mut steps = Vec::with_capacity(count + 2);
         let (mut row, mut at) = (count, end);
         while let Some(Cell { action, from, .. }) = self.cell(row, at) {
-            row -= usize::from(action != Action::Insert);
-            steps.push(Step {
+            row -= usize::from(action != Operation::Insert);
+            steps.push(TokenEdit {
                 action,
                 token: row,
                 span: from as usize..at,
             });
             at = from as usize;
         }
-        let inserted = |token, span| Step {
-            action: Action::Insert,
+        let inserted = |token, span| TokenEdit {
+            action: Operation::Insert,
             token,
             span,
         };
@@ -319,7 +326,7 @@ impl Table<'_> {
         steps.push(inserted(0, self.lead(steps[steps.len() - 1].action, at)));
         steps.reverse();
         steps.push(inserted(count, tail));
-        steps.retain(|step| step.action != Action::Insert || !step.span.is_empty());
+        steps.retain(|step| step.action != Operation::Insert || !step.span.is_empty());
         steps
     }
 }

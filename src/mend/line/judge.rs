@@ -2,9 +2,9 @@
 
 use regex::bytes::regex;
 
-use super::align::{Action, Step};
-use super::token::{Shape, Token};
-use super::words::{Class, is_number, likeness, weight_of, words_of};
+use super::align::{Operation, TokenEdit};
+use super::token::{CheckToken, TokenForm};
+use super::words::{CharClass, is_number, likeness, weight_of, words_of};
 use super::{Notable, Subject};
 use crate::testfile::segments::{Syntax, segments};
 
@@ -14,29 +14,29 @@ const LEAST_FIRST_WORD_LIKENESS: f64 = 0.5;
 pub struct Alignment<'a> {
     pub subject: &'a Subject,
     pub line: &'a [u8],
-    pub steps: Vec<Step>,
+    pub steps: Vec<TokenEdit>,
 }
 
 impl Alignment<'_> {
     /// The token that a step keeps, replaces or removes.
-    pub fn token(&self, step: &Step) -> Option<&Token> {
-        (step.action != Action::Insert).then(|| &self.subject.tokens[step.token])
+    pub fn token(&self, step: &TokenEdit) -> Option<&CheckToken> {
+        (step.action != Operation::Insert).then(|| &self.subject.tokens[step.token])
     }
 
-    pub fn old_text(&self, step: &Step) -> &[u8] {
+    pub fn old_text(&self, step: &TokenEdit) -> &[u8] {
         self.token(step)
             .map_or(&[], |token| self.subject.bytes_of(token))
     }
 
-    pub fn new_text(&self, step: &Step) -> &[u8] {
+    pub fn new_text(&self, step: &TokenEdit) -> &[u8] {
         &self.line[step.span.clone()]
     }
 
-    fn is_on_word(&self, step: &Step) -> bool {
-        self.token(step).is_some_and(Token::is_word)
+    fn is_on_word(&self, step: &TokenEdit) -> bool {
+        self.token(step).is_some_and(CheckToken::is_word)
     }
 
-    fn steps_that(&self, action: Action) -> impl Iterator<Item = &Step> {
+    fn steps_that(&self, action: Operation) -> impl Iterator<Item = &TokenEdit> {
         self.steps.iter().filter(move |step| step.action == action)
     }
 
@@ -46,13 +46,13 @@ impl Alignment<'_> {
         for step in &self.steps {
             let weight = self.token(step).map_or(0.0, |token| token.weight);
             total += match step.action {
-                Action::Keep | Action::Replace => 2.0 * weight,
-                Action::Remove => weight,
-                Action::Insert => weight_of(self.new_text(step)) / 2.0,
+                Operation::Keep | Operation::Replace => 2.0 * weight,
+                Operation::Remove => weight,
+                Operation::Insert => weight_of(self.new_text(step)) / 2.0,
             };
-            if step.action == Action::Keep {
+            if step.action == Operation::Keep {
                 earned += weight;
-            } else if step.action == Action::Replace && self.is_on_word(step) {
+            } else if step.action == Operation::Replace && self.is_on_word(step) {
                 earned += likeness(self.old_text(step), self.new_text(step));
             }
         }
@@ -65,24 +65,25 @@ impl Alignment<'_> {
 
     /// Whether a variable that the check defines and uses has one text in both places.
     pub fn repeats_agree(&self) -> bool {
-        self.steps_that(Action::Keep).all(|step| {
-            let Shape::Repeat(_, definition) = self.subject.tokens[step.token].shape else {
+        self.steps_that(Operation::Keep).all(|step| {
+            let TokenForm::Repeat(_, definition) = self.subject.tokens[step.token].shape else {
                 return true;
             };
-            let mut kept = self.steps_that(Action::Keep);
+            let mut kept = self.steps_that(Operation::Keep);
             kept.any(|it| it.token == definition && self.new_text(it) == self.new_text(step))
         })
     }
 
     /// Whether a `.*` now stands for a word that the check spelled out, or for its successor.
     pub fn swallows_a_word(&self) -> bool {
-        let is_removed_word = |step: &Step| step.action == Action::Remove && self.is_on_word(step);
-        let is_no_anchor = |step: &&Step| {
-            let class = self.token(step).map(Token::class);
-            step.action != Action::Keep || !matches!(class, Some(None | Some(Class::Word)))
+        let is_removed_word =
+            |step: &TokenEdit| step.action == Operation::Remove && self.is_on_word(step);
+        let is_no_anchor = |step: &&TokenEdit| {
+            let class = self.token(step).map(CheckToken::class);
+            step.action != Operation::Keep || !matches!(class, Some(None | Some(CharClass::Word)))
         };
         for (index, step) in self.steps.iter().enumerate() {
-            if !self.token(step).is_some_and(Token::takes_anything) {
+            if !self.token(step).is_some_and(CheckToken::takes_anything) {
                 continue;
             }
             let swallowed = words_of(self.new_text(step));
@@ -91,7 +92,7 @@ impl Alignment<'_> {
             }
             let before = self.steps[..index].iter().rev().take_while(is_no_anchor);
             let after = self.steps[index + 1..].iter().take_while(is_no_anchor);
-            let mut removed = self.steps_that(Action::Remove);
+            let mut removed = self.steps_that(Operation::Remove);
             if before.chain(after).any(is_removed_word)
                 || removed.any(|step| swallowed.contains(&self.old_text(step)))
             {
@@ -104,7 +105,7 @@ impl Alignment<'_> {
     /// Old and new words, apart from a number that becomes another.
     pub fn replacements(&self) -> Vec<(String, String)> {
         let mut pairs = Vec::new();
-        for step in self.steps_that(Action::Replace) {
+        for step in self.steps_that(Operation::Replace) {
             let (old, new) = (self.old_text(step), self.new_text(step));
             if self.is_on_word(step) && !(is_number(old) && is_number(new)) {
                 pairs.push((owned(old), owned(new)));
@@ -115,24 +116,27 @@ impl Alignment<'_> {
 
     pub fn only_replaces(&self) -> bool {
         self.steps.iter().all(|step| match step.action {
-            Action::Keep | Action::Replace => true,
-            Action::Remove => self.old_text(step).trim_ascii().is_empty(),
-            Action::Insert => self.new_text(step).trim_ascii().is_empty(),
+            Operation::Keep | Operation::Replace => true,
+            Operation::Remove => self.old_text(step).trim_ascii().is_empty(),
+            Operation::Insert => self.new_text(step).trim_ascii().is_empty(),
         })
     }
 
     /// The words that are removed or replaced.
     pub fn removed_words(&self) -> Vec<String> {
-        let changed = self.steps.iter().filter(|step| step.action != Action::Keep);
+        let changed = self
+            .steps
+            .iter()
+            .filter(|step| step.action != Operation::Keep);
         let words = changed.filter(|step| self.is_on_word(step));
         words.map(|step| owned(self.old_text(step))).collect()
     }
 
     /// The opcode and the numbers that change, each whole: `ld.u8` and `-4` are several tokens.
     pub fn notable(&self) -> Vec<Notable> {
-        let is_separator = |step: &Step| {
+        let is_separator = |step: &TokenEdit| {
             let joins = self.is_on_word(step) || matches!(self.old_text(step), b"." | b"-");
-            step.action == Action::Keep && !joins
+            step.action == Operation::Keep && !joins
         };
         let text = self.subject.text.trim_ascii().as_bytes();
         let first = self
@@ -174,26 +178,26 @@ impl Alignment<'_> {
         let first = self.steps.iter().find(|step| self.is_on_word(step));
         let mut names = first.into_iter().chain(self.assigned_operation());
         names.any(|name| match name.action {
-            Action::Replace => is_other_instruction(self.old_text(name), self.new_text(name)),
-            Action::Remove => self.steps.iter().any(|step| self.brings_in_a_word(step)),
-            Action::Keep | Action::Insert => false,
+            Operation::Replace => is_other_instruction(self.old_text(name), self.new_text(name)),
+            Operation::Remove => self.steps.iter().any(|step| self.brings_in_a_word(step)),
+            Operation::Keep | Operation::Insert => false,
         })
     }
 
-    fn brings_in_a_word(&self, step: &Step) -> bool {
+    fn brings_in_a_word(&self, step: &TokenEdit) -> bool {
         let (old, new) = (self.old_text(step), self.new_text(step));
         let is_new_number = self.is_on_word(step) && is_number(old) && is_number(new);
-        step.action != Action::Keep && !is_new_number && !words_of(new).is_empty()
+        step.action != Operation::Keep && !is_new_number && !words_of(new).is_empty()
     }
 
     /// In MIR and IR the instruction follows its results: `%1:gpr = nsw ADD`, or `%x = add`.
-    fn assigned_operation(&self) -> Option<&Step> {
+    fn assigned_operation(&self) -> Option<&TokenEdit> {
         let (results, _) = self.subject.text.split_once(" = ")?;
         let has_variable = segments(results).any(|it| it.syntax == Syntax::Variable);
         if !results.contains(['%', '$']) && !has_variable {
             return None;
         }
-        let is_after = |token: &Token| token.is_word() && token.span.start > results.len();
+        let is_after = |token: &CheckToken| token.is_word() && token.span.start > results.len();
         let steps = self.steps.iter();
         let mut words = steps.filter(|step| self.token(step).is_some_and(is_after));
         let first = words.clone().next();

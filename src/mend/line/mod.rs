@@ -19,10 +19,10 @@ use bstr::ByteSlice;
 
 use super::Notable;
 use crate::filecheck::Options;
-use crate::filecheck::pattern::{Origin, Pattern};
+use crate::filecheck::pattern::{CheckOrigin, Pattern};
 use crate::filecheck::variables::Variables;
 use judge::Alignment;
-use token::Token;
+use token::CheckToken;
 pub use words::words_of;
 
 /// No check is rewritten for a longer line, since a `.*` takes time with the square of its length.
@@ -32,7 +32,7 @@ const MOST_TOKENS: usize = 512;
 /// A check that may be rewritten.
 pub struct Subject {
     text: String,
-    tokens: Vec<Token>,
+    tokens: Vec<CheckToken>,
     is_literal: bool,
     ignores_case: bool,
     has_strict_blanks: bool,
@@ -43,7 +43,7 @@ pub struct Subject {
 }
 
 #[derive(Clone, Copy)]
-pub struct Candidate<'a> {
+pub struct OutputText<'a> {
     /// One canonical line of output, or the rest of one.
     pub text: &'a [u8],
     pub starts_line: bool,
@@ -67,7 +67,7 @@ pub struct Rewrite {
 
 impl Subject {
     /// `text` is all that follows the colon. An empty, unreadable or huge check is no subject.
-    pub fn new(text: &str, origin: Origin, options: &Options) -> Option<Subject> {
+    pub fn new(text: &str, origin: CheckOrigin, options: &Options) -> Option<Subject> {
         let pattern = Pattern::parse(text, origin, options).ok()?;
         let tokens = token::tokens_of(text, &pattern.parts, options.ignore_case)?;
         if tokens.is_empty() || tokens.len() > MOST_TOKENS {
@@ -91,7 +91,7 @@ impl Subject {
         words.map(|token| &self.text[token.span.clone()])
     }
 
-    fn bytes_of(&self, token: &Token) -> &[u8] {
+    fn bytes_of(&self, token: &CheckToken) -> &[u8] {
         &self.text.as_bytes()[token.span.clone()]
     }
 
@@ -112,7 +112,7 @@ impl Subject {
     /// change, if a pattern does not fit, or if it would check less than the line shows.
     pub fn rewrite(
         &self,
-        candidate: Candidate,
+        candidate: OutputText,
         variables: &Variables,
         least_similarity: f64,
     ) -> Option<Rewrite> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::align::{Action, Step};
+use super::align::{Operation, TokenEdit};
 use super::judge::Alignment;
 use crate::scrubber::escape;
 
@@ -39,8 +39,8 @@ impl Alignment<'_> {
             end += 1;
         }
         if unclosed == 0 && end > start {
-            self.steps.push(Step {
-                action: Action::Insert,
+            self.steps.push(TokenEdit {
+                action: Operation::Insert,
                 token: self.subject.tokens.len(),
                 span: start..end,
             });
@@ -52,7 +52,7 @@ impl Alignment<'_> {
     pub fn spelling(&self) -> Option<String> {
         let (old, tokens) = (&self.subject.text, &self.subject.tokens);
         let mut body = String::new();
-        let is_pattern = |step: &Step| self.token(step).is_some_and(|it| it.class().is_none());
+        let is_pattern = |step: &TokenEdit| self.token(step).is_some_and(|it| it.class().is_none());
         for stretch in self.steps.split_inclusive(is_pattern) {
             match stretch.split_last() {
                 Some((pattern, literals)) if is_pattern(pattern) => {
@@ -73,15 +73,15 @@ impl Alignment<'_> {
     }
 
     /// The text of steps that hold no pattern, safe to stand before `next_pattern`.
-    fn literal_text(&self, steps: &[Step], next_pattern: &str) -> Option<String> {
+    fn literal_text(&self, steps: &[TokenEdit], next_pattern: &str) -> Option<String> {
         let mut text = Vec::new();
         for step in steps {
             text.extend(match step.action {
-                Action::Keep => self.old_text(step),
+                Operation::Keep => self.old_text(step),
                 _ => self.new_text(step),
             });
         }
-        if steps.iter().all(|step| step.action == Action::Keep) {
+        if steps.iter().all(|step| step.action == Operation::Keep) {
             return String::from_utf8(text).ok();
         }
         if self.subject.is_literal {

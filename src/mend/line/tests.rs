@@ -3,20 +3,20 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::filecheck::Input;
-use crate::filecheck::pattern::Kind;
+use crate::filecheck::pattern::PartKind;
 use crate::testfile::check_line::Directive;
 
-const PLAIN: Origin = Origin {
+const PLAIN: CheckOrigin = CheckOrigin {
     directive: Directive::Plain,
     is_literal: false,
     line: None,
 };
 
 /// Rewrites with `R` set to `w8`, and asserts that the result matches and has every old pattern.
-fn rewrite_as(origin: Origin, flags: &str, check: &str, line: &str) -> Option<Rewrite> {
+fn rewrite_as(origin: CheckOrigin, flags: &str, check: &str, line: &str) -> Option<Rewrite> {
     let options = Options::parse(flags.split(' ').chain(["-DR=w8"])).unwrap();
     let input = Input::new(line.as_bytes(), &options);
-    let candidate = Candidate {
+    let candidate = OutputText {
         text: input.bytes(),
         starts_line: true,
     };
@@ -29,7 +29,7 @@ fn rewrite_as(origin: Origin, flags: &str, check: &str, line: &str) -> Option<Re
     let mut new_parts = new.parts.iter().map(|it| &rewrite.text[it.span.clone()]);
     for part in Pattern::parse(check, origin, &options).unwrap().parts {
         let old = &check[part.span];
-        assert!(matches!(part.kind, Kind::Literal(_)) || new_parts.any(|new| new == old));
+        assert!(matches!(part.kind, PartKind::Literal(_)) || new_parts.any(|new| new == old));
     }
     Some(rewrite)
 }
@@ -89,7 +89,7 @@ fn an_end_goes_only_where_the_line_ends() {
 fn the_rest_of_a_line_drops_no_first_word() {
     let options = Options::default();
     let subject = Subject::new("align 4, x", PLAIN, &options).unwrap();
-    let candidate = Candidate {
+    let candidate = OutputText {
         text: b", x",
         starts_line: false,
     };
@@ -108,7 +108,7 @@ fn dot_star_swallows_no_literal_word() {
 fn new_text_is_escaped_unless_the_check_is_literal() {
     becomes("a b c", "a [[b c", r"a {{\[\[}}b c");
     becomes("ld {{v.}}, x", "ld {v0}, x", "ld {{[{]}}{{v.}}}, x");
-    let literal = Origin {
+    let literal = CheckOrigin {
         is_literal: true,
         ..PLAIN
     };

@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::wildcard::Wildcard;
-use super::words::{Class, tokens};
+use super::words::{CharClass, tokens};
 use crate::filecheck::numeric::Numeric;
-use crate::filecheck::pattern::{Kind, Part};
+use crate::filecheck::pattern::{PartKind, PatternPart};
 use crate::filecheck::variables::{Value, Variables};
 
-pub enum Shape {
-    Literal(Class),
+pub enum TokenForm {
+    Literal(CharClass),
     Regex(Rc<Wildcard>),
     /// Must match the same text as the token with this index.
     Repeat(Rc<Wildcard>, usize),
@@ -18,8 +18,8 @@ pub enum Shape {
     Expression(Numeric),
 }
 
-pub struct Token {
-    pub shape: Shape,
+pub struct CheckToken {
+    pub shape: TokenForm,
     /// Where it stands in the check's text.
     pub span: Range<usize>,
     pub weight: f64,
@@ -27,31 +27,31 @@ pub struct Token {
     pub is_glued: bool,
 }
 
-impl Token {
+impl CheckToken {
     /// A pattern has none.
-    pub fn class(&self) -> Option<Class> {
+    pub fn class(&self) -> Option<CharClass> {
         match self.shape {
-            Shape::Literal(class) => Some(class),
+            TokenForm::Literal(class) => Some(class),
             _ => None,
         }
     }
 
     pub fn is_word(&self) -> bool {
-        self.class() == Some(Class::Word)
+        self.class() == Some(CharClass::Word)
     }
 
     pub fn takes_anything(&self) -> bool {
-        matches!(&self.shape, Shape::Regex(wildcard) if wildcard.takes_anything)
+        matches!(&self.shape, TokenForm::Regex(wildcard) if wildcard.takes_anything)
     }
 
     /// The one text that a variable or an expression stands for, if it has a value.
     pub fn value(&self, variables: &Variables) -> Option<Vec<u8>> {
         match &self.shape {
-            Shape::Variable(name) => match variables.get(name)? {
+            TokenForm::Variable(name) => match variables.get(name)? {
                 Value::Text(text) => Some(text.clone()),
                 Value::Number(_) => None,
             },
-            Shape::Expression(numeric) => {
+            TokenForm::Expression(numeric) => {
                 let number = numeric.evaluate(variables).ok()??;
                 Some(number.spelling().ok()?.into_bytes())
             }
@@ -60,52 +60,59 @@ impl Token {
     }
 
     pub fn needs_value(&self) -> bool {
-        matches!(self.shape, Shape::Variable(_) | Shape::Expression(_))
+        matches!(
+            self.shape,
+            TokenForm::Variable(_) | TokenForm::Expression(_)
+        )
     }
 }
 
 /// The tokens of a check's parts. There are none if a regex is too large.
-pub fn tokens_of(text: &str, parts: &[Part], ignores_case: bool) -> Option<Vec<Token>> {
+pub fn tokens_of(text: &str, parts: &[PatternPart], ignores_case: bool) -> Option<Vec<CheckToken>> {
     let compiled = |regex: &str| Wildcard::shared(regex, ignores_case);
-    let mut row: Vec<Token> = Vec::new();
+    let mut row: Vec<CheckToken> = Vec::new();
     for part in parts {
         let shape = match &part.kind {
-            Kind::Literal(_) => {
+            PartKind::Literal(_) => {
                 let start = part.span.start;
                 for (class, span) in tokens(text[part.span.clone()].as_bytes()) {
                     let span = start + span.start..start + span.end;
-                    row.push(token(Shape::Literal(class), span));
+                    row.push(token(TokenForm::Literal(class), span));
                 }
                 continue;
             }
-            Kind::Regex(regex) | Kind::Define { regex, .. } => Shape::Regex(compiled(regex)?),
-            Kind::Use(name) => Shape::Variable(name.clone()),
-            Kind::Repeat(definition) => {
-                let is_definition = |token: &Token| token.span == parts[*definition].span;
+            PartKind::Regex(regex) | PartKind::Define { regex, .. } => {
+                TokenForm::Regex(compiled(regex)?)
+            }
+            PartKind::Use(name) => TokenForm::Variable(name.clone()),
+            PartKind::Repeat(definition) => {
+                let is_definition = |token: &CheckToken| token.span == parts[*definition].span;
                 let index = row.iter().position(is_definition)?;
-                let Shape::Regex(wildcard) = &row[index].shape else {
+                let TokenForm::Regex(wildcard) = &row[index].shape else {
                     return None;
                 };
-                Shape::Repeat(Rc::clone(wildcard), index)
+                TokenForm::Repeat(Rc::clone(wildcard), index)
             }
-            Kind::Numeric(numeric) if numeric.has_expression() => {
-                Shape::Expression(numeric.clone())
+            PartKind::Numeric(numeric) if numeric.has_expression() => {
+                TokenForm::Expression(numeric.clone())
             }
-            Kind::Numeric(numeric) => Shape::Regex(compiled(&numeric.own_format().wildcard())?),
+            PartKind::Numeric(numeric) => {
+                TokenForm::Regex(compiled(&numeric.own_format().wildcard())?)
+            }
         };
         row.push(token(shape, part.span.clone()));
     }
     Some(glued(row))
 }
 
-fn token(shape: Shape, span: Range<usize>) -> Token {
+fn token(shape: TokenForm, span: Range<usize>) -> CheckToken {
     let weight = match &shape {
-        Shape::Literal(class) => class.weight(),
-        Shape::Regex(wildcard) if wildcard.takes_anything => 0.0,
-        Shape::Regex(_) => 0.5,
-        Shape::Repeat(..) | Shape::Variable(_) | Shape::Expression(_) => 1.0,
+        TokenForm::Literal(class) => class.weight(),
+        TokenForm::Regex(wildcard) if wildcard.takes_anything => 0.0,
+        TokenForm::Regex(_) => 0.5,
+        TokenForm::Repeat(..) | TokenForm::Variable(_) | TokenForm::Expression(_) => 1.0,
     };
-    Token {
+    CheckToken {
         shape,
         span,
         weight,
@@ -114,11 +121,11 @@ fn token(shape: Shape, span: Range<usize>) -> Token {
 }
 
 /// Marks each word and pattern that touch. Such a pattern weighs as much as a word.
-fn glued(mut row: Vec<Token>) -> Vec<Token> {
+fn glued(mut row: Vec<CheckToken>) -> Vec<CheckToken> {
     for index in 1..row.len() {
         let pattern = match (row[index - 1].class(), row[index].class()) {
-            (Some(Class::Word), None) => index,
-            (None, Some(Class::Word)) => index - 1,
+            (Some(CharClass::Word), None) => index,
+            (None, Some(CharClass::Word)) => index - 1,
             _ => continue,
         };
         row[index].is_glued = true;

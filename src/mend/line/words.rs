@@ -3,53 +3,55 @@
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
+pub enum CharClass {
     Word,
     Punctuation,
     Blank,
 }
 
-impl Class {
+impl CharClass {
     pub fn of(byte: u8) -> Self {
         match byte {
-            b' ' | b'\t' => Class::Blank,
-            b'_' | 0x80.. => Class::Word,
-            _ if byte.is_ascii_alphanumeric() => Class::Word,
-            _ => Class::Punctuation,
+            b' ' | b'\t' => CharClass::Blank,
+            b'_' | 0x80.. => CharClass::Word,
+            _ if byte.is_ascii_alphanumeric() => CharClass::Word,
+            _ => CharClass::Punctuation,
         }
     }
 
     pub fn weight(self) -> f64 {
         match self {
-            Class::Word => 1.0,
-            Class::Punctuation => 0.25,
-            Class::Blank => 0.02,
+            CharClass::Word => 1.0,
+            CharClass::Punctuation => 0.25,
+            CharClass::Blank => 0.02,
         }
     }
 }
 
 /// The end of the token that holds the byte at `start`. Each mark of punctuation is a token.
 pub fn token_end(text: &[u8], start: usize) -> usize {
-    let class = Class::of(text[start]);
-    if class == Class::Punctuation {
+    let class = CharClass::of(text[start]);
+    if class == CharClass::Punctuation {
         return start + 1;
     }
-    let same = text[start..].iter().take_while(|&&b| Class::of(b) == class);
+    let same = text[start..]
+        .iter()
+        .take_while(|&&b| CharClass::of(b) == class);
     start + same.count()
 }
 
-pub fn tokens(text: &[u8]) -> impl Iterator<Item = (Class, Range<usize>)> {
+pub fn tokens(text: &[u8]) -> impl Iterator<Item = (CharClass, Range<usize>)> {
     let mut end = 0;
     std::iter::from_fn(move || {
         let start = end;
-        let class = Class::of(*text.get(start)?);
+        let class = CharClass::of(*text.get(start)?);
         end = token_end(text, start);
         Some((class, start..end))
     })
 }
 
 pub fn words_of(line: &[u8]) -> Vec<&[u8]> {
-    let words = tokens(line).filter(|(class, _)| *class == Class::Word);
+    let words = tokens(line).filter(|(class, _)| *class == CharClass::Word);
     words.map(|(_, span)| &line[span]).collect()
 }
 
@@ -58,7 +60,7 @@ pub fn weight_of(text: &[u8]) -> f64 {
 }
 
 pub fn is_inside_word(text: &[u8], at: usize) -> bool {
-    let is_word = |at: usize| Class::of(text[at]) == Class::Word;
+    let is_word = |at: usize| CharClass::of(text[at]) == CharClass::Word;
     at > 0 && at < text.len() && is_word(at - 1) && is_word(at)
 }
 

@@ -9,7 +9,7 @@ use crate::report::digest::{Block, Digest, Trend, arrow};
 use crate::report::place;
 use crate::review::metrics::is_worse;
 use crate::review::patterns::Pattern;
-use crate::review::side_by_side::Row;
+use crate::review::side_by_side::DiffRow;
 use crate::support::diagnostic::{comma_list, count};
 
 /// The patterns that are not folded.
@@ -126,17 +126,17 @@ pub fn patterns(document: &mut Document, digest: &Digest) {
 }
 
 /// A block's change as the lines of a unified diff.
-fn diff_lines(rows: &[Row]) -> Vec<String> {
+fn diff_lines(rows: &[DiffRow]) -> Vec<String> {
     let (mut lines, mut added) = (Vec::new(), Vec::new());
     for row in rows {
         let unchanged = match row {
-            Row::Changed(old, new) => {
+            DiffRow::Changed(old, new) => {
                 lines.extend(old.iter().map(|line| format!("-{line}")));
                 added.extend(new.iter().map(|line| format!("+{line}")));
                 continue;
             }
-            Row::Same(line) => format!(" {line}"),
-            Row::Folded { .. } => " …".to_owned(),
+            DiffRow::Same(line) => format!(" {line}"),
+            DiffRow::Folded { .. } => " …".to_owned(),
         };
         lines.append(&mut added);
         lines.push(unchanged);

@@ -5,10 +5,10 @@ use std::cell::LazyCell;
 
 use indexmap::IndexMap;
 
-use super::matching::{Matching, NEW, OLD, Sides};
+use super::matching::{KeptLines, NEW, OLD, Sides};
 use super::name::{Opcodes, name};
-use super::shape::Line;
-use super::split::{Edit, split};
+use super::shape::CodeLine;
+use super::split::{CodeEdit, split};
 use super::token::Lexer;
 use super::verify::{Proof, verify};
 use super::{Standing, example};
@@ -32,9 +32,9 @@ pub struct BlockEdits {
 }
 
 /// One way to see a change.
-struct Reading {
-    kept: Matching,
-    edits: Vec<Edit>,
+struct Analysis {
+    kept: KeptLines,
+    edits: Vec<CodeEdit>,
     proof: Option<Proof>,
 }
 
@@ -76,14 +76,14 @@ impl BlockEdits {
                 .code()
                 .map(|code| Convention::of(&code, &listings[NEW].code))
         });
-        let read = |kept: Matching| {
+        let read = |kept: KeptLines| {
             let edits = split(sides, &kept, &opcodes);
             let proof = verify(sides, &kept.pairs(), &edits, &|| convention.as_ref());
-            Reading { kept, edits, proof }
+            Analysis { kept, edits, proof }
         };
-        let mut reading = read(Matching::by_text(sides));
+        let mut reading = read(KeptLines::by_text(sides));
         if reading.proof.is_none() {
-            let second = read(Matching::by_inputs(sides));
+            let second = read(KeptLines::by_inputs(sides));
             if second.proof.is_some() {
                 reading = second;
             }
@@ -101,7 +101,7 @@ impl BlockEdits {
         BlockEdits::named(&reading, sides, &opcodes)
     }
 
-    fn named(reading: &Reading, sides: Sides, opcodes: &Opcodes) -> Self {
+    fn named(reading: &Analysis, sides: Sides, opcodes: &Opcodes) -> Self {
         let proof = reading.proof.as_ref();
         let mut by_name = IndexMap::new();
         for (index, edit) in reading.edits.iter().enumerate() {
@@ -138,11 +138,11 @@ fn read_lines<'a>(
     listing: &'a Listing,
     spelled: &'a [Cow<str>],
     dialect: &Dialect<'a>,
-) -> Vec<Line<'a>> {
+) -> Vec<CodeLine<'a>> {
     let is_assembly = dialect.style.habits().is_target_syntax;
     let lexer = Lexer::new(&listing.code, dialect.registers, is_assembly);
     let lines = listing.code.iter().zip(spelled);
     lines
-        .map(|(text, spelled)| Line::read(text, spelled, &lexer, dialect.registers))
+        .map(|(text, spelled)| CodeLine::read(text, spelled, &lexer, dialect.registers))
         .collect()
 }

@@ -1,14 +1,14 @@
 //! Shows an edit as a few lines of a diff.
 
-use super::matching::{Matching, NEW, OLD, Sides};
-use super::split::Edit;
+use super::matching::{KeptLines, NEW, OLD, Sides};
+use super::split::CodeEdit;
 
 const CONTEXT: usize = 2;
 /// For each side.
 const MOST_LINES: usize = 6;
 
 /// The context stops at the next edit.
-pub fn of_edit(edit: &Edit, sides: Sides, kept: &Matching) -> Vec<String> {
+pub fn of_edit(edit: &CodeEdit, sides: Sides, kept: &KeptLines) -> Vec<String> {
     let side = if edit.lines[OLD].is_empty() { NEW } else { OLD };
     let own = &edit.lines[side];
     let (first, last) = (own[0], own[own.len() - 1]);

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::shape::{Barrier, Line};
-use super::token::{Kind, Token};
+use super::shape::{Barrier, CodeLine};
+use super::token::{CodeToken, TokenClass};
 use crate::target::registers::Register;
 
 /// Something that holds a value.
@@ -17,26 +17,26 @@ pub enum Place<'a> {
     Unmodelled,
 }
 
-pub fn places<'a>(token: &Token<'a>) -> impl Iterator<Item = Place<'a>> + use<'a> {
-    let Token { kind, text, .. } = *token;
+pub fn places<'a>(token: &CodeToken<'a>) -> impl Iterator<Item = Place<'a>> + use<'a> {
+    let CodeToken { kind, text, .. } = *token;
     let width = match kind {
-        Kind::Register { width, .. } => width,
+        TokenClass::Register { width, .. } => width,
         _ => 1,
     };
     (0..width).map(move |offset| match kind {
-        Kind::Register { first, .. } => Place::Register(Register {
+        TokenClass::Register { first, .. } => Place::Register(Register {
             number: first.number + offset,
             ..first
         }),
-        Kind::Virtual => Place::Virtual(text),
-        Kind::Unmodelled => Place::Unmodelled,
+        TokenClass::Virtual => Place::Virtual(text),
+        TokenClass::Unmodelled => Place::Unmodelled,
         _ => Place::Word(text),
     })
 }
 
 /// Equal values on the two sides correspond.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Value<'a> {
+pub enum FlowValue<'a> {
     /// What the place held when the basic block began.
     Entry(Place<'a>),
     /// One of the results of a kept line or an edit.
@@ -47,7 +47,7 @@ pub enum Value<'a> {
 
 /// What a line is to the comparison.
 #[derive(Clone)]
-pub struct Role {
+pub struct LineRole {
     /// The kept line or edit that it belongs to; `None` if it is purely added or removed.
     pub group: Option<usize>,
     /// For each place that it writes, which result of its group that is.
@@ -57,31 +57,31 @@ pub struct Role {
 /// What a basic block has written when it ends.
 pub struct Exit<'a> {
     pub barrier: Barrier,
-    pub values: HashMap<Place<'a>, Value<'a>>,
+    pub values: HashMap<Place<'a>, FlowValue<'a>>,
     /// The places whose last value nothing in the basic block read.
     pub unread: HashSet<Place<'a>>,
 }
 
 #[derive(Default)]
-pub struct Flow<'a> {
+pub struct ValueFlow<'a> {
     /// For each line, the values that it reads and writes, each with the index of its token.
-    reads: Vec<Vec<(usize, Value<'a>)>>,
-    writes: Vec<Vec<(usize, Value<'a>)>>,
+    reads: Vec<Vec<(usize, FlowValue<'a>)>>,
+    writes: Vec<Vec<(usize, FlowValue<'a>)>>,
     pub exits: Vec<Exit<'a>>,
     /// The last basic block that reads what an earlier one left in a place.
     pub last_inherited: HashMap<Place<'a>, usize>,
 }
 
 #[derive(Default)]
-struct State<'a> {
-    physical: HashMap<Place<'a>, Value<'a>>,
+struct LiveValues<'a> {
+    physical: HashMap<Place<'a>, FlowValue<'a>>,
     /// These outlive a basic block.
-    virtuals: HashMap<Place<'a>, Value<'a>>,
+    virtuals: HashMap<Place<'a>, FlowValue<'a>>,
     unread: HashSet<Place<'a>>,
 }
 
-impl<'a> State<'a> {
-    fn values(&mut self, place: Place) -> &mut HashMap<Place<'a>, Value<'a>> {
+impl<'a> LiveValues<'a> {
+    fn values(&mut self, place: Place) -> &mut HashMap<Place<'a>, FlowValue<'a>> {
         match place {
             Place::Virtual(_) => &mut self.virtuals,
             _ => &mut self.physical,
@@ -97,10 +97,10 @@ impl<'a> State<'a> {
     }
 }
 
-impl<'a> Flow<'a> {
-    pub fn of(lines: &[Line<'a>], roles: &[Role]) -> Self {
-        let mut flow = Flow::default();
-        let mut state = State::default();
+impl<'a> ValueFlow<'a> {
+    pub fn of(lines: &[CodeLine<'a>], roles: &[LineRole]) -> Self {
+        let mut flow = ValueFlow::default();
+        let mut state = LiveValues::default();
         for (line, role) in lines.iter().zip(roles) {
             let mut reads = Vec::new();
             for (index, place) in accesses(line, |token| token.is_read) {
@@ -109,17 +109,20 @@ impl<'a> Flow<'a> {
                     flow.last_inherited.insert(place, flow.exits.len());
                 }
                 state.unread.remove(&place);
-                reads.push((index, value.unwrap_or(Value::Entry(place))));
+                reads.push((index, value.unwrap_or(FlowValue::Entry(place))));
             }
             let copied = copied_values(line, role, &reads);
             let mut writes = Vec::new();
             for (nth, (index, place)) in accesses(line, |token| token.is_written).enumerate() {
                 let value = match role.group {
-                    Some(group) => Value::Result {
+                    Some(group) => FlowValue::Result {
                         group,
                         index: role.results[nth],
                     },
-                    None => copied.get(nth).copied().unwrap_or(Value::Foreign(place)),
+                    None => copied
+                        .get(nth)
+                        .copied()
+                        .unwrap_or(FlowValue::Foreign(place)),
                 };
                 state.values(place).insert(place, value);
                 state.unread.insert(place);
@@ -135,16 +138,19 @@ impl<'a> Flow<'a> {
         flow
     }
 
-    pub fn read_by(&self, line: usize, token: usize) -> impl Iterator<Item = Value<'a>> {
+    pub fn read_by(&self, line: usize, token: usize) -> impl Iterator<Item = FlowValue<'a>> {
         of_token(&self.reads[line], token)
     }
 
-    pub fn written_by(&self, line: usize, token: usize) -> impl Iterator<Item = Value<'a>> {
+    pub fn written_by(&self, line: usize, token: usize) -> impl Iterator<Item = FlowValue<'a>> {
         of_token(&self.writes[line], token)
     }
 }
 
-fn of_token<'a>(values: &[(usize, Value<'a>)], token: usize) -> impl Iterator<Item = Value<'a>> {
+fn of_token<'a>(
+    values: &[(usize, FlowValue<'a>)],
+    token: usize,
+) -> impl Iterator<Item = FlowValue<'a>> {
     let start = values.partition_point(|&(index, _)| index < token);
     let own = values[start..].iter().take_while(move |v| v.0 == token);
     own.map(|&(_, value)| value)
@@ -152,8 +158,8 @@ fn of_token<'a>(values: &[(usize, Value<'a>)], token: usize) -> impl Iterator<It
 
 /// The places of the chosen tokens, each with its token's index.
 pub fn accesses<'a>(
-    line: &Line<'a>,
-    is_chosen: fn(&Token) -> bool,
+    line: &CodeLine<'a>,
+    is_chosen: fn(&CodeToken) -> bool,
 ) -> impl Iterator<Item = (usize, Place<'a>)> {
     let tokens = line.tokens.iter().enumerate();
     let chosen = tokens.filter(move |(_, token)| is_chosen(token));
@@ -161,7 +167,11 @@ pub fn accesses<'a>(
 }
 
 /// An added or removed copy passes its source's values on.
-fn copied_values<'a>(line: &Line, role: &Role, reads: &[(usize, Value<'a>)]) -> Vec<Value<'a>> {
+fn copied_values<'a>(
+    line: &CodeLine,
+    role: &LineRole,
+    reads: &[(usize, FlowValue<'a>)],
+) -> Vec<FlowValue<'a>> {
     if role.group.is_some() || line.as_copy().is_none() {
         return Vec::new();
     }

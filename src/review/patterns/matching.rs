@@ -4,40 +4,40 @@ use std::collections::HashMap;
 
 use super::align::{self, Pair};
 use super::flow::{Place, places};
-use super::shape::{Line, hash};
+use super::shape::{CodeLine, hash};
 
 pub const OLD: usize = 0;
 pub const NEW: usize = 1;
 
 /// The old lines of a block and its new ones.
-pub type Sides<'a> = [&'a [Line<'a>]; 2];
+pub type Sides<'a> = [&'a [CodeLine<'a>]; 2];
 
 /// For each side, some of its lines by number.
-pub type Selection = [Vec<usize>; 2];
+pub type LineSets = [Vec<usize>; 2];
 
 /// A key for each line of each side.
 pub type Keys = [Vec<u64>; 2];
 
 /// Lines without a partner, between two kept ones.
 pub struct Hunk {
-    pub lines: Selection,
+    pub lines: LineSets,
     /// Where it starts among the new lines.
     pub at: usize,
 }
 
 #[derive(Clone)]
-pub struct Matching {
+pub struct KeptLines {
     /// For each line of each side, its number on the other.
     partners: [Vec<Option<usize>>; 2],
 }
 
-pub fn keys(sides: Sides, key: impl Fn(&Line) -> u64) -> Keys {
+pub fn keys(sides: Sides, key: impl Fn(&CodeLine) -> u64) -> Keys {
     sides.map(|lines| lines.iter().map(&key).collect())
 }
 
-impl Matching {
+impl KeptLines {
     fn empty(sides: Sides) -> Self {
-        Matching {
+        KeptLines {
             partners: sides.map(|lines| vec![None; lines.len()]),
         }
     }
@@ -46,7 +46,7 @@ impl Matching {
     pub fn by_text(sides: Sides) -> Self {
         let texts = keys(sides, |line| hash(line.text));
         let shapes = keys(sides, |line| line.shape);
-        let mut matching = Matching::empty(sides);
+        let mut matching = KeptLines::empty(sides);
         matching.pair_in_hunks(&texts);
         matching.pair_anywhere(&texts);
         matching.pair_in_hunks(&shapes);
@@ -56,7 +56,7 @@ impl Matching {
 
     /// Pairs the lines that compute the same, whatever their registers and their order.
     pub fn by_inputs(sides: Sides) -> Self {
-        let mut matching = Matching::empty(sides);
+        let mut matching = KeptLines::empty(sides);
         // An edit alters the deep hash of all that depends on it, but few of the shallow ones.
         for is_deep in [true, false] {
             matching.pair_anywhere(&sides.map(|lines| input_hashes(lines, is_deep)));
@@ -104,7 +104,7 @@ impl Matching {
         self.pair(&lines, keys, align::in_any_order);
     }
 
-    fn pair(&mut self, lines: &Selection, keys: &Keys, align: fn(&[u64], &[u64]) -> Vec<Pair>) {
+    fn pair(&mut self, lines: &LineSets, keys: &Keys, align: fn(&[u64], &[u64]) -> Vec<Pair>) {
         let [old_keys, new_keys]: Keys =
             [OLD, NEW].map(|side| lines[side].iter().map(|&line| keys[side][line]).collect());
         for (old, new) in align(&old_keys, &new_keys) {
@@ -117,7 +117,7 @@ impl Matching {
 
 /// Hashes each line's basic block and shape with the lines that it reads from: with their own
 /// hashes if `is_deep`, else with their shapes.
-fn input_hashes(lines: &[Line], is_deep: bool) -> Vec<u64> {
+fn input_hashes(lines: &[CodeLine], is_deep: bool) -> Vec<u64> {
     let mut values: HashMap<Place, u64> = HashMap::new();
     let mut barriers = 0;
     let mut hashes = Vec::with_capacity(lines.len());

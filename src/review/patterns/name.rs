@@ -6,16 +6,16 @@ use std::collections::BTreeMap;
 use regex::regex;
 
 use super::matching::{NEW, OLD, Sides};
-use super::shape::Line;
-use super::split::Edit;
-use super::token::{Kind, Token};
+use super::shape::CodeLine;
+use super::split::CodeEdit;
+use super::token::{CodeToken, TokenClass};
 use crate::style::StyleRef;
 
 /// Tells what a line does, apart from its operands.
 pub struct Opcodes(pub StyleRef);
 
 impl Opcodes {
-    pub fn of<'a>(&self, line: &Line<'a>) -> Cow<'a, str> {
+    pub fn of<'a>(&self, line: &CodeLine<'a>) -> Cow<'a, str> {
         if line.defined_label().is_some() {
             return Cow::Borrowed("label");
         }
@@ -24,7 +24,7 @@ impl Opcodes {
     }
 }
 
-pub fn name(edit: &Edit, sides: Sides, opcodes: &Opcodes) -> String {
+pub fn name(edit: &CodeEdit, sides: Sides, opcodes: &Opcodes) -> String {
     if let Some((old, new)) = edit.as_pair() {
         let (old, new) = (&sides[OLD][old], &sides[NEW][new]);
         if let Some(words) = extra_words(&old.tokens, &new.tokens) {
@@ -68,7 +68,7 @@ fn common_divisor(left: usize, right: usize) -> usize {
 }
 
 /// The words that `longer` has more, if nothing else differs in shape.
-fn extra_words(shorter: &[Token], longer: &[Token]) -> Option<String> {
+fn extra_words(shorter: &[CodeToken], longer: &[CodeToken]) -> Option<String> {
     let mut expected = shorter.iter().peekable();
     let mut words = Vec::new();
     for token in longer {
@@ -78,7 +78,7 @@ fn extra_words(shorter: &[Token], longer: &[Token]) -> Option<String> {
         {
             continue;
         }
-        if token.kind != Kind::Word {
+        if token.kind != TokenClass::Word {
             return None;
         }
         words.push(token.text);
@@ -87,7 +87,7 @@ fn extra_words(shorter: &[Token], longer: &[Token]) -> Option<String> {
     (expected.peek().is_none() && !words.is_empty()).then(|| words.join(" "))
 }
 
-fn by_shapes(old: &Line, new: &Line) -> String {
+fn by_shapes(old: &CodeLine, new: &CodeLine) -> String {
     let (before, after) = (shown_shape(old), shown_shape(new));
     if before == after {
         format!("other operands in {before}")
@@ -97,7 +97,7 @@ fn by_shapes(old: &Line, new: &Line) -> String {
 }
 
 /// Such as `ldr x, [sp, #N]`.
-fn shown_shape(line: &Line) -> String {
+fn shown_shape(line: &CodeLine) -> String {
     if line.is_respelled {
         let text = regex!(r"(\b[xyz]mm)[0-9]+|(%)[a-w][a-z0-9]+").replace_all(line.text, "$1$2");
         let text = regex!(r"%([^xyz]|$)").replace_all(&text, "%reg$1");
@@ -110,7 +110,7 @@ fn shown_shape(line: &Line) -> String {
         copied = token.end;
         let (prefix, suffix, width) = token.shape();
         match token.kind {
-            Kind::Number(_) => shown.push('N'),
+            TokenClass::Number(_) => shown.push('N'),
             _ if width > 1 => shown.push_str(&format!("{prefix}[{width}]{suffix}")),
             _ => shown.extend([prefix, suffix]),
         }

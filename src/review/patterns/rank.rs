@@ -14,7 +14,7 @@ const MOST_CANDIDATES: usize = 32;
 
 /// All the edits of one name.
 #[derive(Default)]
-struct Tally {
+struct EditCount {
     count: usize,
     /// Ascending.
     blocks: Vec<usize>,
@@ -22,20 +22,20 @@ struct Tally {
     wirings: HashMap<u64, usize>,
 }
 
-impl Tally {
+impl EditCount {
     fn recurs(&self) -> bool {
         self.blocks.len() > 1
     }
 
     /// Whether nine in ten of its blocks have the other too. The other must be no more common.
-    fn goes_with(&self, other: &Tally) -> bool {
+    fn goes_with(&self, other: &EditCount) -> bool {
         let is_most = |count: usize| count * 10 >= self.blocks.len() * 9;
         let is_shared = |block: &&usize| self.blocks.binary_search(block).is_ok();
         is_most(other.blocks.len()) && is_most(other.blocks.iter().filter(is_shared).count())
     }
 }
 
-type Tallies<'a> = IndexMap<&'a str, Tally>;
+type EditCounts<'a> = IndexMap<&'a str, EditCount>;
 
 pub fn explain(blocks: &[Block]) -> Explanation {
     let tallies = tally(blocks);
@@ -64,8 +64,8 @@ pub fn explain(blocks: &[Block]) -> Explanation {
 }
 
 /// Those in most blocks come first.
-fn tally<'a>(blocks: &[Block<'a>]) -> Tallies<'a> {
-    let mut tallies = Tallies::new();
+fn tally<'a>(blocks: &[Block<'a>]) -> EditCounts<'a> {
+    let mut tallies = EditCounts::new();
     for (index, block) in blocks.iter().enumerate() {
         for (name, same) in &block.edits.by_name {
             let tally = tallies.entry(name).or_default();
@@ -80,7 +80,7 @@ fn tally<'a>(blocks: &[Block<'a>]) -> Tallies<'a> {
     tallies
 }
 
-fn standing(block: &Block, tallies: &Tallies) -> Standing {
+fn standing(block: &Block, tallies: &EditCounts) -> Standing {
     let mut standing = block.edits.best_standing;
     for (name, same) in &block.edits.by_name {
         let tally = &tallies[name.as_str()];
@@ -95,7 +95,7 @@ fn standing(block: &Block, tallies: &Tallies) -> Standing {
 }
 
 /// Edits that nearly always come together are one pattern. Returns each one's names and blocks.
-fn merge<'a>(tallies: &Tallies<'a>, blocks: &[Block]) -> Vec<(Vec<&'a str>, Vec<usize>)> {
+fn merge<'a>(tallies: &EditCounts<'a>, blocks: &[Block]) -> Vec<(Vec<&'a str>, Vec<usize>)> {
     let mut is_taken = vec![false; tallies.len()];
     let mut merged = Vec::new();
     for (rank, (&name, tally)) in tallies.iter().enumerate() {
@@ -128,7 +128,7 @@ fn merge<'a>(tallies: &Tallies<'a>, blocks: &[Block]) -> Vec<(Vec<&'a str>, Vec<
 }
 
 /// From an explained block if there is one, and from one with little else in it.
-fn example(name: &str, tally: &Tally, blocks: &[Block], standings: &[Standing]) -> Example {
+fn example(name: &str, tally: &EditCount, blocks: &[Block], standings: &[Standing]) -> Example {
     let clutter = |&index: &usize| {
         let edits = blocks[index].edits;
         (!standings[index].is_explained(), edits.by_name.len())

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use regex::regex;
 
-use super::token::{Kind, Lexer, Token};
+use super::token::{CodeToken, Lexer, TokenClass};
 use crate::scrubber::line::is_instruction;
 use crate::target::matches;
 use crate::target::registers::RegisterModel;
@@ -21,12 +21,12 @@ pub enum Barrier {
     End,
 }
 
-pub struct Line<'a> {
+pub struct CodeLine<'a> {
     /// As the test spells it.
     pub text: &'a str,
     /// Whether the tokens are those of another spelling, with the result first.
     pub is_respelled: bool,
-    pub tokens: Vec<Token<'a>>,
+    pub tokens: Vec<CodeToken<'a>>,
     /// A hash of the line with labels as `L` and registers as their classes.
     pub shape: u64,
     pub barrier: Option<Barrier>,
@@ -38,7 +38,7 @@ pub fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-impl<'a> Line<'a> {
+impl<'a> CodeLine<'a> {
     /// `spelled` is `text` as the model expects it.
     pub fn read(
         text: &'a str,
@@ -47,7 +47,7 @@ impl<'a> Line<'a> {
         model: Option<&RegisterModel>,
     ) -> Self {
         let mut tokens = lexer.tokens(spelled);
-        let is_label = |token: &Token| token.kind == Kind::Label;
+        let is_label = |token: &CodeToken| token.kind == TokenClass::Label;
         let is_edge = text.ends_with(':')
             || tokens
                 .iter()
@@ -64,7 +64,7 @@ impl<'a> Line<'a> {
         for token in &tokens {
             (token.shape(), token.operand as u8).hash(&mut hasher);
         }
-        Line {
+        CodeLine {
             text,
             is_respelled: text != spelled,
             tokens,
@@ -73,12 +73,15 @@ impl<'a> Line<'a> {
         }
     }
 
-    pub fn registers(&self) -> impl Iterator<Item = &Token<'a>> {
+    pub fn registers(&self) -> impl Iterator<Item = &CodeToken<'a>> {
         self.tokens.iter().filter(|token| token.is_register())
     }
 
     pub fn labels(&self) -> impl Iterator<Item = &'a str> {
-        let labels = self.tokens.iter().filter(|token| token.kind == Kind::Label);
+        let labels = self
+            .tokens
+            .iter()
+            .filter(|token| token.kind == TokenClass::Label);
         labels.map(|token| token.text)
     }
 
@@ -87,7 +90,7 @@ impl<'a> Line<'a> {
     }
 
     /// The result and the source, if all that it does is to copy a register.
-    pub fn as_copy(&self) -> Option<(&Token<'a>, &Token<'a>)> {
+    pub fn as_copy(&self) -> Option<(&CodeToken<'a>, &CodeToken<'a>)> {
         let [result, source] = self.registers().collect::<Vec<_>>()[..] else {
             return None;
         };
@@ -100,7 +103,7 @@ impl<'a> Line<'a> {
 
 fn modelled_barrier(
     line: &str,
-    tokens: &[Token],
+    tokens: &[CodeToken],
     is_edge: bool,
     model: &RegisterModel,
 ) -> Option<Barrier> {
@@ -125,16 +128,16 @@ fn modelled_barrier(
 }
 
 /// Without a model, any line that looks like a call or a jump counts as one.
-fn may_transfer(text: &str, tokens: &[Token]) -> bool {
-    !tokens.iter().any(Token::is_register) || regex!(r"(?i)call|ret|^[bj]").is_match(text)
+fn may_transfer(text: &str, tokens: &[CodeToken]) -> bool {
+    !tokens.iter().any(CodeToken::is_register) || regex!(r"(?i)call|ret|^[bj]").is_match(text)
 }
 
 /// Only `results = operation` tells what is written.
-fn assign_plain_roles(line: &str, tokens: &mut [Token]) {
+fn assign_plain_roles(line: &str, tokens: &mut [CodeToken]) {
     let equals = line.find(" = ");
     let is_mir_opcode = line.starts_with(|first: char| first.is_ascii_uppercase());
     for token in tokens.iter_mut().filter(|token| token.is_register()) {
-        token.is_pinned = token.kind == Kind::Unmodelled;
+        token.is_pinned = token.kind == TokenClass::Unmodelled;
         let is_known = !token.is_pinned && (equals.is_some() || is_mir_opcode);
         let is_result = equals.is_some_and(|equals| token.start < equals);
         token.is_written = is_result || !is_known;
@@ -144,7 +147,7 @@ fn assign_plain_roles(line: &str, tokens: &mut [Token]) {
 
 fn assign_modelled_roles(
     line: &str,
-    tokens: &mut [Token],
+    tokens: &mut [CodeToken],
     barrier: Option<Barrier>,
     model: &RegisterModel,
 ) {
@@ -167,7 +170,7 @@ fn assign_modelled_roles(
         // Words count too: `sp` and `vcc` are registers that no model numbers.
         for token in &mut tokens[first..last] {
             match &results {
-                Some(results) if token.is_register() || token.kind == Kind::Word => {
+                Some(results) if token.is_register() || token.kind == TokenClass::Word => {
                     token.is_written = results.contains(&token.operand);
                     token.is_read = !token.is_written || reads_results;
                 }
@@ -183,7 +186,7 @@ fn assign_modelled_roles(
 }
 
 /// `[x0, #8]!` and `[x0], #8` write their base register.
-fn mark_written_base(tokens: &mut [Token]) {
+fn mark_written_base(tokens: &mut [CodeToken]) {
     let Some(open) = tokens.iter().rposition(|token| token.is_sign("[")) else {
         return;
     };
@@ -194,7 +197,7 @@ fn mark_written_base(tokens: &mut [Token]) {
 }
 
 /// Whether a branch goes back, or a jump through a table could.
-pub fn may_loop(lines: &[Line]) -> bool {
+pub fn may_loop(lines: &[CodeLine]) -> bool {
     let mut defined = HashSet::new();
     lines.iter().any(|line| {
         if let Some(label) = line.defined_label() {

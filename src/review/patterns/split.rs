@@ -3,22 +3,22 @@
 use std::cmp::Reverse;
 
 use super::align;
-use super::matching::{Keys, Matching, NEW, OLD, Selection, Sides};
+use super::matching::{KeptLines, Keys, LineSets, NEW, OLD, Sides};
 use super::name::Opcodes;
-use super::shape::{Line, hash};
-use super::token::{Kind, Token};
+use super::shape::{CodeLine, hash};
+use super::token::{CodeToken, TokenClass};
 
-/// How many changed lines away a stray line looks for its edit, in each direction.
+/// How many changed lines away a lone line looks for its edit, in each direction.
 const REACH: usize = 16;
 
 /// Old lines and the new ones that stand in their place.
-pub struct Edit {
-    pub lines: Selection,
+pub struct CodeEdit {
+    pub lines: LineSets,
     /// Where its hunk starts among the new lines.
     pub at: usize,
 }
 
-impl Edit {
+impl CodeEdit {
     /// Whether it only adds or only removes. It then has one line.
     pub fn is_pure(&self) -> bool {
         self.lines.iter().any(Vec::is_empty)
@@ -51,7 +51,7 @@ struct Splitter<'a> {
     edits: usize,
 }
 
-pub fn split(sides: Sides, kept: &Matching, opcodes: &Opcodes) -> Vec<Edit> {
+pub fn split(sides: Sides, kept: &KeptLines, opcodes: &Opcodes) -> Vec<CodeEdit> {
     let mut changed = [Vec::new(), Vec::new()];
     for hunk in kept.hunks() {
         for side in [OLD, NEW] {
@@ -72,15 +72,15 @@ pub fn split(sides: Sides, kept: &Matching, opcodes: &Opcodes) -> Vec<Edit> {
         edits: 0,
     };
     splitter.pair_one_to_one(kept);
-    splitter.attach_strays(NEW);
-    splitter.attach_strays(OLD);
+    splitter.attach_lone_lines(NEW);
+    splitter.attach_lone_lines(OLD);
     splitter.pair_distant_lines();
     splitter.join_rest_of_hunks();
     splitter.finish()
 }
 
 /// Kept lines get no key, since nothing asks for it.
-fn changed_keys(sides: Sides, changed: &[Vec<Changed>; 2], key: impl Fn(&Line) -> u64) -> Keys {
+fn changed_keys(sides: Sides, changed: &[Vec<Changed>; 2], key: impl Fn(&CodeLine) -> u64) -> Keys {
     [OLD, NEW].map(|side| {
         let mut keys = vec![0; sides[side].len()];
         for changed in &changed[side] {
@@ -91,16 +91,16 @@ fn changed_keys(sides: Sides, changed: &[Vec<Changed>; 2], key: impl Fn(&Line) -
 }
 
 /// `add a0, a0, a1` has the same registers as `c.add a0, a1`.
-fn register_key(line: &Line) -> u64 {
+fn register_key(line: &CodeLine) -> u64 {
     let mut names: Vec<&str> = line.registers().map(|token| token.text).collect();
     names.dedup();
     hash((names, line.barrier.is_some(), line.text.starts_with('.')))
 }
 
 /// Whether the line names this register, in any of its widths, or has this word.
-fn mentions(line: &Line, wanted: &Token) -> bool {
+fn mentions(line: &CodeLine, wanted: &CodeToken) -> bool {
     line.tokens.iter().any(|token| match wanted.kind {
-        Kind::Register { .. } => token.kind == wanted.kind,
+        TokenClass::Register { .. } => token.kind == wanted.kind,
         _ => token.text == wanted.text,
     })
 }
@@ -118,7 +118,7 @@ impl Splitter<'_> {
     }
 
     /// Pairs the lines of a hunk that have the same registers, or else the same opcode.
-    fn pair_one_to_one(&mut self, kept: &Matching) {
+    fn pair_one_to_one(&mut self, kept: &KeptLines) {
         let mut paired = kept.clone();
         paired.pair_in_hunks(&changed_keys(self.sides, &self.changed, register_key));
         paired.pair_in_hunks(&self.opcodes);
@@ -131,7 +131,7 @@ impl Splitter<'_> {
     }
 
     /// Puts each lone line with the nearby line of the other side that has most of its operands.
-    fn attach_strays(&mut self, side: usize) {
+    fn attach_lone_lines(&mut self, side: usize) {
         let other = 1 - side;
         let mut opcodes_in_edits = vec![None; self.edits];
         for changed in &self.changed[side] {
@@ -140,47 +140,57 @@ impl Splitter<'_> {
             }
         }
         for index in 0..self.changed[side].len() {
-            let stray = self.changed[side][index];
-            if stray.edit.is_some() {
+            let lone = self.changed[side][index];
+            if lone.edit.is_some() {
                 continue;
             }
             // A finished edit takes only more of what it has: a second `str` for an `stp`.
-            let opcode = self.opcodes[side][stray.line];
-            let is_open = |host: &Changed| match host.edit.and_then(|e| opcodes_in_edits.get(e)) {
-                Some(&has) => has == Some(opcode) && self.opcodes[other][host.line] != opcode,
+            let opcode = self.opcodes[side][lone.line];
+            let is_open = |partner: &Changed| match partner
+                .edit
+                .and_then(|e| opcodes_in_edits.get(e))
+            {
+                Some(&has) => has == Some(opcode) && self.opcodes[other][partner.line] != opcode,
                 None => true,
             };
-            let hosts = &self.changed[other];
-            let middle = hosts.partition_point(|host| host.position < stray.position);
-            let nearby = middle.saturating_sub(REACH)..hosts.len().min(middle + REACH);
+            let partners = &self.changed[other];
+            let middle = partners.partition_point(|partner| partner.position < lone.position);
+            let nearby = middle.saturating_sub(REACH)..partners.len().min(middle + REACH);
             let best = nearby
-                .filter(|&host| is_open(&hosts[host]))
-                .filter_map(|host| Some((self.affinity(side, &stray, &hosts[host])?, host)))
+                .filter(|&partner| is_open(&partners[partner]))
+                .filter_map(|partner| {
+                    Some((self.affinity(side, &lone, &partners[partner])?, partner))
+                })
                 .max();
-            if let Some((_, host)) = best {
-                let edit = self.changed[other][host].edit.or_else(|| self.new_edit());
-                self.changed[other][host].edit = edit;
+            if let Some((_, partner)) = best {
+                let edit = self.changed[other][partner]
+                    .edit
+                    .or_else(|| self.new_edit());
+                self.changed[other][partner].edit = edit;
                 self.changed[side][index].edit = edit;
             }
         }
     }
 
     /// How well two lines go together, if at all.
-    fn affinity(&self, side: usize, stray: &Changed, host: &Changed) -> Option<impl Ord + use<>> {
-        let line = &self.sides[side][stray.line];
-        let host_line = &self.sides[1 - side][host.line];
-        if line.tokens.len().max(host_line.tokens.len()) > super::wiring::MOST_TOKENS {
+    fn affinity(&self, side: usize, lone: &Changed, partner: &Changed) -> Option<impl Ord + use<>> {
+        let line = &self.sides[side][lone.line];
+        let partner_line = &self.sides[1 - side][partner.line];
+        if line.tokens.len().max(partner_line.tokens.len()) > super::wiring::MOST_TOKENS {
             return None;
         }
-        let is_shared = |token: &&Token| mentions(host_line, token);
+        let is_shared = |token: &&CodeToken| mentions(partner_line, token);
         let shared = line.registers().filter(is_shared).count();
         let has_all = shared == line.registers().count();
-        let words = line.tokens.iter().filter(|token| token.kind == Kind::Word);
+        let words = line
+            .tokens
+            .iter()
+            .filter(|token| token.kind == TokenClass::Word);
         let shared_words = words.filter(is_shared).count();
         let is_related =
-            (shared > 0 && (has_all || stray.at == host.at)) || (has_all && shared_words > 1);
-        let distance = last_number(line).abs_diff(last_number(host_line));
-        let lines_apart = stray.position.abs_diff(host.position);
+            (shared > 0 && (has_all || lone.at == partner.at)) || (has_all && shared_words > 1);
+        let distance = last_number(line).abs_diff(last_number(partner_line));
+        let lines_apart = lone.position.abs_diff(partner.position);
         // Offsets of one pair of accesses are at most a register's size apart.
         let rank = (shared + shared_words, distance <= 16, Reverse(lines_apart));
         is_related.then_some(rank)
@@ -223,12 +233,12 @@ impl Splitter<'_> {
         }
     }
 
-    fn finish(self) -> Vec<Edit> {
-        let empty = |_| Edit {
+    fn finish(self) -> Vec<CodeEdit> {
+        let empty = |_| CodeEdit {
             lines: [Vec::new(), Vec::new()],
             at: 0,
         };
-        let mut edits: Vec<Edit> = (0..self.edits).map(empty).collect();
+        let mut edits: Vec<CodeEdit> = (0..self.edits).map(empty).collect();
         for side in [OLD, NEW] {
             for changed in &self.changed[side] {
                 if let Some(edit) = changed.edit {
@@ -243,10 +253,10 @@ impl Splitter<'_> {
 }
 
 /// The offset of a memory access, for one. A missing number is 0.
-fn last_number(line: &Line) -> i128 {
+fn last_number(line: &CodeLine) -> i128 {
     line.tokens
         .iter()
         .rev()
-        .find_map(Token::number)
+        .find_map(CodeToken::number)
         .unwrap_or(0)
 }

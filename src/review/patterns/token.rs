@@ -10,7 +10,7 @@ use crate::target::registers::{Mention, Register, RegisterModel};
 use crate::testfile::segments::{Segment, Syntax, segments};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum TokenClass {
     /// A register of the target's model, or a tuple of `width` of them.
     Register {
         first: Register,
@@ -27,8 +27,8 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy)]
-pub struct Token<'a> {
-    pub kind: Kind,
+pub struct CodeToken<'a> {
+    pub kind: TokenClass,
     /// For a register, its name without a suffix such as `.4s`.
     pub text: &'a str,
     /// What a renaming leaves of a register: its prefix and its suffix.
@@ -43,32 +43,32 @@ pub struct Token<'a> {
     pub is_pinned: bool,
 }
 
-impl<'a> Token<'a> {
+impl<'a> CodeToken<'a> {
     pub fn is_register(&self) -> bool {
         matches!(
             self.kind,
-            Kind::Register { .. } | Kind::Virtual | Kind::Unmodelled
+            TokenClass::Register { .. } | TokenClass::Virtual | TokenClass::Unmodelled
         )
     }
 
     pub fn number(&self) -> Option<i128> {
         match self.kind {
-            Kind::Number(value) => Some(value),
+            TokenClass::Number(value) => Some(value),
             _ => None,
         }
     }
 
     pub fn is_sign(&self, sign: &str) -> bool {
-        self.kind == Kind::Sign && self.text == sign
+        self.kind == TokenClass::Sign && self.text == sign
     }
 
     /// What stays of it when registers and labels are renamed.
     pub fn shape(&self) -> (&'a str, &'a str, u32) {
         match self.kind {
-            Kind::Register { width, .. } => (self.class.0, self.class.1, width),
-            Kind::Virtual | Kind::Unmodelled => (self.class.0, self.class.1, 1),
-            Kind::Label => ("", "L", 0),
-            Kind::Number(_) | Kind::Word | Kind::Sign => (self.text, "", 0),
+            TokenClass::Register { width, .. } => (self.class.0, self.class.1, width),
+            TokenClass::Virtual | TokenClass::Unmodelled => (self.class.0, self.class.1, 1),
+            TokenClass::Label => ("", "L", 0),
+            TokenClass::Number(_) | TokenClass::Word | TokenClass::Sign => (self.text, "", 0),
         }
     }
 }
@@ -129,10 +129,10 @@ impl<'a> Lexer<'a> {
     }
 
     /// Blanks and commas make no tokens.
-    pub fn tokens(&self, line: &'a str) -> Vec<Token<'a>> {
+    pub fn tokens(&self, line: &'a str) -> Vec<CodeToken<'a>> {
         let mentions = self.model.map(|model| model.mentions(line));
         let mut mentions = mentions.iter().flatten().peekable();
-        let mut tokens: Vec<Token> = Vec::with_capacity(8);
+        let mut tokens: Vec<CodeToken> = Vec::with_capacity(8);
         let (mut at, mut operand, mut depth) = (0, 0, 0usize);
         while let Some(&byte) = line.as_bytes().get(at) {
             if byte == b',' || byte.is_ascii_whitespace() {
@@ -146,7 +146,7 @@ impl<'a> Lexer<'a> {
                 None => self.other(line, at),
             };
             token.operand = operand;
-            if token.kind == Kind::Sign {
+            if token.kind == TokenClass::Sign {
                 match token.text {
                     "(" | "[" | "{" => depth += 1,
                     ")" | "]" | "}" => depth = depth.saturating_sub(1),
@@ -161,7 +161,7 @@ impl<'a> Lexer<'a> {
         tokens
     }
 
-    fn register(&self, line: &'a str, mention: &Mention) -> Token<'a> {
+    fn register(&self, line: &'a str, mention: &Mention) -> CodeToken<'a> {
         let spelled: Vec<_> = mention.spelled().collect();
         let (first, digits) = spelled[0].clone();
         let mut prefix = &line[mention.start..digits.start];
@@ -180,15 +180,20 @@ impl<'a> Lexer<'a> {
             name_end
         };
         let width = mention.registers().count() as u32;
-        Token {
+        CodeToken {
             text: &line[mention.start..name_end],
             class: (prefix.trim_end_matches('['), &line[name_end..end]),
             is_pinned: bank.is_some_and(|bank| bank.fixed.holds(first)),
-            ..plain(Kind::Register { first, width }, line, mention.start, end)
+            ..plain(
+                TokenClass::Register { first, width },
+                line,
+                mention.start,
+                end,
+            )
         }
     }
 
-    fn other(&self, line: &'a str, at: usize) -> Token<'a> {
+    fn other(&self, line: &'a str, at: usize) -> CodeToken<'a> {
         let rest = &line[at..];
         if rest.starts_with(['{', '['])
             && let Some(token) = block(line, at)
@@ -202,52 +207,57 @@ impl<'a> Lexer<'a> {
             [] => false,
         };
         if !starts_word {
-            return plain(Kind::Sign, line, at, at + 1);
+            return plain(TokenClass::Sign, line, at, at + 1);
         }
         let first_length = rest.chars().next().map_or(1, char::len_utf8);
-        let word = plain(Kind::Word, line, at, end_of_word(line, at + first_length));
+        let word = plain(
+            TokenClass::Word,
+            line,
+            at,
+            end_of_word(line, at + first_length),
+        );
         self.classify(word)
     }
 
-    fn classify(&self, word: Token<'a>) -> Token<'a> {
+    fn classify(&self, word: CodeToken<'a>) -> CodeToken<'a> {
         let text = word.text;
-        let as_kind = |kind| Token { kind, ..word };
-        let as_register = |kind| Token {
+        let as_kind = |kind| CodeToken { kind, ..word };
+        let as_register = |kind| CodeToken {
             kind,
             class: (stem(text), ""),
             ..word
         };
         if let Some(value) = number(text) {
-            return as_kind(Kind::Number(value));
+            return as_kind(TokenClass::Number(value));
         }
         if let Some(name) = basic_block(text) {
-            return Token {
+            return CodeToken {
                 text: name,
-                ..as_kind(Kind::Label)
+                ..as_kind(TokenClass::Label)
             };
         }
         let is_numbered = stem(text).len() < text.len();
         let local = regex!(r"^[.$]?[Ll]?_*(BB|CPI|JTI|tmp|func_end|func_begin)[0-9_]+$");
         let may_be_local = is_numbered && text.starts_with(['.', '$', 'L', 'l', 'B']);
         if self.labels.contains(text) || (may_be_local && local.is_match(text)) {
-            return as_kind(Kind::Label);
+            return as_kind(TokenClass::Label);
         }
         if self.model.is_some() {
             return word;
         }
         if is_numbered && (self.declared.contains(stem(text)) || stem(text) == "%") {
-            return as_register(Kind::Virtual);
+            return as_register(TokenClass::Virtual);
         }
         let is_short_name = || word.start > 0 && regex!(r"^%?[a-z]{1,3}[0-9]+$").is_match(text);
         if text.starts_with('$') || (self.is_assembly && is_short_name()) {
-            return as_register(Kind::Unmodelled);
+            return as_register(TokenClass::Unmodelled);
         }
         word
     }
 }
 
-fn plain(kind: Kind, line: &str, start: usize, end: usize) -> Token<'_> {
-    Token {
+fn plain(kind: TokenClass, line: &str, start: usize, end: usize) -> CodeToken<'_> {
+    CodeToken {
         kind,
         text: &line[start..end],
         class: ("", ""),
@@ -261,17 +271,17 @@ fn plain(kind: Kind, line: &str, start: usize, end: usize) -> Token<'_> {
 }
 
 /// A FileCheck regex or variable. `[[X:%[0-9]+]]`, `[[X]]` and `[[X+1]]` all name `X`.
-fn block(line: &str, at: usize) -> Option<Token<'_>> {
+fn block(line: &str, at: usize) -> Option<CodeToken<'_>> {
     let block = segments(&line[at..]).next().filter(Segment::is_block)?;
-    let word = plain(Kind::Word, line, at, at + block.text.len());
+    let word = plain(TokenClass::Word, line, at, at + block.text.len());
     if block.syntax == Syntax::Regex {
         return Some(word);
     }
     let (name, rest) = split_name(block.inner())?;
     let is_definition = rest.starts_with(':');
     (is_definition || rest.is_empty() || number(rest.trim_start_matches('+')).is_some()).then_some(
-        Token {
-            kind: Kind::Virtual,
+        CodeToken {
+            kind: TokenClass::Virtual,
             text: name,
             class: ("%", if is_definition { "" } else { rest }),
             ..word

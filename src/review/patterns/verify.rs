@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use super::Standing;
 use super::align::Pair;
-use super::flow::{Flow, Place, Role, Value, accesses};
+use super::flow::{FlowValue, LineRole, Place, ValueFlow, accesses};
 use super::matching::{NEW, OLD, Sides};
 use super::renaming::Renaming;
 use super::shape::{Barrier, hash, may_loop};
-use super::split::Edit;
-use super::token::{Kind, Token};
-use super::wiring::{Identity, wiring};
+use super::split::CodeEdit;
+use super::token::{CodeToken, TokenClass};
+use super::wiring::{OperandId, wiring};
 use crate::scrubber::registers::Convention;
 
 /// Gives the calling convention, if the target's registers have a model.
@@ -27,7 +27,7 @@ pub struct Proof {
 struct Verifier<'a> {
     sides: Sides<'a>,
     kept: &'a [Pair],
-    edits: &'a [Edit],
+    edits: &'a [CodeEdit],
     /// For each line, the kept pair or the edit that both sides have it in.
     groups: [Vec<Option<usize>>; 2],
     labels: Renaming<'a>,
@@ -36,10 +36,10 @@ struct Verifier<'a> {
 pub fn verify(
     sides: Sides,
     kept: &[Pair],
-    edits: &[Edit],
+    edits: &[CodeEdit],
     convention: LazyConvention,
 ) -> Option<Proof> {
-    let one_to_one = edits.iter().filter_map(Edit::as_pair);
+    let one_to_one = edits.iter().filter_map(CodeEdit::as_pair);
     let pairs: Vec<Pair> = kept.iter().copied().chain(one_to_one).collect();
     let verifier = Verifier {
         sides,
@@ -58,7 +58,7 @@ pub fn verify(
     })
 }
 
-fn groups(sides: Sides, kept: &[Pair], edits: &[Edit]) -> [Vec<Option<usize>>; 2] {
+fn groups(sides: Sides, kept: &[Pair], edits: &[CodeEdit]) -> [Vec<Option<usize>>; 2] {
     let mut groups = sides.map(|lines| vec![None; lines.len()]);
     for (group, &(old, new)) in kept.iter().enumerate() {
         groups[OLD][old] = Some(group);
@@ -75,13 +75,13 @@ fn groups(sides: Sides, kept: &[Pair], edits: &[Edit]) -> [Vec<Option<usize>>; 2
 }
 
 /// Both sides of an added or removed line's result agree, if it is in one place.
-fn correspond(values: [Value; 2], is_same_place: bool) -> bool {
-    let is_foreign = values.iter().any(|v| matches!(v, Value::Foreign(_)));
+fn correspond(values: [FlowValue; 2], is_same_place: bool) -> bool {
+    let is_foreign = values.iter().any(|v| matches!(v, FlowValue::Foreign(_)));
     values[OLD] == values[NEW] || (is_foreign && is_same_place)
 }
 
 impl<'a> Verifier<'a> {
-    fn kept_tokens(&self) -> impl Iterator<Item = (Pair, usize, &Token<'a>, &Token<'a>)> {
+    fn kept_tokens(&self) -> impl Iterator<Item = (Pair, usize, &CodeToken<'a>, &CodeToken<'a>)> {
         self.kept.iter().flat_map(|&(old, new)| {
             let tokens = self.sides[OLD][old].tokens.iter();
             let tokens = tokens.zip(&self.sides[NEW][new].tokens).enumerate();
@@ -99,20 +99,20 @@ impl<'a> Verifier<'a> {
     }
 
     /// A label, or a register that is known by its name alone.
-    fn identity_by_name(&self, side: usize, token: &Token<'a>) -> Identity {
+    fn identity_by_name(&self, side: usize, token: &CodeToken<'a>) -> OperandId {
         let name = match token.kind {
-            Kind::Label => hash(self.labels.key(side, token.text)),
-            Kind::Register { first, .. } => hash(first),
+            TokenClass::Label => hash(self.labels.key(side, token.text)),
+            TokenClass::Register { first, .. } => hash(first),
             _ => hash(token.text),
         };
-        Identity {
+        OperandId {
             read: (token.is_read || !token.is_written).then_some(name),
             written: token.is_written.then_some(name),
         }
     }
 
     fn wirings(&self, identify: super::wiring::Identify) -> Option<Vec<u64>> {
-        let of_edit = |edit: &Edit| match edit.is_pure() {
+        let of_edit = |edit: &CodeEdit| match edit.is_pure() {
             true => Some(0),
             false => wiring(edit, self.sides, identify),
         };
@@ -139,23 +139,23 @@ impl<'a> Verifier<'a> {
             return None;
         }
         let roles = self.roles();
-        let flows = [OLD, NEW].map(|side| Flow::of(self.sides[side], &roles[side]));
+        let flows = [OLD, NEW].map(|side| ValueFlow::of(self.sides[side], &roles[side]));
         let virtuals = self.check_kept_lines(&flows)?;
         self.check_exits(&flows, convention)?;
         let wirings = self.wirings(&|side, line, index| {
             let token = &self.sides[side][line].tokens[index];
             let is_followed = token.is_read || token.is_written;
-            if !is_followed || token.kind == Kind::Unmodelled {
+            if !is_followed || token.kind == TokenClass::Unmodelled {
                 return self.identity_by_name(side, token);
             }
             let key = |value| match value {
-                Value::Entry(Place::Virtual(name)) => hash(virtuals.key(side, name)),
+                FlowValue::Entry(Place::Virtual(name)) => hash(virtuals.key(side, name)),
                 _ => hash(value),
             };
             let fold = |all, value| hash((all, value));
             let read = flows[side].read_by(line, index).map(key).reduce(fold);
             let written = flows[side].written_by(line, index).map(key).reduce(fold);
-            Identity { read, written }
+            OperandId { read, written }
         })?;
         let standing = match self.keeps_order() {
             true => Standing::Renamed,
@@ -182,18 +182,18 @@ impl<'a> Verifier<'a> {
 
     /// Numbers the results of each group. In an edit of several lines, a new result is the old
     /// one that has its place; otherwise they correspond in order.
-    fn roles(&self) -> [Vec<Role>; 2] {
+    fn roles(&self) -> [Vec<LineRole>; 2] {
         let written = |side: usize, line: usize| {
             accesses(&self.sides[side][line], |token| token.is_written).map(|(_, place)| place)
         };
-        let mut roles: [Vec<Role>; 2] = [OLD, NEW].map(|side| {
-            let role = |(line, &group)| Role {
+        let mut roles: [Vec<LineRole>; 2] = [OLD, NEW].map(|side| {
+            let role = |(line, &group)| LineRole {
                 group,
                 results: (0..written(side, line).count()).collect(),
             };
             self.groups[side].iter().enumerate().map(role).collect()
         });
-        let is_larger = |edit: &&Edit| !edit.is_pure() && edit.as_pair().is_none();
+        let is_larger = |edit: &&CodeEdit| !edit.is_pure() && edit.as_pair().is_none();
         for edit in self.edits.iter().filter(is_larger) {
             let mut numbers: HashMap<(Place, usize), usize> = HashMap::new();
             for side in [OLD, NEW] {
@@ -214,7 +214,7 @@ impl<'a> Verifier<'a> {
     }
 
     /// Returns how the virtual registers map.
-    fn check_kept_lines(&self, flows: &[Flow<'a>; 2]) -> Option<Renaming<'a>> {
+    fn check_kept_lines(&self, flows: &[ValueFlow<'a>; 2]) -> Option<Renaming<'a>> {
         let copies = [OLD, NEW].map(|side| self.virtual_copies(side));
         let mut virtuals = Renaming::default();
         for ((old_line, new_line), index, old, new) in self.kept_tokens() {
@@ -224,13 +224,13 @@ impl<'a> Verifier<'a> {
             if (is_pinned && !is_same_place) || !has_same_role {
                 return None;
             }
-            if old.kind == Kind::Virtual {
+            if old.kind == TokenClass::Virtual {
                 let original = |side: usize, name| *copies[side].get(name).unwrap_or(&name);
                 virtuals.add(original(OLD, old.text), original(NEW, new.text))?;
             }
             let old_values = flows[OLD].read_by(old_line, index);
             for (before, after) in old_values.zip(flows[NEW].read_by(new_line, index)) {
-                let is_unset = |value| matches!(value, Value::Entry(Place::Virtual(_)));
+                let is_unset = |value| matches!(value, FlowValue::Entry(Place::Virtual(_)));
                 let are_both_unset = is_unset(before) && is_unset(after);
                 if !are_both_unset && !correspond([before, after], is_same_place) {
                     return None;
@@ -253,7 +253,7 @@ impl<'a> Verifier<'a> {
     }
 
     /// A value that may leave its basic block keeps its register.
-    fn check_exits(&self, flows: &[Flow; 2], convention: LazyConvention) -> Option<()> {
+    fn check_exits(&self, flows: &[ValueFlow; 2], convention: LazyConvention) -> Option<()> {
         let has_calls = flows[OLD].exits.iter().any(|e| e.barrier == Barrier::Call);
         let has_loops = self.sides.iter().any(|lines| may_loop(lines));
         for (index, (old, new)) in flows[OLD].exits.iter().zip(&flows[NEW].exits).enumerate() {
@@ -281,7 +281,7 @@ impl<'a> Verifier<'a> {
             for place in old.values.keys().chain(new.values.keys()) {
                 let value = |values: &HashMap<_, _>| values.get(place).copied();
                 let values = [&old.values, &new.values]
-                    .map(|values| value(values).unwrap_or(Value::Entry(*place)));
+                    .map(|values| value(values).unwrap_or(FlowValue::Entry(*place)));
                 if !correspond(values, true) && may_leave(place) {
                     return None;
                 }

@@ -5,18 +5,18 @@
 
 use super::matching::{NEW, OLD, Sides};
 use super::shape::hash;
-use super::split::Edit;
-use super::token::{Kind, Token};
+use super::split::CodeEdit;
+use super::token::{CodeToken, TokenClass};
 
 /// An edit with more on one side is left to the reader.
 pub const MOST_TOKENS: usize = 256;
 
 /// Tells whether an old register or label is the same as a new one: then both get one number.
 /// Its arguments are the side, the line and the token's place in it.
-pub type Identify<'a> = &'a dyn Fn(usize, usize, usize) -> Identity;
+pub type Identify<'a> = &'a dyn Fn(usize, usize, usize) -> OperandId;
 
 #[derive(Clone, Copy, PartialEq, Hash)]
-pub struct Identity {
+pub struct OperandId {
     pub read: Option<u64>,
     pub written: Option<u64>,
 }
@@ -24,7 +24,7 @@ pub struct Identity {
 /// A token; or one use of it, if it is a register that is both read and written.
 #[derive(Clone, Copy)]
 struct Item<'a> {
-    token: &'a Token<'a>,
+    token: &'a CodeToken<'a>,
     line: usize,
     is_written: bool,
     /// Only registers and labels have one.
@@ -42,7 +42,7 @@ impl Item<'_> {
     }
 }
 
-fn items<'a>(edit: &Edit, sides: Sides<'a>, side: usize, identify: Identify) -> Vec<Item<'a>> {
+fn items<'a>(edit: &CodeEdit, sides: Sides<'a>, side: usize, identify: Identify) -> Vec<Item<'a>> {
     let mut items = Vec::new();
     for &line in &edit.lines[side] {
         for (index, token) in sides[side][line].tokens.iter().enumerate() {
@@ -52,8 +52,8 @@ fn items<'a>(edit: &Edit, sides: Sides<'a>, side: usize, identify: Identify) -> 
                 is_written,
                 identity,
             };
-            if token.is_register() || token.kind == Kind::Label {
-                let Identity { read, written } = identify(side, line, index);
+            if token.is_register() || token.kind == TokenClass::Label {
+                let OperandId { read, written } = identify(side, line, index);
                 items.extend(written.map(|_| item(true, written)));
                 items.extend(read.map(|_| item(false, read)));
             } else {
@@ -64,9 +64,9 @@ fn items<'a>(edit: &Edit, sides: Sides<'a>, side: usize, identify: Identify) -> 
     items
 }
 
-/// A hash of the wiring. `None` if no second block could vouch for it: operands change places,
+/// A hash of the wiring. `None` if a second block could not confirm it: operands change places,
 /// or one takes the place of another.
-pub fn wiring(edit: &Edit, sides: Sides, identify: Identify) -> Option<u64> {
+pub fn wiring(edit: &CodeEdit, sides: Sides, identify: Identify) -> Option<u64> {
     let [old, new] = [OLD, NEW].map(|side| items(edit, sides, side, identify));
     if old.len().max(new.len()) > MOST_TOKENS || replaces_operand(&old, &new) {
         return None;
@@ -76,7 +76,7 @@ pub fn wiring(edit: &Edit, sides: Sides, identify: Identify) -> Option<u64> {
         let lines = new.chunk_by(|left, right| left.line == right.line);
         let mut lines: Vec<u64> = lines.map(|line| sources(line, &old, &old)).collect();
         lines.sort_unstable();
-        return Some(hash((lines, fates(&old, &new))));
+        return Some(hash((lines, removed_items(&old, &new))));
     }
     if shared_order(&old, &new) != shared_order(&new, &old) {
         return None;
@@ -92,7 +92,7 @@ pub fn wiring(edit: &Edit, sides: Sides, identify: Identify) -> Option<u64> {
     Some(hash((
         position,
         sources(added, &old, removed),
-        fates(removed, added),
+        removed_items(removed, added),
     )))
 }
 
@@ -167,7 +167,7 @@ fn sources(new: &[Item], old: &[Item], replaced: &[Item]) -> u64 {
 }
 
 /// The old items, with the value of each number that no new one is told from.
-fn fates(old: &[Item], new: &[Item]) -> u64 {
+fn removed_items(old: &[Item], new: &[Item]) -> u64 {
     let new_lines = new.chunk_by(|left, right| left.line == right.line);
     let count_numbers = |line: &[Item]| line.iter().filter_map(Item::number).count();
     let told = new_lines.map(count_numbers).max().unwrap_or(0);

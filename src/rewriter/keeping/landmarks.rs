@@ -6,7 +6,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::finding::{Finding, Spot};
-use crate::filecheck::pattern::{Kind, Part};
+use crate::filecheck::pattern::{PartKind, PatternPart};
 use crate::filecheck::{Check, Input, Match, Options};
 use crate::plan::test::Test;
 use crate::rewriter::matching::Matching;
@@ -50,12 +50,16 @@ fn line_starts(text: &[u8]) -> Vec<usize> {
 }
 
 /// Whether a part of the pattern `text` takes any number of characters, as `{{[0-9]+}}` does.
-fn is_open_ended(part: &Part, text: &str) -> bool {
+fn is_open_ended(part: &PatternPart, text: &str) -> bool {
     text[part.span.clone()].contains(['*', '+'])
 }
 
 /// The offsets of a match, less those that the parts which are `wildcards` have matched.
-fn offsets_outside(check: &Check, found: &Match, wildcards: impl Fn(&Part) -> bool) -> Vec<usize> {
+fn offsets_outside(
+    check: &Check,
+    found: &Match,
+    wildcards: impl Fn(&PatternPart) -> bool,
+) -> Vec<usize> {
     let parts = check.pattern.parts.iter().zip(&found.parts);
     let mut offsets = Vec::new();
     let mut start = found.span.start;
@@ -146,8 +150,9 @@ impl<'a> Landmarks<'a> {
                     continue;
                 };
                 // A variable only renames what it matches.
-                let is_wildcard =
-                    |part: &Part| matches!(part.kind, Kind::Regex(_)) && is_open_ended(part, &text);
+                let is_wildcard = |part: &PatternPart| {
+                    matches!(part.kind, PartKind::Regex(_)) && is_open_ended(part, &text)
+                };
                 for offset in offsets_outside(&check, &found, is_wildcard) {
                     is_checked[offset - start] = true;
                 }
@@ -204,9 +209,9 @@ impl<'a> Landmarks<'a> {
             let index = offset.checked_sub(function.label.end);
             index.and_then(|index| self.coverage(function).is_checked.get(index)) == Some(&true)
         };
-        let is_wildcard = |part: &Part| match &part.kind {
-            Kind::Regex(_) | Kind::Define { .. } => is_open_ended(part, text),
-            Kind::Numeric(numeric) => !numeric.has_expression(),
+        let is_wildcard = |part: &PatternPart| match &part.kind {
+            PartKind::Regex(_) | PartKind::Define { .. } => is_open_ended(part, text),
+            PartKind::Numeric(numeric) => !numeric.has_expression(),
             _ => false,
         };
         let mut demanded = offsets_outside(check, found, is_wildcard).into_iter();

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use super::finding::Finding;
 use super::landmarks::{Landmark, Landmarks};
-use crate::filecheck::pattern::Kind;
+use crate::filecheck::pattern::PartKind;
 use crate::filecheck::variables::{Value, Variables};
 use crate::filecheck::{Check, Match, Problem};
 use crate::plan::authors::Author;
@@ -185,11 +185,11 @@ impl<'a> Locator<'a> {
         let mut uses = Vec::new();
         for part in &check.pattern.parts {
             let (names, value) = match &part.kind {
-                Kind::Use(name) => match self.variables.get(name) {
+                PartKind::Use(name) => match self.variables.get(name) {
                     Some(Value::Text(text)) => (vec![&**name], text.to_str().ok().map(Into::into)),
                     _ => (vec![&**name], None),
                 },
-                Kind::Numeric(numeric) => {
+                PartKind::Numeric(numeric) => {
                     let number = numeric.evaluate(&self.variables).ok().flatten();
                     let value = number.and_then(|number| number.spelling().ok());
                     let value = value.filter(|_| numeric.defines.is_none());

@@ -15,7 +15,7 @@ pub type Temporaries = BTreeMap<Register, Register>;
 
 /// What the temporaries are wanted for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub enum Goal {
     /// Stored tests depend on exactly which registers these are.
     Checks,
     Review,
@@ -25,7 +25,7 @@ pub enum Purpose {
 pub fn temporaries<'a>(
     code: &Code,
     lines: impl Iterator<Item = &'a str>,
-    purpose: Purpose,
+    purpose: Goal,
 ) -> Temporaries {
     let lines: Vec<String> = lines.map(line::squeeze).collect();
     if !has_known_convention(code) || any_matches(&code.model.literal_if, &lines) {
@@ -45,7 +45,7 @@ pub fn temporaries<'a>(
         arguments: mentioned_if(&|it| convention.may_pass(it)),
         call_results: mentioned_if(&|it| code.model.banks[it.bank].results.holds(it)),
         own_results: mentioned_if(&|it| convention.may_return(it)),
-        drops_unread_updates: purpose == Purpose::Review && graph.is_closed(),
+        drops_unread_updates: purpose == Goal::Review && graph.is_closed(),
     };
     let interface = interface(&graph, &roles);
     let banks = &code.model.banks;

@@ -14,15 +14,15 @@ mod graph;
 mod result_type;
 mod variables;
 
-use super::asm::Draft;
+use super::asm::CheckText;
 use super::escape;
 use super::line::{self, Line};
 use crate::target::registers::RegisterModel;
-use crate::target::{Search, matches};
+use crate::target::{Anywhere, matches};
 pub use flow::Convention;
-use flow::Purpose;
+use flow::Goal;
 use regex::regex;
-use variables::Variables;
+use variables::RegisterVariables;
 
 /// How to read one function's code.
 pub struct Code<'a> {
@@ -41,15 +41,15 @@ impl Code<'_> {
 }
 
 /// Whether the pattern is given and is found in one of the lines.
-fn any_matches(pattern: &Option<Search>, lines: &[String]) -> bool {
+fn any_matches(pattern: &Option<Anywhere>, lines: &[String]) -> bool {
     lines.iter().any(|text| matches(pattern, text))
 }
 
 /// Puts variables in place of the temporaries in `drafts`, the lines that the filters left of
 /// the whole function `body`.
-pub fn capture(code: &Code, body: &[Line], drafts: &mut [Draft]) {
-    let temporaries = flow::temporaries(code, body.iter().map(|line| line.text), Purpose::Checks);
-    let mut variables = Variables::new(code.model, temporaries);
+pub fn capture(code: &Code, body: &[Line], drafts: &mut [CheckText]) {
+    let temporaries = flow::temporaries(code, body.iter().map(|line| line.text), Goal::Checks);
+    let mut variables = RegisterVariables::new(code.model, temporaries);
     for draft in drafts {
         let (instruction, comment) = line::split_comment(&draft.text, code.comment);
         let mentions = code.model.mentions(instruction);
@@ -71,8 +71,8 @@ pub fn capture(code: &Code, body: &[Line], drafts: &mut [Draft]) {
 /// The lines with their temporaries named by first use. Two functions that differ only by a
 /// one-to-one renaming of temporaries give the same result.
 pub fn canonical(code: &Code, lines: &[String]) -> Vec<String> {
-    let temporaries = flow::temporaries(code, lines.iter().map(String::as_str), Purpose::Review);
-    let mut variables = Variables::new(code.model, temporaries);
+    let temporaries = flow::temporaries(code, lines.iter().map(String::as_str), Goal::Review);
+    let mut variables = RegisterVariables::new(code.model, temporaries);
     lines
         .iter()
         .map(|text| variables.pieces(text, &code.model.mentions(text)).concat())

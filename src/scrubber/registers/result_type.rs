@@ -18,13 +18,13 @@ pub fn calling_convention(signature: &str) -> Option<&str> {
 
 pub enum ResultType {
     Void,
-    Known(Shape),
+    Known(TypeShape),
     /// An aggregate, or a function that the test does not define.
     Unknown,
 }
 
 /// A scalar or a vector.
-pub struct Shape {
+pub struct TypeShape {
     class: Class,
     element_class: Class,
     /// 1 for a scalar.
@@ -64,7 +64,7 @@ impl ResultType {
             Some(count) => (Class::Vector, number(count.as_str())),
             None => (scalar_class, 1),
         };
-        ResultType::Known(Shape {
+        ResultType::Known(TypeShape {
             class,
             element_class: scalar_class,
             elements,
@@ -91,7 +91,7 @@ impl ResultType {
     }
 }
 
-impl Shape {
+impl TypeShape {
     /// Whether the bank carries results of this kind.
     fn suits(&self, bank: &Bank) -> bool {
         match &bank.holds {

@@ -6,7 +6,7 @@ use super::flow::Temporaries;
 use crate::target::registers::{Bank, Mention, Register, RegisterModel};
 
 /// The variables of one function. Registers that tuples tie together share one.
-pub struct Variables<'a> {
+pub struct RegisterVariables<'a> {
     model: &'a RegisterModel,
     temporaries: Temporaries,
     /// For each group, its variable and the register number that the variable holds.
@@ -48,9 +48,9 @@ impl Use {
     }
 }
 
-impl<'a> Variables<'a> {
+impl<'a> RegisterVariables<'a> {
     pub fn new(model: &'a RegisterModel, temporaries: Temporaries) -> Self {
-        Variables {
+        RegisterVariables {
             model,
             temporaries,
             defined: HashMap::new(),

@@ -11,7 +11,7 @@ use crate::support::diagnostic::{Diagnostic, Result};
 const SUBMODULE_MODE: &str = "160000";
 
 /// A file that is new or has changed. A deleted one is never listed.
-pub struct Change {
+pub struct ChangedFile {
     /// Absolute.
     pub path: PathBuf,
     pub is_new: bool,
@@ -22,13 +22,13 @@ pub struct Change {
 /// What `git diff` lists.
 #[derive(Default)]
 pub(super) struct Differences {
-    pub files: Vec<Change>,
+    pub files: Vec<ChangedFile>,
     /// Each one's folder, and its earlier commit unless it is new.
     submodules: Vec<(PathBuf, Option<String>)>,
 }
 
 /// The files that the next commit would change.
-pub fn staged(repository: &Repository, pathspecs: &[OsString]) -> Result<Vec<Change>> {
+pub fn staged(repository: &Repository, pathspecs: &[OsString]) -> Result<Vec<ChangedFile>> {
     Ok(diff(repository, &["--cached"], pathspecs)?.files)
 }
 
@@ -37,7 +37,7 @@ pub fn since(
     repository: &Repository,
     base: Option<&str>,
     pathspecs: &[OsString],
-) -> Result<Vec<Change>> {
+) -> Result<Vec<ChangedFile>> {
     let base = match base {
         Some(base) => base.to_owned(),
         None => empty_tree(repository)?,
@@ -96,7 +96,7 @@ pub(super) fn diff(
             continue;
         }
         let has_blob = new_id.bytes().any(|digit| digit != b'0');
-        differences.files.push(Change {
+        differences.files.push(ChangedFile {
             path,
             is_new: status == "A",
             blob: has_blob.then(|| new_id.to_owned()),
@@ -106,14 +106,14 @@ pub(super) fn diff(
 }
 
 /// The files that git neither tracks nor ignores.
-fn untracked(repository: &Repository, pathspecs: &[OsString]) -> Result<Vec<Change>> {
+fn untracked(repository: &Repository, pathspecs: &[OsString]) -> Result<Vec<ChangedFile>> {
     let mut args = vec!["ls-files", "-z", "--full-name"];
     args.extend(["--others", "--exclude-standard"]);
     let mut files = Vec::new();
     for name in listing(repository, &args, pathspecs)?.split_str("\0") {
         // A name that ends in a slash is an unrelated repository.
         if !name.is_empty() && !name.ends_with(b"/") {
-            files.push(Change {
+            files.push(ChangedFile {
                 path: repository.path_of(name),
                 is_new: true,
                 blob: None,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::changes::{self, Change};
+use super::changes::{self, ChangedFile};
 use super::moves::{self, Moves};
 use super::repository::Repository;
 use crate::support::diagnostic::{Diagnostic, Result};
@@ -61,7 +61,7 @@ impl Revision {
     }
 
     /// The files that are new or different at the end.
-    pub fn changed_files(&self) -> Result<Vec<Change>> {
+    pub fn changed_files(&self) -> Result<Vec<ChangedFile>> {
         Ok(changes::diff(&self.current, &self.trees(), &[])?.files)
     }
 

@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use bstr::ByteSlice;
 
-use super::changes::{Change, diff};
+use super::changes::{ChangedFile, diff};
 use super::repository::Repository;
 use super::{objects, path_from};
 use crate::support::diagnostic::{Diagnostic, Result};
@@ -22,7 +22,7 @@ pub struct Incoming {
 }
 
 /// The change that one other side brings.
-struct Side {
+struct OtherSide {
     from: String,
     to: String,
 }
@@ -45,7 +45,7 @@ impl Incoming {
     }
 
     /// Whether a staged file is the work of another side or of git's merge, and not the user's.
-    pub fn explains(&self, staged: &Change) -> bool {
+    pub fn explains(&self, staged: &ChangedFile) -> bool {
         let Some(blob) = &staged.blob else {
             return false;
         };
@@ -60,7 +60,7 @@ impl Incoming {
     }
 }
 
-fn sides(repository: &Repository) -> Result<Vec<Side>> {
+fn sides(repository: &Repository) -> Result<Vec<OtherSide>> {
     let git_folder = path_from(&repository.line(["rev-parse", "--absolute-git-dir"])?);
     let mut sides = Vec::new();
     for head in merged_heads(&git_folder)? {
@@ -69,7 +69,7 @@ fn sides(repository: &Repository) -> Result<Vec<Side>> {
             Ok(base) => base.to_str_lossy().into_owned(),
             Err(_) => "HEAD".to_owned(),
         };
-        sides.push(Side { from, to: head });
+        sides.push(OtherSide { from, to: head });
     }
 
     let mut steps = vec![
@@ -84,7 +84,7 @@ fn sides(repository: &Repository) -> Result<Vec<Side>> {
         if let [from, Some(to)] = step {
             // A first commit has no parent.
             let from = from.as_ref().map_or("HEAD", |commit| &commit.id);
-            sides.push(Side {
+            sides.push(OtherSide {
                 from: from.to_owned(),
                 to: to.id.clone(),
             });

@@ -13,7 +13,7 @@ pub const LEAST_SIMILARITY: f64 = 0.6;
 pub type Learnt = HashSet<(String, String)>;
 
 #[derive(Clone)]
-pub enum Action {
+pub enum Repair {
     /// The patterns of new lines before the check. An empty one stands for `-EMPTY`.
     Insert(Vec<String>),
     Rewrite {
@@ -25,13 +25,13 @@ pub enum Action {
     Move(Vec<usize>),
 }
 
-impl Action {
+impl Repair {
     pub fn cost(&self, learnt: &Learnt) -> f64 {
         match self {
-            Action::Insert(lines) => 0.6 + 0.25 * lines.len() as f64,
-            Action::Move(_) => 1.2,
-            Action::Remove => 1.8,
-            Action::Rewrite { rewrite, .. } => {
+            Repair::Insert(lines) => 0.6 + 0.25 * lines.len() as f64,
+            Repair::Move(_) => 1.2,
+            Repair::Remove => 1.8,
+            Repair::Rewrite { rewrite, .. } => {
                 let pairs = &rewrite.replacements;
                 let is_learnt = rewrite.only_replaces
                     && !pairs.is_empty()
@@ -44,34 +44,34 @@ impl Action {
 }
 
 #[derive(Clone)]
-pub struct Change {
+pub struct CheckEdit {
     /// The index of the check in its listing.
     pub entry: usize,
-    pub action: Action,
+    pub action: Repair,
 }
 
 /// The checks between two labels, and the output that they have to match in.
 #[derive(Clone)]
-pub struct Section {
+pub struct LabelRange {
     pub entries: Range<usize>,
     pub within: Range<usize>,
 }
 
 /// The cheapest way to make a failing section pass.
-pub struct Answer {
-    pub section: Section,
-    pub changes: Vec<Change>,
+pub struct Solution {
+    pub section: LabelRange,
+    pub changes: Vec<CheckEdit>,
     /// The next cheapest way with other text, and how much more it costs.
-    pub runner_up: Option<(f64, Vec<Change>)>,
+    pub runner_up: Option<(f64, Vec<CheckEdit>)>,
 }
 
-impl Answer {
+impl Solution {
     /// Each rewrite, with the index of its entry and its line of output.
     pub fn rewrites(&self) -> impl Iterator<Item = (usize, &Rewrite, usize)> {
         self.changes
             .iter()
             .filter_map(|change| match &change.action {
-                Action::Rewrite {
+                Repair::Rewrite {
                     rewrite,
                     output_line,
                 } => Some((change.entry, &**rewrite, *output_line)),

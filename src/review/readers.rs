@@ -7,20 +7,20 @@ use crate::plan::planner::ManagedRun;
 use crate::plan::test::Test;
 
 /// The words of a command, whatever their order and the number of their dashes.
-type Words<'a> = BTreeSet<&'a str>;
+type WordSet<'a> = BTreeSet<&'a str>;
 
 /// A FileCheck that reads blocks.
-pub struct Viewer<'a> {
+pub struct BlockReader<'a> {
     pub file_check: &'a FileCheck,
     /// `None` if its checks are ours only in the other version.
     pub run: Option<&'a ManagedRun>,
     /// What its RUN line has before FileCheck.
-    commands: Words<'a>,
-    llc_arguments: Option<Words<'a>>,
+    commands: WordSet<'a>,
+    llc_arguments: Option<WordSet<'a>>,
 }
 
 /// One RUN line in the old and the new version. It may have come or gone.
-pub type Pair<'v, 'a> = [Option<&'v Viewer<'a>>; 2];
+pub type RunPair<'v, 'a> = [Option<&'v BlockReader<'a>>; 2];
 
 /// The ways to recognise a RUN line.
 #[derive(Clone, Copy)]
@@ -46,25 +46,25 @@ const SUREST_FIRST: [Likeness; 6] = [
 /// The parts of a RUN line that one [`Likeness`] compares.
 #[derive(Default, PartialEq, Eq, Hash)]
 struct Traits<'v> {
-    commands: Option<&'v Words<'v>>,
-    llc_arguments: Option<&'v Words<'v>>,
-    prefixes: Words<'v>,
+    commands: Option<&'v WordSet<'v>>,
+    llc_arguments: Option<&'v WordSet<'v>>,
+    prefixes: WordSet<'v>,
     triple: Option<&'v str>,
 }
 
-fn words<'a>(texts: impl Iterator<Item = &'a str>) -> Words<'a> {
+fn words<'a>(texts: impl Iterator<Item = &'a str>) -> WordSet<'a> {
     let bare = texts.map(|word| word.trim_start_matches('-'));
     // This flag often comes and goes, and never changes the code.
     bare.filter(|&word| word != "verify-machineinstrs")
         .collect()
 }
 
-impl<'a> Viewer<'a> {
+impl<'a> BlockReader<'a> {
     fn new(test: &'a Test, file_check: &'a FileCheck, run: Option<&'a ManagedRun>) -> Self {
         let written = test.script.run_lines[file_check.run_line]
             .written
             .split_whitespace();
-        Viewer {
+        BlockReader {
             file_check,
             run,
             commands: words(written.take_while(|word| !word.contains("FileCheck"))),
@@ -102,38 +102,41 @@ impl<'a> Viewer<'a> {
 }
 
 /// The managed runs, and the FileChecks that read a prefix which only `other` manages.
-pub fn of<'a>(test: &'a Test, other: &Test) -> Vec<Viewer<'a>> {
+pub fn of<'a>(test: &'a Test, other: &Test) -> Vec<BlockReader<'a>> {
     let managed_here: HashSet<&str> = test.managed_prefixes().collect();
     let mut only_there: HashSet<&str> = other.managed_prefixes().collect();
     only_there.retain(|prefix| !managed_here.contains(prefix));
 
-    let mut viewers = Vec::new();
+    let mut readers = Vec::new();
     for run in &test.plan.runs {
-        viewers.push(Viewer::new(test, &run.file_check, Some(run)));
+        readers.push(BlockReader::new(test, &run.file_check, Some(run)));
     }
     for file_check in &test.plan.others {
         let mut prefixes = file_check.prefixes.iter();
         if prefixes.any(|prefix| only_there.contains(prefix.as_str())) {
-            viewers.push(Viewer::new(test, file_check, None));
+            readers.push(BlockReader::new(test, file_check, None));
         }
     }
-    viewers
+    readers
 }
 
 /// Each new RUN line with its old form, and then those that are gone.
-pub fn pair<'v, 'a>(old: &'v [Viewer<'a>], new: &'v [Viewer<'a>]) -> Vec<Pair<'v, 'a>> {
-    let mut unpaired: Vec<Option<&Viewer>> = old.iter().map(Some).collect();
-    let mut partners: Vec<Option<&Viewer>> = vec![None; new.len()];
+pub fn pair<'v, 'a>(
+    old: &'v [BlockReader<'a>],
+    new: &'v [BlockReader<'a>],
+) -> Vec<RunPair<'v, 'a>> {
+    let mut unpaired: Vec<Option<&BlockReader>> = old.iter().map(Some).collect();
+    let mut partners: Vec<Option<&BlockReader>> = vec![None; new.len()];
     for likeness in SUREST_FIRST {
         let mut waiting: HashMap<Traits, VecDeque<usize>> = HashMap::new();
-        for (index, viewer) in unpaired.iter().enumerate() {
-            if let Some(traits) = viewer.and_then(|viewer| viewer.traits(likeness)) {
+        for (index, reader) in unpaired.iter().enumerate() {
+            if let Some(traits) = reader.and_then(|reader| reader.traits(likeness)) {
                 waiting.entry(traits).or_default().push_back(index);
             }
         }
-        for (viewer, partner) in new.iter().zip(&mut partners) {
+        for (reader, partner) in new.iter().zip(&mut partners) {
             if partner.is_none()
-                && let Some(traits) = viewer.traits(likeness)
+                && let Some(traits) = reader.traits(likeness)
                 && let Some(index) = waiting.get_mut(&traits).and_then(VecDeque::pop_front)
             {
                 *partner = unpaired[index].take();

@@ -1,14 +1,14 @@
 //! Runs the model of FileCheck on checks as they would be written, with their `-NOT`s.
 
-use super::listing::Listing;
-use super::output::Output;
+use super::listing::CheckList;
+use super::output::LlcOutput;
 use super::refusal::{Reason, Refusal};
 use crate::filecheck::variables::Variables;
 use crate::filecheck::{self, Cause, Check, Failure};
 use crate::support::ids::LineId;
 use crate::testfile::check_line::Directive;
 
-fn explain(failure: Failure, listing: &Listing, output: &Output, run_line: LineId) -> Refusal {
+fn explain(failure: Failure, listing: &CheckList, output: &LlcOutput, run_line: LineId) -> Refusal {
     let Some(index) = failure.check else {
         let message = "the output has what --implicit-check-not forbids";
         let as_not = |text: &String| Check::new(Directive::Not, text, &listing.options).ok();
@@ -33,13 +33,17 @@ fn explain(failure: Failure, listing: &Listing, output: &Output, run_line: LineI
     Refusal::new(Reason::NoPlacement, entry.line, message).near(nearest())
 }
 
-fn first_match(check: &Check, output: &Output, from: usize) -> Option<String> {
+fn first_match(check: &Check, output: &LlcOutput, from: usize) -> Option<String> {
     let rest = from..output.bytes().len();
     let found = check.find(output.bytes(), rest, &Variables::default());
     Some(output.shown(output.line_at(found.ok()??.span.start)))
 }
 
-pub fn ensure_passes(listing: &Listing, output: &Output, run_line: LineId) -> Result<(), Refusal> {
+pub fn ensure_passes(
+    listing: &CheckList,
+    output: &LlcOutput,
+    run_line: LineId,
+) -> Result<(), Refusal> {
     let entries = listing.entries.iter();
     let checks: Vec<Check> = entries.map(|entry| Check::clone(&entry.check)).collect();
     let failures = filecheck::run(&checks, output.bytes(), &listing.options)

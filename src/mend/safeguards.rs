@@ -1,25 +1,25 @@
-//! Refuses an answer that would pass, but may not check what the test's author meant.
+//! Refuses a solution that would pass, but may not check what the test's author meant.
 
-use super::answer::{Action, Answer, Change, LEAST_SIMILARITY};
 use super::line::{Rewrite, words_of};
-use super::listing::{Entry, Listing};
-use super::output::Output;
+use super::listing::{CheckList, Written};
+use super::output::LlcOutput;
 use super::refusal::{Reason, Refusal};
+use super::solution::{CheckEdit, LEAST_SIMILARITY, Repair, Solution};
 use crate::testfile::check_line::Directive;
 
-/// How much cheaper the best answer has to be than any with other text.
+/// How much cheaper the best solution has to be than any with other text.
 const LEAST_MARGIN: f64 = 0.3;
 /// Sums of costs are not exact.
 const ROUNDING: f64 = 1e-9;
 
-pub struct Doubts<'a> {
-    pub listing: &'a Listing<'a>,
-    pub output: &'a Output,
-    pub answer: &'a Answer,
+pub struct Safeguards<'a> {
+    pub listing: &'a CheckList<'a>,
+    pub output: &'a LlcOutput,
+    pub solution: &'a Solution,
 }
 
-impl Doubts<'_> {
-    pub fn raise(&self) -> Result<(), Refusal> {
+impl Safeguards<'_> {
+    pub fn apply(&self) -> Result<(), Refusal> {
         let message = "the line that fits this check best is too different from it";
         let is_unlike = |it: &Rewrite| it.similarity + ROUNDING < LEAST_SIMILARITY;
         self.refuse_rewrite(Reason::TooDifferent, message, is_unlike)?;
@@ -27,12 +27,12 @@ impl Doubts<'_> {
         let message = "the line that fits this check best has another instruction";
         self.refuse_rewrite(Reason::OtherInstruction, message, |it| it.swaps_first_word)?;
         self.ensure_order_is_free()?;
-        self.ensure_no_disguise()
+        self.ensure_no_remove_and_insert()
     }
 
     fn refuse(&self, reason: Reason, entry: usize, message: impl Into<String>) -> Refusal {
         let entry = &self.listing.entries[entry];
-        let within = self.answer.section.within.clone();
+        let within = self.solution.section.within.clone();
         Refusal::new(reason, entry.line, message).near(self.output.nearest(entry.text(), within))
     }
 
@@ -44,7 +44,7 @@ impl Doubts<'_> {
         is_refused: fn(&Rewrite) -> bool,
     ) -> Result<(), Refusal> {
         match self
-            .answer
+            .solution
             .rewrites()
             .find(|(_, rewrite, _)| is_refused(rewrite))
         {
@@ -56,14 +56,14 @@ impl Doubts<'_> {
     }
 
     /// What a list of changes does to one entry, as the end of "it could ...".
-    fn fate(changes: &[Change], entry: usize) -> String {
+    fn new_text(changes: &[CheckEdit], entry: usize) -> String {
         let first = changes.partition_point(|change| change.entry < entry);
         let own = changes[first..].iter().take_while(|it| it.entry == entry);
         let described = own.map(|change| match &change.action {
-            Action::Insert(lines) => format!("follow a new `{}`", lines.join("`, `")),
-            Action::Rewrite { rewrite, .. } => format!("become `{}`", rewrite.text.trim_ascii()),
-            Action::Remove => "be removed".to_owned(),
-            Action::Move(order) => format!("move down by {}", moved_by(order, entry)),
+            Repair::Insert(lines) => format!("follow a new `{}`", lines.join("`, `")),
+            Repair::Rewrite { rewrite, .. } => format!("become `{}`", rewrite.text.trim_ascii()),
+            Repair::Remove => "be removed".to_owned(),
+            Repair::Move(order) => format!("move down by {}", moved_by(order, entry)),
         });
         let described: Vec<String> = described.collect();
         if described.is_empty() {
@@ -73,27 +73,29 @@ impl Doubts<'_> {
     }
 
     fn ensure_margin(&self) -> Result<(), Refusal> {
-        let Some((margin, others)) = &self.answer.runner_up else {
+        let Some((margin, others)) = &self.solution.runner_up else {
             return Ok(());
         };
         if margin + ROUNDING >= LEAST_MARGIN {
             return Ok(());
         }
-        let ours = &self.answer.changes;
+        let ours = &self.solution.changes;
         let changed = ours.iter().chain(others).map(|change| change.entry);
-        let disputed = changed.filter(|&at| Self::fate(ours, at) != Self::fate(others, at));
-        let entry = disputed.min().unwrap_or(self.answer.section.entries.start);
+        let disputed = changed.filter(|&at| Self::new_text(ours, at) != Self::new_text(others, at));
+        let entry = disputed
+            .min()
+            .unwrap_or(self.solution.section.entries.start);
         let message = format!(
             "two repairs are about as likely: this check could {}, or {}",
-            Self::fate(ours, entry),
-            Self::fate(others, entry)
+            Self::new_text(ours, entry),
+            Self::new_text(others, entry)
         );
         Err(self.refuse(Reason::Ambiguous, entry, message))
     }
 
     fn ensure_order_is_free(&self) -> Result<(), Refusal> {
-        for Change { entry, action } in &self.answer.changes {
-            let Action::Move(order) = action else {
+        for CheckEdit { entry, action } in &self.solution.changes {
+            let Repair::Move(order) = action else {
                 continue;
             };
             let mut passed = self.listing.entries[entry + 1..entry + order.len()].iter();
@@ -106,9 +108,9 @@ impl Doubts<'_> {
         Ok(())
     }
 
-    fn ensure_no_disguise(&self) -> Result<(), Refusal> {
-        for pair in self.answer.changes.windows(2) {
-            if let (Action::Remove, Action::Insert(lines)) = (&pair[0].action, &pair[1].action)
+    fn ensure_no_remove_and_insert(&self) -> Result<(), Refusal> {
+        for pair in self.solution.changes.windows(2) {
+            if let (Repair::Remove, Repair::Insert(lines)) = (&pair[0].action, &pair[1].action)
                 && pair[0].entry + 1 == pair[1].entry
             {
                 let message =
@@ -122,7 +124,7 @@ impl Doubts<'_> {
 
     /// Refuses a rewrite after which one of these `-NOT`s would look for a spelling that is gone.
     pub fn ensure_nots_stay_fresh(&self, nots: &[Forbidden]) -> Result<(), Refusal> {
-        for (entry, rewrite, line) in self.answer.rewrites() {
+        for (entry, rewrite, line) in self.solution.rewrites() {
             let entry = &self.listing.entries[entry];
             let is_gone = |word: &&String| {
                 !word.starts_with(|c: char| c.is_ascii_digit()) && !self.output.has_word(word)
@@ -167,8 +169,8 @@ pub struct Forbidden<'a> {
 }
 
 impl<'a> Forbidden<'a> {
-    pub fn all_of(listing: &'a Listing) -> impl Iterator<Item = Self> {
-        let named = |entry: &'a Entry| {
+    pub fn all_of(listing: &'a CheckList) -> impl Iterator<Item = Self> {
+        let named = |entry: &'a Written| {
             let name = format!("the -NOT on line {}", entry.line.number());
             (name, entry.text())
         };
