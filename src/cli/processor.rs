@@ -9,7 +9,7 @@ use crate::pipeline::{Session, Site, Text};
 use crate::report::patch;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::diff;
-use crate::support::git::history::Revision;
+use crate::support::git::history::GitRevision;
 use crate::testfile::source;
 
 /// What is done with a new text.
@@ -25,7 +25,7 @@ pub struct Processor {
     pub session: Session,
     pub delivery: Delivery,
     /// `--since`: the revision that the changes are told from.
-    pub since: Option<Revision>,
+    pub since: Option<GitRevision>,
 }
 
 impl Processor {

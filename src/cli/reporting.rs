@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::flags::Flags;
 use super::processor::{Delivery, Processor};
-use super::select::{Selected, Selection};
+use super::select::{Selected, Selector};
 use super::{batch, finish_output, thread_pool};
 
 use crate::pipeline::outcome::{Exit, Outcome};
@@ -21,7 +21,7 @@ use crate::report::summary::Summary;
 use crate::report::text::{self, Messages};
 use crate::report::{self, Format, Reporter, Totals};
 use crate::support::diagnostic::{Diagnostic, Result};
-use crate::support::git::history::Revision;
+use crate::support::git::history::GitRevision;
 
 /// It draws only on a terminal.
 fn progress_bar(is_quiet: bool) -> ProgressBar {
@@ -148,11 +148,11 @@ impl<'a> Views<'a> {
 }
 
 /// The revision or range of `--since`.
-fn find_revision(flags: &Flags) -> Result<Option<Revision>> {
+fn find_revision(flags: &Flags) -> Result<Option<GitRevision>> {
     let Some(name) = &flags.output.since else {
         return Ok(None);
     };
-    let revision = Revision::find(name)?;
+    let revision = GitRevision::find(name)?;
     let choosing = &flags.choosing;
     let has_other_source =
         choosing.staged || choosing.changed.is_some() || choosing.lit_failed.is_some();
@@ -168,7 +168,7 @@ fn find_revision(flags: &Flags) -> Result<Option<Revision>> {
 pub fn run(
     flags: &Flags,
     matches: &ArgMatches,
-    selection: &Selection,
+    selection: &Selector,
     mend_command: &str,
 ) -> Result<Exit> {
     let pool = thread_pool(flags)?;

@@ -8,7 +8,7 @@ use clap::ArgMatches;
 use super::action::Action;
 use super::flags::Flags;
 use super::processor::Delivery;
-use super::select::Selection;
+use super::select::Selector;
 use crate::config::Configs;
 use crate::driver::Driver;
 use crate::driver::cache::Cache;
@@ -48,7 +48,7 @@ impl Flags {
     }
 
     /// `None` if the flags name no source of tests.
-    pub fn selection(&self) -> Option<Selection<'_>> {
+    pub fn selection(&self) -> Option<Selector<'_>> {
         let choosing = &self.choosing;
         let has_other_source = !self.paths.is_empty() || choosing.lit_failed.is_some();
         let git = if choosing.staged {
@@ -60,7 +60,7 @@ impl Flags {
         } else {
             Some(git::Changes::Since(self.output.since.as_deref()?))
         };
-        Some(Selection {
+        Some(Selector {
             paths: &self.paths,
             git,
             reads_index: self.reads_index(),
@@ -161,7 +161,7 @@ impl Flags {
                 keeps_hand_written: self.updating.mend,
             },
             release: self.updating.llvm_release.map(Release),
-            prefixes: prefixes::Request {
+            prefixes: prefixes::PrefixFlags {
                 fixes: prefixes.fix_prefixes || prefixes.convert,
                 drops_unused: prefixes.convert,
                 most_merged: prefixes.merge_prefixes.then_some(prefixes.max_new_prefixes),

@@ -6,7 +6,7 @@ use super::Problem::Invalid;
 use super::pattern::{CheckOrigin, PartKind, Pattern};
 use super::search::Match;
 use super::variables::Variables;
-use super::{Options, Result};
+use super::{MatchFlags, Result};
 use crate::testfile::check_line::{CheckLine, Directive};
 
 #[derive(Clone)]
@@ -20,7 +20,7 @@ pub struct Check {
 
 impl Check {
     /// A check that stands on no line yet. `text` is all that follows its colon.
-    pub fn new(directive: Directive, text: &str, options: &Options) -> Result<Self> {
+    pub fn new(directive: Directive, text: &str, options: &MatchFlags) -> Result<Self> {
         let origin = CheckOrigin {
             directive,
             is_literal: false,
@@ -30,7 +30,7 @@ impl Check {
     }
 
     /// The check that was `found` in a `line` with this number, counted from 1.
-    pub fn read(line: &str, found: CheckLine, number: usize, options: &Options) -> Result<Self> {
+    pub fn read(line: &str, found: CheckLine, number: usize, options: &MatchFlags) -> Result<Self> {
         let suffix = &line[found.column + found.prefix.len()..line.len() - found.pattern.len()];
         let count = match suffix.strip_prefix("-COUNT-") {
             Some(rest) => rest.trim_end_matches(|c: char| !c.is_ascii_digit()),
@@ -47,7 +47,12 @@ impl Check {
     }
 
     /// `text` is all that follows the colon, and has to match `count` times.
-    pub fn parse(text: &str, origin: CheckOrigin, count: u32, options: &Options) -> Result<Self> {
+    pub fn parse(
+        text: &str,
+        origin: CheckOrigin,
+        count: u32,
+        options: &MatchFlags,
+    ) -> Result<Self> {
         let directive = origin.directive;
         let pattern = Pattern::parse(text, origin, options)?;
         match (directive, pattern.parts.is_empty()) {

@@ -1,13 +1,13 @@
 //! Text as FileCheck sees it.
 
-use super::Options;
+use super::MatchFlags;
 
 /// FileCheck's input in its canonical form. The offsets of matches count in this form.
-pub struct Input(Vec<u8>);
+pub struct CheckInput(Vec<u8>);
 
-impl Input {
-    pub fn new(text: &[u8], options: &Options) -> Self {
-        Input(canonical(text, options.strict_whitespace))
+impl CheckInput {
+    pub fn new(text: &[u8], options: &MatchFlags) -> Self {
+        CheckInput(canonical(text, options.strict_whitespace))
     }
 
     pub fn bytes(&self) -> &[u8] {

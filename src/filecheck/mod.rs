@@ -22,9 +22,9 @@ mod tests;
 pub mod variables;
 
 pub use check::Check;
-pub use input::Input;
-pub use options::Options;
-pub use run::{Cause, Failure, run};
+pub use input::CheckInput;
+pub use options::MatchFlags;
+pub use run::{FailedCheck, Mismatch, run};
 pub use search::Match;
 
 /// Why there is no answer to whether a pattern matches.

@@ -18,7 +18,7 @@ const NEUTRAL_WITH_VALUE: [&str; 7] = [
 ];
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct MatchFlags {
     pub strict_whitespace: bool,
     pub match_full_lines: bool,
     pub ignore_case: bool,
@@ -52,9 +52,9 @@ fn definition(text: &str, known: &Variables) -> Result<(String, Value)> {
     }
 }
 
-impl Options {
+impl MatchFlags {
     pub fn parse<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        let mut options = Options::default();
+        let mut options = MatchFlags::default();
         let mut arguments = arguments.into_iter();
         while let Some(argument) = arguments.next() {
             if !argument.starts_with('-') {

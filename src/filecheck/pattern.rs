@@ -9,7 +9,7 @@ use super::input::canonical;
 use super::numeric::Numeric;
 use super::program::Program;
 use super::variables::split_name;
-use super::{Options, Result, posix};
+use super::{MatchFlags, Result, posix};
 use crate::testfile::check_line::Directive;
 use crate::testfile::segments::{Segment, Syntax, segments};
 
@@ -134,7 +134,7 @@ impl PatternParser {
 
 impl Pattern {
     /// `text` is all that follows a directive's colon. Nothing is compiled yet.
-    pub fn parse(text: &str, origin: CheckOrigin, options: &Options) -> Result<Self> {
+    pub fn parse(text: &str, origin: CheckOrigin, options: &MatchFlags) -> Result<Self> {
         let (mut start, mut end) = (0, text.len());
         if !(options.strict_whitespace && options.match_full_lines) {
             end = text.trim_end_matches(BLANKS).len();

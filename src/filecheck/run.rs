@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::input::count_line_ends;
 use super::variables::Variables;
-use super::{Check, Options, Problem, Result};
+use super::{Check, MatchFlags, Problem, Result};
 use crate::testfile::check_line::Directive;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
+pub enum Mismatch {
     NoMatch,
     /// `-NEXT`, `-EMPTY` or `-SAME` first matches on another line.
     WrongLine,
@@ -19,15 +19,15 @@ pub enum Cause {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Failure {
+pub struct FailedCheck {
     /// The index of the check; `None` for a pattern of `--implicit-check-not`.
     pub check: Option<usize>,
-    pub cause: Cause,
+    pub cause: Mismatch,
 }
 
 /// What ends the work on one region.
 enum Interruption {
-    Failed(Failure),
+    Failed(FailedCheck),
     Problem(Problem),
 }
 
@@ -40,9 +40,9 @@ struct IndexedCheck<'a> {
 }
 
 impl IndexedCheck<'_> {
-    fn fails(self, cause: Cause) -> Interruption {
+    fn fails(self, cause: Mismatch) -> Interruption {
         let check = self.index;
-        Interruption::Failed(Failure { check, cause })
+        Interruption::Failed(FailedCheck { check, cause })
     }
 
     fn is(self, directive: Directive) -> bool {
@@ -80,13 +80,13 @@ fn steps<'a>(checks: &'a [Check], implicit: &'a [Check]) -> Result<Vec<CheckGrou
     Ok(steps)
 }
 
-struct Checker<'a> {
+struct Scan<'a> {
     input: &'a [u8],
-    options: &'a Options,
+    options: &'a MatchFlags,
     variables: Variables,
 }
 
-impl Checker<'_> {
+impl Scan<'_> {
     /// Every match defines its variables, even one that then turns out to be in the wrong place.
     fn search(
         &mut self,
@@ -96,7 +96,7 @@ impl Checker<'_> {
         let found = match wanted.check.find(self.input, within, &self.variables) {
             Ok(Some(found)) => found,
             Ok(None) => return Ok(None),
-            Err(Problem::NoValue) => return Err(wanted.fails(Cause::NoValue)),
+            Err(Problem::NoValue) => return Err(wanted.fails(Mismatch::NoValue)),
             Err(problem) => return Err(Interruption::Problem(problem)),
         };
         for (name, value) in found.defined {
@@ -109,13 +109,13 @@ impl Checker<'_> {
 
     fn require(&mut self, wanted: IndexedCheck, within: Range<usize>) -> Attempt<Range<usize>> {
         let found = self.search(wanted, within)?;
-        found.ok_or(wanted.fails(Cause::NoMatch))
+        found.ok_or(wanted.fails(Mismatch::NoMatch))
     }
 
     fn exclude(&mut self, nots: &[IndexedCheck], within: Range<usize>) -> Attempt<()> {
         for &not in nots {
             if self.search(not, within.clone())?.is_some() {
-                return Err(not.fails(Cause::Excluded));
+                return Err(not.fails(Mismatch::Excluded));
             }
         }
         Ok(())
@@ -191,7 +191,7 @@ impl Checker<'_> {
             _ => true,
         };
         if !is_in_place {
-            return Err(ordered.fails(Cause::WrongLine));
+            return Err(ordered.fails(Mismatch::WrongLine));
         }
         self.exclude(nots, at..found.start)?;
         Ok(found.end)
@@ -206,15 +206,15 @@ impl Checker<'_> {
     }
 }
 
-/// The checks that fail on the bytes of an [`Input`](super::Input); none if FileCheck passes.
+/// The checks that fail on the bytes of an [`CheckInput`](super::CheckInput); none if FileCheck passes.
 ///
 /// Labels cut the input into regions, each of which ends with its label. As in FileCheck, a region
 /// has at most one failure, and a label that is not found ends the run.
-pub fn run(checks: &[Check], input: &[u8], options: &Options) -> Result<Vec<Failure>> {
+pub fn run(checks: &[Check], input: &[u8], options: &MatchFlags) -> Result<Vec<FailedCheck>> {
     let as_check = |text: &String| Check::new(Directive::Not, text, options);
     let implicit = options.implicit_check_not.iter().map(as_check);
     let implicit: Vec<Check> = implicit.collect::<Result<_>>()?;
-    let mut checker = Checker {
+    let mut scan = Scan {
         input,
         options,
         variables: options.defined.clone(),
@@ -226,7 +226,7 @@ pub fn run(checks: &[Check], input: &[u8], options: &Options) -> Result<Vec<Fail
     let mut start = 0;
     for (number, region) in steps.split_inclusive(label_of).enumerate() {
         let label = region.last().and_then(|step| step.ordered);
-        let end = match label.map(|label| checker.require(label, start..input.len())) {
+        let end = match label.map(|label| scan.require(label, start..input.len())) {
             None => input.len(),
             Some(Ok(found)) => found.end,
             Some(Err(Interruption::Problem(problem))) => return Err(problem),
@@ -236,9 +236,9 @@ pub fn run(checks: &[Check], input: &[u8], options: &Options) -> Result<Vec<Fail
             }
         };
         if number > 0 && options.enable_var_scope {
-            checker.variables.clear_locals();
+            scan.variables.clear_locals();
         }
-        match checker.take_all(region, start..end) {
+        match scan.take_all(region, start..end) {
             Ok(()) => {}
             Err(Interruption::Failed(failure)) => failures.push(failure),
             Err(Interruption::Problem(problem)) => return Err(problem),

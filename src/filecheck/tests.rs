@@ -92,8 +92,8 @@ const WORDS: [(&str, &[&str]); 9] = [
     ("f:", &["f:", "{{f?}}:", "{{g|f}}:"]),
 ];
 
-fn failures(checks: &str, input: &str, flags: &[&str]) -> Result<Vec<Failure>> {
-    let options = Options::parse(flags.iter().copied())?;
+fn failures(checks: &str, input: &str, flags: &[&str]) -> Result<Vec<FailedCheck>> {
+    let options = MatchFlags::parse(flags.iter().copied())?;
     let mut parsed = Vec::new();
     for (index, line) in checks.lines().enumerate() {
         let found = CheckLine::find(line, |prefix| prefix == "CHECK").unwrap();
@@ -101,7 +101,7 @@ fn failures(checks: &str, input: &str, flags: &[&str]) -> Result<Vec<Failure>> {
     }
     run(
         &parsed,
-        Input::new(input.as_bytes(), &options).bytes(),
+        CheckInput::new(input.as_bytes(), &options).bytes(),
         &options,
     )
 }
@@ -172,7 +172,7 @@ proptest! {
 #[test]
 fn parts_know_where_they_stand() {
     let text = "  ld  [[[A:x[0-9]]], {{.*}}[[#N+1]] ";
-    let check = Check::new(Directive::Next, text, &Options::default()).unwrap();
+    let check = Check::new(Directive::Next, text, &MatchFlags::default()).unwrap();
     let parts = check.pattern.parts.iter();
     let spelled: Vec<&str> = parts.map(|part| &text[part.span.clone()]).collect();
     assert_eq!(spelled.join("|"), "ld  |[|[[A:x[0-9]]]|, |{{.*}}|[[#N+1]]");

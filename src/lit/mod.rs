@@ -68,7 +68,7 @@ pub struct UnknownSubstitution {
 }
 
 /// What a test's RUN lines are read against.
-pub struct Context<'a> {
+pub struct LitContext<'a> {
     pub features: &'a Features,
     /// The `substitutions` of our config file.
     pub configured: &'a BTreeMap<String, String>,
@@ -79,7 +79,7 @@ pub struct Context<'a> {
     pub updates_inactive_if_lines: bool,
 }
 
-impl Context<'_> {
+impl LitContext<'_> {
     /// The tokens of an expanded line. The stem comes in last, so that it is never shell syntax.
     fn split(&self, line: &str) -> Vec<Token> {
         let mut tokens = tokens::split(line);
@@ -98,7 +98,7 @@ impl Context<'_> {
 }
 
 impl Script {
-    pub fn parse(source: &Source, context: &Context) -> Result<Self> {
+    pub fn parse(source: &Source, context: &LitContext) -> Result<Self> {
         let entries = directives::scan(source)?;
         let texts: Vec<&str> = entries.iter().map(|entry| entry.text.as_str()).collect();
         let mut substitutions = Substitutions::new(
@@ -137,7 +137,7 @@ impl Script {
     fn add(
         &mut self,
         entry: LitDirective,
-        context: &Context,
+        context: &LitContext,
         table: &mut Substitutions,
     ) -> Result<()> {
         match entry.keyword {
@@ -189,7 +189,10 @@ impl Script {
     }
 
     /// The pipelines of an expanded line; or none, and what is wrong with it.
-    fn read_commands(text: &str, context: &Context) -> (Vec<shell::Pipeline>, Option<Unreadable>) {
+    fn read_commands(
+        text: &str,
+        context: &LitContext,
+    ) -> (Vec<shell::Pipeline>, Option<Unreadable>) {
         let tokens = context.split(text);
         match shell::parse(&tokens) {
             Ok(pipelines) => (pipelines, None),
@@ -200,7 +203,7 @@ impl Script {
     fn add_run_line(
         &mut self,
         entry: LitDirective,
-        context: &Context,
+        context: &LitContext,
         table: &Substitutions,
     ) -> Result<()> {
         let features = context.features;

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::Notable;
 use super::layout;
-use super::listing::{CheckList, Written};
+use super::listing::{CheckList, TestCheck};
 use super::patch::{Patches, Replacement};
 use super::refusal::{Reason, Refusal};
 use super::solution::{Repair, Solution};
@@ -14,7 +14,7 @@ use crate::plan::file_check::FileCheck;
 use crate::support::ids::LineId;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-enum NewText {
+enum TextEdit {
     #[default]
     Unchanged,
     /// With all that follows the colon.
@@ -26,13 +26,13 @@ enum NewText {
 #[derive(Clone, Default)]
 struct Needed {
     inserted: Vec<String>,
-    new_text: NewText,
+    new_text: TextEdit,
     notable: Vec<Notable>,
 }
 
 /// A check, and what each FileCheck, by its index, needs of it.
 struct SharedCheck<'a> {
-    entry: &'a Written<'a>,
+    entry: &'a TestCheck<'a>,
     needs: BTreeMap<usize, Needed>,
 }
 
@@ -55,7 +55,7 @@ impl<'a> NeededEdits<'a> {
         NeededEdits { file_checks, lines }
     }
 
-    fn needed(&mut self, reader: usize, entry: &'a Written<'a>) -> &mut Needed {
+    fn needed(&mut self, reader: usize, entry: &'a TestCheck<'a>) -> &mut Needed {
         let shared = self.lines.entry(entry.line).or_insert_with(|| SharedCheck {
             entry,
             needs: BTreeMap::new(),
@@ -70,16 +70,16 @@ impl<'a> NeededEdits<'a> {
             let entry = &listing.entries[change.entry];
             match &change.action {
                 Repair::Insert(lines) => self.needed(reader, entry).inserted = lines.clone(),
-                Repair::Remove => self.needed(reader, entry).new_text = NewText::Removed,
+                Repair::Remove => self.needed(reader, entry).new_text = TextEdit::Removed,
                 Repair::Rewrite { rewrite, .. } => {
                     let needed = self.needed(reader, entry);
-                    needed.new_text = NewText::Becomes(rewrite.text.clone());
+                    needed.new_text = TextEdit::Becomes(rewrite.text.clone());
                     needed.notable.clone_from(&rewrite.notable);
                 }
                 Repair::Move(order) => {
                     for (target, &source) in listing.entries[change.entry..].iter().zip(order) {
                         let text = layout::moved(&listing.entries[source], target, blanks_count);
-                        self.needed(reader, target).new_text = NewText::Becomes(text);
+                        self.needed(reader, target).new_text = TextEdit::Becomes(text);
                     }
                 }
             }
@@ -95,7 +95,7 @@ impl<'a> NeededEdits<'a> {
     }
 
     /// Existing prefixes that each of these FileChecks reads once, and no other reads.
-    fn cover(&self, group: &[usize], entry: &Written) -> Option<Vec<&'a str>> {
+    fn cover(&self, group: &[usize], entry: &TestCheck) -> Option<Vec<&'a str>> {
         let mut left = group.to_vec();
         let mut cover = Vec::new();
         while let Some(&first) = left.first() {
@@ -150,7 +150,7 @@ impl<'a> NeededEdits<'a> {
         );
         let first = shared.needs.first_key_value();
         let nearest = first.and_then(|(_, needed)| match &needed.new_text {
-            NewText::Becomes(text) => Some(text.trim_ascii().to_owned()),
+            TextEdit::Becomes(text) => Some(text.trim_ascii().to_owned()),
             _ => needed.inserted.first().cloned(),
         });
         let refusal = Refusal::new(Reason::RunLinesDisagree, entry.line, message);
@@ -175,9 +175,9 @@ impl<'a> NeededEdits<'a> {
         }
         for (new_text, prefixes) in self.settle(shared, sharing, |needed| needed.new_text.clone()) {
             let pattern = match &new_text {
-                NewText::Unchanged => entry.written.pattern,
-                NewText::Becomes(pattern) => pattern,
-                NewText::Removed => continue,
+                TextEdit::Unchanged => entry.written.pattern,
+                TextEdit::Becomes(pattern) => pattern,
+                TextEdit::Removed => continue,
             };
             if prefixes.is_empty() {
                 return None;

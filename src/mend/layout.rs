@@ -1,21 +1,21 @@
 //! Spells a check line like the one next to it.
 
-use super::listing::Written;
+use super::listing::TestCheck;
 use crate::testfile::check_line::Directive;
 
 /// The blanks between a check's colon and its text.
-fn padding<'a>(entry: &Written<'a>) -> &'a str {
+fn padding<'a>(entry: &TestCheck<'a>) -> &'a str {
     let pattern = entry.written.pattern;
     &pattern[..pattern.len() - pattern.trim_ascii_start().len()]
 }
 
 /// What stands from a check's prefix to its colon, such as `GFX9-NEXT:`.
-fn head<'a>(entry: &Written<'a>) -> &'a str {
+fn head<'a>(entry: &TestCheck<'a>) -> &'a str {
     &entry.whole[entry.written.column..entry.whole.len() - entry.written.pattern.len()]
 }
 
 /// The blanks after another head that keep the text in the model's column, if that is aligned.
-fn padding_after(new_head: &str, model: &Written) -> String {
+fn padding_after(new_head: &str, model: &TestCheck) -> String {
     let old = padding(model);
     if old.len() < 2 || old.contains('\t') {
         return old.to_owned();
@@ -25,7 +25,7 @@ fn padding_after(new_head: &str, model: &Written) -> String {
 }
 
 /// The indent and the comment mark for a new line next to this check.
-fn fresh_lead(model: &Written) -> String {
+fn fresh_lead(model: &TestCheck) -> String {
     let lead = &model.whole[..model.written.column];
     if model.stands_alone() {
         return lead.to_owned();
@@ -37,7 +37,7 @@ fn fresh_lead(model: &Written) -> String {
 }
 
 /// All after the colon, for the text of `source` in the place of `target`.
-pub fn moved(source: &Written, target: &Written, blanks_count: bool) -> String {
+pub fn moved(source: &TestCheck, target: &TestCheck, blanks_count: bool) -> String {
     if blanks_count {
         return source.written.pattern.to_owned();
     }
@@ -45,7 +45,7 @@ pub fn moved(source: &Written, target: &Written, blanks_count: bool) -> String {
 }
 
 /// A check with this prefix and pattern. Only the first of its copies keeps what stood before it.
-pub fn respelt(entry: &Written, prefix: &str, pattern: &str, is_first: bool) -> String {
+pub fn respelt(entry: &TestCheck, prefix: &str, pattern: &str, is_first: bool) -> String {
     let lead = match is_first {
         true => entry.whole[..entry.written.column].to_owned(),
         false => fresh_lead(entry),
@@ -58,7 +58,7 @@ pub fn respelt(entry: &Written, prefix: &str, pattern: &str, is_first: bool) -> 
 }
 
 /// A new `-NEXT` or `-EMPTY`, before `follower`. An empty text stands for a blank line.
-pub fn inserted(follower: &Written, prefix: &str, text: &str) -> String {
+pub fn inserted(follower: &TestCheck, prefix: &str, text: &str) -> String {
     let lead = fresh_lead(follower);
     if text.is_empty() {
         return format!("{lead}{prefix}-EMPTY:");

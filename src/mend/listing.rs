@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use super::line::Subject;
 use super::refusal::{Reason, Refusal};
-use crate::filecheck::{Check, Options};
+use crate::filecheck::{Check, MatchFlags};
 use crate::plan::file_check::FileCheck;
 use crate::support::ids::LineId;
 use crate::testfile::check_line::{CheckLine, Directive, comment_text};
 
 /// One check as it is written.
-pub struct Written<'a> {
+pub struct TestCheck<'a> {
     pub line: LineId,
     /// The whole line.
     pub whole: &'a str,
@@ -19,7 +19,7 @@ pub struct Written<'a> {
     pub check: Rc<Check>,
 }
 
-impl Written<'_> {
+impl TestCheck<'_> {
     pub fn directive(&self) -> Directive {
         self.check.directive
     }
@@ -35,14 +35,14 @@ impl Written<'_> {
         comment_text(lead).is_some_and(|rest| rest.chars().all(|c| ";#/ \t".contains(c)))
     }
 
-    pub fn subject(&self, options: &Options) -> Option<Subject> {
+    pub fn subject(&self, options: &MatchFlags) -> Option<Subject> {
         Subject::new(self.written.pattern, self.check.origin, options)
     }
 }
 
 pub struct CheckList<'a> {
-    pub options: Options,
-    pub entries: Vec<Written<'a>>,
+    pub options: MatchFlags,
+    pub entries: Vec<TestCheck<'a>>,
     /// For each variable, the entries that name it, and whether they need its value.
     mentions: HashMap<String, Vec<(usize, bool)>>,
 }
@@ -53,7 +53,7 @@ impl<'a> CheckList<'a> {
         file_check: &FileCheck,
         lines: impl Iterator<Item = (LineId, &'a str)>,
     ) -> Result<Self, Refusal> {
-        let options = Options::parse(file_check.arguments())
+        let options = MatchFlags::parse(file_check.arguments())
             .map_err(|problem| Refusal::unreadable(file_check.line, &problem))?;
         let mut entries = Vec::new();
         let seen = lines.filter(|&(line, _)| file_check.sees(line));
@@ -63,7 +63,7 @@ impl<'a> CheckList<'a> {
             };
             let check = Check::read(whole, written, index + 1, &options)
                 .map_err(|problem| Refusal::unreadable(line, &problem))?;
-            entries.push(Written {
+            entries.push(TestCheck {
                 line,
                 whole,
                 written,
@@ -92,17 +92,17 @@ impl<'a> CheckList<'a> {
 
     /// Whether this entry is the last of a run of `-DAG`s.
     pub fn ends_group(&self, index: usize) -> bool {
-        let is_dag = |entry: &Written| entry.directive() == Directive::Dag;
+        let is_dag = |entry: &TestCheck| entry.directive() == Directive::Dag;
         is_dag(&self.entries[index]) && !self.entries.get(index + 1).is_some_and(is_dag)
     }
 
-    pub fn nots(&self) -> impl Iterator<Item = &Written<'a>> {
+    pub fn nots(&self) -> impl Iterator<Item = &TestCheck<'a>> {
         let entries = self.entries.iter();
         entries.filter(|entry| entry.directive() == Directive::Not)
     }
 }
 
-fn mentions_in(entries: &[Written]) -> HashMap<String, Vec<(usize, bool)>> {
+fn mentions_in(entries: &[TestCheck]) -> HashMap<String, Vec<(usize, bool)>> {
     let mut mentions: HashMap<String, Vec<(usize, bool)>> = HashMap::new();
     for (index, entry) in entries.iter().enumerate() {
         if entry.directive() == Directive::Not {

@@ -73,7 +73,7 @@ pub struct Repaired {
 }
 
 /// A reading that the model of FileCheck understands.
-struct Case<'a> {
+struct CheckRun<'a> {
     /// Its index among the readings.
     reader: usize,
     file_check: &'a FileCheck,
@@ -83,15 +83,15 @@ struct Case<'a> {
 }
 
 /// The solutions for all failing sections, each with its FileCheck.
-type Solutions<'a> = Vec<(&'a Case<'a>, Solution)>;
+type Solutions<'a> = Vec<(&'a CheckRun<'a>, Solution)>;
 
 /// Leaves out a passing FileCheck that the model cannot read: the real one checks it afterwards.
-fn cases<'a>(old: &'a OldLines, readings: &[Reading<'a>]) -> Result<Vec<Case<'a>>, Refusal> {
+fn cases<'a>(old: &'a OldLines, readings: &[Reading<'a>]) -> Result<Vec<CheckRun<'a>>, Refusal> {
     let mut cases = Vec::new();
     for (reader, reading) in readings.iter().enumerate() {
         let lines = old.iter().map(|(line, text)| (*line, &**text));
         match CheckList::read(reading.file_check, lines) {
-            Ok(listing) => cases.push(Case {
+            Ok(listing) => cases.push(CheckRun {
                 reader,
                 file_check: reading.file_check,
                 passes: reading.passes,
@@ -105,7 +105,7 @@ fn cases<'a>(old: &'a OldLines, readings: &[Reading<'a>]) -> Result<Vec<Case<'a>
     Ok(cases)
 }
 
-fn search<'a>(cases: &'a [Case], learnt: &Learnt) -> Result<Solutions<'a>, Refusal> {
+fn search<'a>(cases: &'a [CheckRun], learnt: &Learnt) -> Result<Solutions<'a>, Refusal> {
     let mut all = Vec::new();
     for case in cases.iter().filter(|case| !case.passes) {
         let refuse = |refusal: Refusal| refusal.under(case.file_check);
@@ -144,7 +144,7 @@ fn learn(solutions: &Solutions) -> Learnt {
     lines.into_keys().cloned().collect()
 }
 
-fn apply_safeguards(cases: &[Case], solutions: &Solutions) -> Result<(), Refusal> {
+fn apply_safeguards(cases: &[CheckRun], solutions: &Solutions) -> Result<(), Refusal> {
     // A -NOT of another RUN line often forbids just what this one checks for.
     let nots = cases
         .iter()
@@ -167,7 +167,7 @@ fn apply_safeguards(cases: &[Case], solutions: &Solutions) -> Result<(), Refusal
 /// The patches for these edits, if every FileCheck passes with them.
 fn tried(
     old: &OldLines,
-    cases: &[Case],
+    cases: &[CheckRun],
     needs: &NeededEdits,
     sharing: Sharing,
 ) -> Result<Patches, Refusal> {

@@ -8,13 +8,13 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::line::words_of;
-use crate::filecheck::{Input, Options};
+use crate::filecheck::{CheckInput, MatchFlags};
 
 /// The lines that have a term, in order. See [`terms_of`].
 type Index = HashMap<Vec<u8>, Vec<usize>>;
 
 pub struct LlcOutput {
-    input: Input,
+    input: CheckInput,
     line_starts: Vec<usize>,
     index: OnceCell<Index>,
 }
@@ -34,8 +34,8 @@ fn terms_of(words: &[&[u8]]) -> Vec<Vec<u8>> {
 }
 
 impl LlcOutput {
-    pub fn new(text: &[u8], options: &Options) -> Self {
-        let input = Input::new(text, options);
+    pub fn new(text: &[u8], options: &MatchFlags) -> Self {
+        let input = CheckInput::new(text, options);
         let later_starts = memchr::memchr_iter(b'\n', input.bytes()).map(|end| end + 1);
         LlcOutput {
             line_starts: [0].into_iter().chain(later_starts).collect(),

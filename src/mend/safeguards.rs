@@ -1,7 +1,7 @@
 //! Refuses a solution that would pass, but may not check what the test's author meant.
 
 use super::line::{Rewrite, words_of};
-use super::listing::{CheckList, Written};
+use super::listing::{CheckList, TestCheck};
 use super::output::LlcOutput;
 use super::refusal::{Reason, Refusal};
 use super::solution::{CheckEdit, LEAST_SIMILARITY, Repair, Solution};
@@ -170,7 +170,7 @@ pub struct Forbidden<'a> {
 
 impl<'a> Forbidden<'a> {
     pub fn all_of(listing: &'a CheckList) -> impl Iterator<Item = Self> {
-        let named = |entry: &'a Written| {
+        let named = |entry: &'a TestCheck| {
             let name = format!("the -NOT on line {}", entry.line.number());
             (name, entry.text())
         };

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::cursor::{Cursor, Matcher, Wanted};
 use super::line::{OutputText, Rewrite, Subject, check_for};
-use super::listing::Written;
+use super::listing::TestCheck;
 use super::solution::Repair;
 use crate::filecheck::Check;
 use crate::filecheck::variables::Value;
@@ -56,7 +56,7 @@ type RewriteKey = (usize, Vec<Option<Value>>);
 pub struct Stepper<'a> {
     matcher: &'a Matcher<'a>,
     index: usize,
-    entry: &'a Written<'a>,
+    entry: &'a TestCheck<'a>,
     /// The index behind the section's last entry.
     section_end: usize,
     subject: OnceCell<Option<Subject>>,
@@ -261,7 +261,7 @@ impl<'a> Stepper<'a> {
 
     /// The entries from this one on whose texts may change places.
     fn movable(&self) -> Range<usize> {
-        let is_alike = |other: &&Written| {
+        let is_alike = |other: &&TestCheck| {
             let kinds_fit = match self.entry.directive() {
                 Directive::Dag => other.directive() == Directive::Dag,
                 _ => matches!(other.directive(), Directive::Plain | Directive::Next),

@@ -4,11 +4,16 @@ use super::listing::CheckList;
 use super::output::LlcOutput;
 use super::refusal::{Reason, Refusal};
 use crate::filecheck::variables::Variables;
-use crate::filecheck::{self, Cause, Check, Failure};
+use crate::filecheck::{self, Check, FailedCheck, Mismatch};
 use crate::support::ids::LineId;
 use crate::testfile::check_line::Directive;
 
-fn explain(failure: Failure, listing: &CheckList, output: &LlcOutput, run_line: LineId) -> Refusal {
+fn explain(
+    failure: FailedCheck,
+    listing: &CheckList,
+    output: &LlcOutput,
+    run_line: LineId,
+) -> Refusal {
     let Some(index) = failure.check else {
         let message = "the output has what --implicit-check-not forbids";
         let as_not = |text: &String| Check::new(Directive::Not, text, &listing.options).ok();
@@ -21,13 +26,13 @@ fn explain(failure: Failure, listing: &CheckList, output: &LlcOutput, run_line: 
     let own = sections.iter().find(|section| index <= section.entries.end);
     let start = own.map_or(0, |section| section.within.start);
     let nearest = || output.nearest(entry.text(), start..output.bytes().len());
-    if failure.cause == Cause::Excluded {
+    if failure.cause == Mismatch::Excluded {
         let message = "the output has what this -NOT forbids";
         let nearest = first_match(&entry.check, output, start).or_else(nearest);
         return Refusal::new(Reason::NotMatches, entry.line, message).near(nearest);
     }
     let message = match failure.cause {
-        Cause::NoValue => "this check uses a variable that has no value",
+        Mismatch::NoValue => "this check uses a variable that has no value",
         _ => "this check would still fail after the edits that the others need",
     };
     Refusal::new(Reason::NoPlacement, entry.line, message).near(nearest())

@@ -24,7 +24,7 @@ use crate::driver::lit_config::LitConfigs;
 use crate::driver::tools::{Toolchain, Toolchains};
 use crate::plan::ownership::Ownership;
 use crate::plan::test::Requested;
-use crate::review::{self, Change};
+use crate::review::{self, BlockChange};
 use crate::support::diagnostic::{Diagnostic, Result};
 use outcome::{Conclusion, Outcome};
 use runner::Runner;
@@ -128,7 +128,7 @@ impl Session {
     }
 
     /// The blocks that differ between two versions of a test. No command runs.
-    pub fn changes_between(&self, site: &Site, old: &[u8], new: &[u8]) -> Result<Vec<Change>> {
+    pub fn changes_between(&self, site: &Site, old: &[u8], new: &[u8]) -> Result<Vec<BlockChange>> {
         if old == new {
             return Ok(Vec::new());
         }

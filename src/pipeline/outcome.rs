@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::leftover::Leftover;
 use crate::driver::tools::Toolchain;
 use crate::mend::LineEdit;
-use crate::review::{Change, StaleFunction};
+use crate::review::{BlockChange, StaleFunction};
 use crate::support::diagnostic::{Diagnostic, Severity};
 
 #[derive(Clone)]
@@ -115,7 +115,7 @@ pub struct Outcome {
     /// Whether `--lit-failed` chose it.
     pub failed_in_lit: bool,
     pub stale_functions: Vec<StaleFunction>,
-    pub changes: Vec<Change>,
+    pub changes: Vec<BlockChange>,
     /// The hand-written checks that were repaired.
     pub repairs: Vec<LineEdit>,
     /// By `--merge-prefixes`.

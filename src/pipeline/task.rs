@@ -37,7 +37,7 @@ pub struct Settings {
     pub requested: Requested,
     /// `--llvm-release`, which overrules what llc reports.
     pub release: Option<Release>,
-    pub prefixes: prefixes::Request,
+    pub prefixes: prefixes::PrefixFlags,
     pub renames: Vec<Rename>,
     pub allows_loss: bool,
     pub update_only: bool,

@@ -13,7 +13,7 @@ use super::scope::{ManagedPrefixes, Scope};
 use crate::config::Config;
 use crate::lit::condition::Features;
 use crate::lit::suite::Answer;
-use crate::lit::{Context, Script};
+use crate::lit::{LitContext, Script};
 use crate::style::StyleRef;
 use crate::style::placing::OldText;
 use crate::support::diagnostic::{Result, quoted_list};
@@ -108,7 +108,7 @@ impl<'a> Test<'a> {
         let known_style = requested.style.or(ownership.style());
         let updates_inactive_if_lines =
             known_style.is_none_or(|style| style.habits().updates_inactive_if_lines);
-        let context = Context {
+        let context = LitContext {
             features,
             configured: &config.substitutions,
             answer,

@@ -28,7 +28,7 @@ use run_line::PrefixOptions;
 use scheme::{PrefixProblem, Runs, Scheme};
 
 #[derive(Clone, Copy, Default)]
-pub struct Request {
+pub struct PrefixFlags {
     pub fixes: bool,
     /// For `--convert`: whether prefixes that get no check come off the RUN lines.
     pub drops_unused: bool,
@@ -36,7 +36,7 @@ pub struct Request {
     pub most_merged: Option<usize>,
 }
 
-impl Request {
+impl PrefixFlags {
     pub fn edits_run_lines(&self) -> bool {
         self.fixes || self.most_merged.is_some()
     }
@@ -71,7 +71,7 @@ fn pinned<'a>(test: &'a Test, edit: &Edit) -> HashSet<&'a str> {
 }
 
 fn solve(
-    request: &Request,
+    request: &PrefixFlags,
     problem: &PrefixProblem,
     old: &Scheme,
     has_name: &dyn Fn(&Runs) -> bool,
@@ -94,7 +94,7 @@ fn solve(
 
 /// Names the RUN lines that would get other prefixes, if only they could be edited.
 fn hindered_lines(
-    request: &Request,
+    request: &PrefixFlags,
     test: &Test,
     problem: &PrefixProblem,
     old: &Scheme,
@@ -142,7 +142,7 @@ fn describe_neutral(test: &Test, neutral: &[(String, RunId)]) -> Option<Diagnost
 
 /// Each run's prefixes after the request. `edit` holds the changes that are already decided.
 pub fn revise(
-    request: &Request,
+    request: &PrefixFlags,
     renames: &[rename::Rename],
     test: &Test,
     table: &Table,

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::scheme::{Agreement, PrefixProblem, Scheme};
-use super::{Request, solve};
+use super::{PrefixFlags, solve};
 use crate::rewriter::merge::Lists;
 use crate::rewriter::table::{View, Views};
 use crate::style::{self, StyleRef};
@@ -112,7 +112,7 @@ proptest! {
             is_followed: std::vec![false; runs].into(),
         };
         let most_merged = merges.then_some(3);
-        let request = Request { fixes: !merges, drops_unused: false, most_merged };
+        let request = PrefixFlags { fixes: !merges, drops_unused: false, most_merged };
         let new = solve(&request, &problem, &old, &|_| true);
 
         for views in &functions {

@@ -9,14 +9,14 @@ use super::place;
 use crate::pipeline::outcome::Outcome;
 use crate::review::metrics::is_worse;
 use crate::review::patterns::Standing;
-use crate::review::{Change, Difference, INSTRUCTIONS};
+use crate::review::{BlockChange, Difference, INSTRUCTIONS};
 use crate::support::diagnostic::{comma_list, count};
 
 /// A changed block, with its test.
 #[derive(Clone, Copy)]
 pub struct Block<'a> {
     pub test: &'a Outcome,
-    pub change: &'a Change,
+    pub change: &'a BlockChange,
 }
 
 impl<'a> Block<'a> {

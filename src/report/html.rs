@@ -12,7 +12,7 @@ use super::overview::Overview;
 use super::{messages_of, problem_of, repairs, status_of};
 use crate::driver::replacement::Pending;
 use crate::pipeline::outcome::Outcome;
-use crate::review::Change;
+use crate::review::BlockChange;
 use crate::review::metrics::is_worse;
 use crate::support::diagnostic::{Diagnostic, Result, Severity};
 use crate::testfile::names::may_be_test;
@@ -134,7 +134,7 @@ fn test_data(outcome: &Outcome) -> Option<Value> {
     }))
 }
 
-fn block_data(change: &Change) -> Value {
+fn block_data(change: &BlockChange) -> Value {
     let values: BTreeMap<_, _> = change.figures().collect();
     let figure = |(name, pair): (&str, [u64; 2])| json!([name, pair, is_worse(name, pair)]);
     let mut block = json!(change);

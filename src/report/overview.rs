@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use crate::pipeline::outcome::Outcome;
-use crate::review::patterns::{self, Block, Explanation, Pattern};
+use crate::review::patterns::{self, ChangedBlock, EditPattern, Explanation};
 
 pub struct Overview {
     /// In input order. Each change knows whether it is explained.
     pub outcomes: Vec<Outcome>,
-    pub patterns: Vec<Pattern>,
+    pub patterns: Vec<EditPattern>,
     /// The tests that are gone since the revision of `--since`.
     pub deleted: Vec<PathBuf>,
 }
@@ -36,7 +36,7 @@ fn explain(outcomes: &[Outcome]) -> Explanation {
         .collect();
     let mut blocks = Vec::new();
     for (outcome, path) in outcomes.iter().zip(&paths) {
-        blocks.extend(outcome.changes.iter().map(|change| Block {
+        blocks.extend(outcome.changes.iter().map(|change| ChangedBlock {
             path,
             function: &change.function,
             line: change.line,

@@ -7,7 +7,7 @@ use super::digest::{Block, Digest, Trend, arrow};
 use super::overview::Overview;
 use super::place;
 use super::text::{clipped, printable};
-use crate::review::{Change, Difference};
+use crate::review::{BlockChange, Difference};
 use crate::support::diagnostic::{comma_list, count};
 
 /// The characters of a name that are shown without `-v`.
@@ -176,7 +176,7 @@ impl<'a> Summary<'a> {
     fn write_table(
         &self,
         title: &str,
-        name_of: fn(&Change) -> &str,
+        name_of: fn(&BlockChange) -> &str,
         formatter: &mut Formatter,
     ) -> fmt::Result {
         let mut tallies: BTreeMap<&str, Tally> = BTreeMap::new();

@@ -24,7 +24,7 @@ pub use classify::Difference;
 use gather::{BlockChecks, Gathered};
 use listing::{Dialect, Listing};
 use metrics::{Figures, Metrics};
-use patterns::{BlockEdits, Finding};
+use patterns::{BlockEdits, Coverage};
 use views::ChangedView;
 
 /// The name of the figure that every listing has.
@@ -47,7 +47,7 @@ pub struct StaleFunction {
 
 /// What one RUN line sees of one function has changed. RUN lines that see the same share it.
 #[derive(Default, Serialize)]
-pub struct Change {
+pub struct BlockChange {
     pub function: String,
     pub prefix: String,
     pub kind: Difference,
@@ -66,14 +66,14 @@ pub struct Change {
     /// Known only once the whole batch is in, like `finding`.
     pub explained: bool,
     #[serde(flatten)]
-    pub finding: Finding,
+    pub finding: Coverage,
     #[serde(skip)]
     pub edits: BlockEdits,
     #[serde(skip)]
     pub rows: Vec<side_by_side::DiffRow>,
 }
 
-impl Change {
+impl BlockChange {
     /// All but its names and lines. `stated` has the figures that llc states for the two versions,
     /// and is `None` unless both are listings of the code.
     fn between(
@@ -83,7 +83,7 @@ impl Change {
         detail: Detail,
     ) -> Self {
         let [before, after] = listings.map(|it| Listing::of(it.unwrap_or_default(), dialect));
-        let mut change = Change {
+        let mut change = BlockChange {
             kind: match listings {
                 [None, _] => Difference::Added,
                 [_, None] => Difference::Removed,
@@ -93,7 +93,7 @@ impl Change {
             instructions_before: before.instructions,
             instructions_after: after.instructions,
             target: dialect.target.to_owned(),
-            ..Change::default()
+            ..BlockChange::default()
         };
         if let Some([old, new]) = stated {
             let [old, new] = [(&before, old), (&after, new)].map(|(listing, stated)| {
@@ -133,7 +133,7 @@ impl Change {
 pub struct Comparison {
     pub stale_functions: Vec<StaleFunction>,
     /// Empty for [`Detail::Names`].
-    pub changes: Vec<Change>,
+    pub changes: Vec<BlockChange>,
 }
 
 struct Versions<'a> {
@@ -163,7 +163,7 @@ fn line_of(checks: Option<&BlockChecks>, function: &str, headers: &Headers) -> u
 }
 
 impl Versions<'_> {
-    fn describe(&self, view: &ChangedView) -> Change {
+    fn describe(&self, view: &ChangedView) -> BlockChange {
         let (key, run) = (view.key, view.run);
         let (old, new) = (view.old.as_ref(), view.new.as_ref());
         let function = [new, old]
@@ -180,12 +180,12 @@ impl Versions<'_> {
         };
         let stated = (is_listing(old) && is_listing(new)).then(Default::default);
         let checks = [old, new].map(|checks| checks.map(BlockChecks::checks));
-        Change {
+        BlockChange {
             function: key.function.to_owned(),
             prefix: key.prefix.to_owned(),
             line: line_of(new, key.function, &self.new_headers),
             old_line: line_of(old, key.function, &self.old_headers),
-            ..Change::between(
+            ..BlockChange::between(
                 checks.each_ref().map(Option::as_deref),
                 stated,
                 &dialect,

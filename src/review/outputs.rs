@@ -4,17 +4,17 @@ use indexmap::IndexMap;
 
 use super::listing::Dialect;
 use super::metrics::{self, Figures};
-use super::{Change, Detail};
+use super::{BlockChange, Detail};
 use crate::config::Config;
 use crate::plan::planner::ManagedRun;
-use crate::scrubber::{Check, Emitted, Functions, line};
+use crate::scrubber::{BodyLine, Emitted, Functions, line};
 use crate::testfile::check_line::{CheckLine, Directive};
 use crate::testfile::outline::Function;
 
 /// One function as one compiler printed it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct FunctionCode {
-    checks: Vec<Check>,
+    checks: Vec<BodyLine>,
     /// What the output says of it outside its body, such as AMDGPU's occupancy.
     stated: Figures,
 }
@@ -28,9 +28,9 @@ pub struct Differing {
 }
 
 /// The whole body, with nothing loosened for the sake of other RUN lines.
-fn exact_checks(emitted: Emitted, output: &str) -> Vec<Check> {
+fn exact_checks(emitted: Emitted, output: &str) -> Vec<BodyLine> {
     if emitted.is_cut_short {
-        let check = |text| Check::new(Directive::Next, line::squeeze(text));
+        let check = |text| BodyLine::new(Directive::Next, line::squeeze(text));
         return output[emitted.place.body].lines().map(check).collect();
     }
     let mut checks = emitted.body.checks;
@@ -98,7 +98,7 @@ fn check_lines(version: &FunctionCode) -> Vec<CheckLine<'_>> {
 }
 
 /// Where a differing function belongs in its test.
-pub struct Origin<'a> {
+pub struct TestPlace<'a> {
     pub run: &'a ManagedRun,
     pub function: Option<&'a Function>,
     pub prefix: String,
@@ -107,18 +107,18 @@ pub struct Origin<'a> {
 }
 
 impl Differing {
-    pub fn describe(&self, origin: Origin, config: &Config, detail: Detail) -> Change {
+    pub fn describe(&self, origin: TestPlace, config: &Config, detail: Detail) -> BlockChange {
         let dialect = Dialect::new(Some(origin.run), origin.function, false, config);
         let versions = [self.old.as_ref(), self.new.as_ref()];
         let checks = versions.map(|version| version.map(check_lines));
         let both = self.old.as_ref().zip(self.new.as_ref());
         let stated = both.map(|(old, new)| [old.stated.clone(), new.stated.clone()]);
-        Change {
+        BlockChange {
             function: self.function.clone(),
             prefix: origin.prefix,
             line: origin.line,
             old_line: origin.line,
-            ..Change::between(
+            ..BlockChange::between(
                 checks.each_ref().map(Option::as_deref),
                 stated,
                 &dialect,

@@ -10,7 +10,7 @@ use crate::plan::test::Test;
 type WordSet<'a> = BTreeSet<&'a str>;
 
 /// A FileCheck that reads blocks.
-pub struct BlockReader<'a> {
+pub struct PrefixReader<'a> {
     pub file_check: &'a FileCheck,
     /// `None` if its checks are ours only in the other version.
     pub run: Option<&'a ManagedRun>,
@@ -20,7 +20,7 @@ pub struct BlockReader<'a> {
 }
 
 /// One RUN line in the old and the new version. It may have come or gone.
-pub type RunPair<'v, 'a> = [Option<&'v BlockReader<'a>>; 2];
+pub type RunPair<'v, 'a> = [Option<&'v PrefixReader<'a>>; 2];
 
 /// The ways to recognise a RUN line.
 #[derive(Clone, Copy)]
@@ -59,12 +59,12 @@ fn words<'a>(texts: impl Iterator<Item = &'a str>) -> WordSet<'a> {
         .collect()
 }
 
-impl<'a> BlockReader<'a> {
+impl<'a> PrefixReader<'a> {
     fn new(test: &'a Test, file_check: &'a FileCheck, run: Option<&'a ManagedRun>) -> Self {
         let written = test.script.run_lines[file_check.run_line]
             .written
             .split_whitespace();
-        BlockReader {
+        PrefixReader {
             file_check,
             run,
             commands: words(written.take_while(|word| !word.contains("FileCheck"))),
@@ -102,19 +102,19 @@ impl<'a> BlockReader<'a> {
 }
 
 /// The managed runs, and the FileChecks that read a prefix which only `other` manages.
-pub fn of<'a>(test: &'a Test, other: &Test) -> Vec<BlockReader<'a>> {
+pub fn of<'a>(test: &'a Test, other: &Test) -> Vec<PrefixReader<'a>> {
     let managed_here: HashSet<&str> = test.managed_prefixes().collect();
     let mut only_there: HashSet<&str> = other.managed_prefixes().collect();
     only_there.retain(|prefix| !managed_here.contains(prefix));
 
     let mut readers = Vec::new();
     for run in &test.plan.runs {
-        readers.push(BlockReader::new(test, &run.file_check, Some(run)));
+        readers.push(PrefixReader::new(test, &run.file_check, Some(run)));
     }
     for file_check in &test.plan.others {
         let mut prefixes = file_check.prefixes.iter();
         if prefixes.any(|prefix| only_there.contains(prefix.as_str())) {
-            readers.push(BlockReader::new(test, file_check, None));
+            readers.push(PrefixReader::new(test, file_check, None));
         }
     }
     readers
@@ -122,11 +122,11 @@ pub fn of<'a>(test: &'a Test, other: &Test) -> Vec<BlockReader<'a>> {
 
 /// Each new RUN line with its old form, and then those that are gone.
 pub fn pair<'v, 'a>(
-    old: &'v [BlockReader<'a>],
-    new: &'v [BlockReader<'a>],
+    old: &'v [PrefixReader<'a>],
+    new: &'v [PrefixReader<'a>],
 ) -> Vec<RunPair<'v, 'a>> {
-    let mut unpaired: Vec<Option<&BlockReader>> = old.iter().map(Some).collect();
-    let mut partners: Vec<Option<&BlockReader>> = vec![None; new.len()];
+    let mut unpaired: Vec<Option<&PrefixReader>> = old.iter().map(Some).collect();
+    let mut partners: Vec<Option<&PrefixReader>> = vec![None; new.len()];
     for likeness in SUREST_FIRST {
         let mut waiting: HashMap<Traits, VecDeque<usize>> = HashMap::new();
         for (index, reader) in unpaired.iter().enumerate() {

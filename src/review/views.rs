@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::gather::{BlockChecks, BlockKey, Gathered};
-use super::readers::{BlockReader, RunPair};
+use super::readers::{PrefixReader, RunPair};
 use crate::plan::planner::ManagedRun;
 
 /// A function's name, and how many functions of that name precede it.
-type FunctionKey<'a> = (&'a str, usize);
+type FunctionId<'a> = (&'a str, usize);
 /// Places in a [`Gathered`]. A generated test gives a RUN line one for each function.
 type BlockIndices = Vec<usize>;
 
@@ -45,7 +45,7 @@ impl<'g, 'a> VersionChecks<'g, 'a> {
     }
 
     /// The parts that a RUN line reads, in the order of the file.
-    fn seen_by(&self, reader: &BlockReader) -> BlockIndices {
+    fn seen_by(&self, reader: &PrefixReader) -> BlockIndices {
         let prefixes = reader.file_check.prefixes.iter();
         let listed = prefixes.filter_map(|prefix| self.by_prefix.get(prefix.as_str()));
         let mut parts: BlockIndices = listed.flatten().copied().collect();
@@ -76,7 +76,7 @@ impl<'g, 'a> VersionChecks<'g, 'a> {
 
 /// What one RUN line sees of one function in the old and the new version.
 struct RunView<'a> {
-    function: FunctionKey<'a>,
+    function: FunctionId<'a>,
     parts: [BlockIndices; 2],
     run: Option<&'a ManagedRun>,
     is_in_both: bool,
@@ -90,7 +90,7 @@ fn distinct_views<'a>(
     let mut views = Vec::new();
     let mut known = HashSet::new();
     for pair in pairs {
-        let mut seen: IndexMap<FunctionKey, [BlockIndices; 2]> = IndexMap::new();
+        let mut seen: IndexMap<FunctionId, [BlockIndices; 2]> = IndexMap::new();
         for (side, version) in versions.iter().enumerate() {
             for part in pair[side].iter().flat_map(|reader| version.seen_by(reader)) {
                 let key = version.key(part);

@@ -13,7 +13,7 @@ use super::anchors::{self, EarlyLabels};
 use super::matching::Matching;
 use super::sections::{self, BlockId, Head, Section};
 use super::wording::Departure;
-use crate::filecheck::{self, Cause, Failure, Input, Options, Problem};
+use crate::filecheck::{self, CheckInput, FailedCheck, MatchFlags, Mismatch, Problem};
 use crate::support::ids::RunId;
 use crate::testfile::edit::Edit;
 
@@ -75,8 +75,8 @@ struct SuspectRun<'a> {
 }
 
 struct Model {
-    options: Options,
-    input: Input,
+    options: MatchFlags,
+    input: CheckInput,
 }
 
 /// A suspect with its neighbours, and the stretch of the input that is theirs.
@@ -91,10 +91,10 @@ struct Surroundings<'a> {
 impl Model {
     fn new(selection: &Selection, run: RunId) -> Option<Self> {
         let file_check = &selection.test.plan.runs[run].file_check;
-        let mut options = Options::parse(file_check.arguments()).ok()?;
+        let mut options = MatchFlags::parse(file_check.arguments()).ok()?;
         // What these patterns find between the checks, no departure mends.
         options.implicit_check_not.clear();
-        let input = Input::new(selection.table.outputs[run].text.as_bytes(), &options);
+        let input = CheckInput::new(selection.table.outputs[run].text.as_bytes(), &options);
         Some(Model { options, input })
     }
 
@@ -113,7 +113,7 @@ impl Model {
         &self,
         around: &Surroundings,
         form: Departure,
-    ) -> filecheck::Result<(Vec<Failure>, bool)> {
+    ) -> filecheck::Result<(Vec<FailedCheck>, bool)> {
         let mut checks = around.above.checks(around.above_form, &self.options)?;
         let kept_above = checks.len() - around.above.kept.len()..checks.len();
         checks.extend(around.suspect.checks(form, &self.options)?);
@@ -126,7 +126,7 @@ impl Model {
         let failures = filecheck::run(&checks, input, &self.options)?;
         if failures
             .iter()
-            .any(|failure| failure.cause == Cause::NoValue)
+            .any(|failure| failure.cause == Mismatch::NoValue)
         {
             return Err(Problem::Unsupported("a variable from outside the trial"));
         }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Selection;
 use super::matching::Matchings;
 use super::wording::{Departure, Wording};
-use crate::filecheck::{self, Check, Options};
+use crate::filecheck::{self, Check, MatchFlags};
 use crate::support::ids::{LineId, PrefixId, RowId, RunId};
 use crate::testfile::check_line::{CheckLine, Directive};
 use crate::testfile::edit::Edit;
@@ -35,7 +35,7 @@ pub struct Section<'a> {
 }
 
 impl KeptCheck<'_> {
-    fn parse(&self, options: &Options) -> filecheck::Result<Check> {
+    fn parse(&self, options: &MatchFlags) -> filecheck::Result<Check> {
         Check::read(self.text, self.check, self.line.index() + 1, options)
     }
 }
@@ -46,7 +46,7 @@ impl<'a> Section<'a> {
         Section { head, kept }
     }
 
-    pub fn label(&self, form: Departure, options: &Options) -> filecheck::Result<Option<Check>> {
+    pub fn label(&self, form: Departure, options: &MatchFlags) -> filecheck::Result<Option<Check>> {
         let label = match &self.head {
             Head::Top => return Ok(None),
             Head::Label(kept) => kept.parse(options),
@@ -56,7 +56,7 @@ impl<'a> Section<'a> {
     }
 
     /// All its checks, with its block in this form. Those that are `kept` come last.
-    pub fn checks(&self, form: Departure, options: &Options) -> filecheck::Result<Vec<Check>> {
+    pub fn checks(&self, form: Departure, options: &MatchFlags) -> filecheck::Result<Vec<Check>> {
         let mut checks = Vec::from_iter(self.label(form, options)?);
         if let Head::Block(_, wording) = &self.head {
             for (directive, text) in wording.checks() {

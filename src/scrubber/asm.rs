@@ -3,7 +3,7 @@
 use super::bodies::{self, Finder, Found};
 use super::filters::KeptLine;
 use super::line::{self, Line};
-use super::{Body, Check, Context, Emitted, Functions, OutputSpan, escape, labels, registers};
+use super::{Body, BodyLine, Context, Emitted, Functions, OutputSpan, escape, labels, registers};
 use crate::support::diagnostic::Result;
 use crate::target::{ScrubStep, Switch, Target, matches};
 use crate::testfile::check_line::Directive;
@@ -106,9 +106,9 @@ pub fn lay_out(label: &str, drafts: Vec<CheckText>, context: &Context) -> Body {
             (Directive::Next, LATER_PADDING)
         };
         text.insert_str(0, padding);
-        checks.push(Check { directive, text });
+        checks.push(BodyLine { directive, text });
         for text in continued {
-            checks.push(Check::new(Directive::Same, format!("    {text}")));
+            checks.push(BodyLine::new(Directive::Same, format!("    {text}")));
         }
     }
     Body {

@@ -2,7 +2,7 @@
 
 use super::filters::{Filters, KeptLine};
 use super::line::{self, Line};
-use super::{Body, Check, Context, Emitted, Functions, OutputSpan, escape, vregs};
+use super::{Body, BodyLine, Context, Emitted, Functions, OutputSpan, escape, vregs};
 use crate::support::diagnostic::Result;
 use crate::testfile::check_line::Directive;
 use crate::testfile::outline::Form;
@@ -51,7 +51,7 @@ fn instruction_checks(
     kept: &[KeptLine],
     indent: usize,
     context: &Context,
-) -> Vec<Check> {
+) -> Vec<BodyLine> {
     let mut names = vregs::Names::new(context.release);
     let mut unread = lines.iter();
     let mut checks = Vec::with_capacity(kept.len());
@@ -65,7 +65,7 @@ fn instruction_checks(
         if line::is_blank(line.text) {
             if is_chained {
                 let text = [" {{", line.text, "$}}"].concat();
-                checks.push(Check::new(Directive::Next, text));
+                checks.push(BodyLine::new(Directive::Next, text));
             }
             continue;
         }
@@ -81,16 +81,16 @@ fn instruction_checks(
         } else {
             Directive::Plain
         };
-        checks.push(Check::new(directive, format!(" {named}")));
+        checks.push(BodyLine::new(directive, format!(" {named}")));
         is_chained = true;
     }
     checks
 }
 
-fn fixed_stack_checks(objects: &[Line]) -> Vec<Check> {
-    let mut checks = vec![Check::new(Directive::Plain, " fixedStack:".to_owned())];
+fn fixed_stack_checks(objects: &[Line]) -> Vec<BodyLine> {
+    let mut checks = vec![BodyLine::new(Directive::Plain, " fixedStack:".to_owned())];
     for object in objects {
-        checks.push(Check::new(
+        checks.push(BodyLine::new(
             Directive::Next,
             escape::any_heap_address(format!(" {}", object.text)),
         ));

@@ -23,15 +23,15 @@ use crate::testfile::outline::Function;
 
 /// One line of a block, without its prefix.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Check {
+pub struct BodyLine {
     pub directive: Directive,
     /// All that follows the colon, padding included.
     pub text: String,
 }
 
-impl Check {
+impl BodyLine {
     pub fn new(directive: Directive, text: String) -> Self {
-        Check { directive, text }
+        BodyLine { directive, text }
     }
 }
 
@@ -40,7 +40,7 @@ impl Check {
 pub struct Body {
     pub label: String,
     pub indent: usize,
-    pub checks: Vec<Check>,
+    pub checks: Vec<BodyLine>,
     /// Output that gets no check, but that still keeps bodies apart.
     pub unchecked: String,
 }

@@ -6,7 +6,7 @@ use super::placing::{OldText, Room};
 use super::{Habits, Registered, Stream, Style, StyleRef};
 use crate::lit::shell::Command;
 use crate::scrubber::line::{self, Line};
-use crate::scrubber::{Body, Check, Context, Emitted, Functions, OutputSpan, escape};
+use crate::scrubber::{Body, BodyLine, Context, Emitted, Functions, OutputSpan, escape};
 use crate::support::diagnostic::Result;
 use crate::testfile::check_line::Directive;
 use crate::testfile::ir::decode_name;
@@ -25,7 +25,7 @@ fn is_record(text: &str) -> bool {
         && (text.contains(" KnownBits:") || text.contains(" FPClasses:"))
 }
 
-fn record_checks(records: &[Line], context: &Context) -> Result<Vec<Check>> {
+fn record_checks(records: &[Line], context: &Context) -> Result<Vec<BodyLine>> {
     let mut checks = Vec::new();
     for kept in context.filters.apply(records, |_| false)? {
         let text = escape::literal(line::squeeze(kept.line.text.trim_ascii()), context.prefixes);
@@ -34,7 +34,7 @@ fn record_checks(records: &[Line], context: &Context) -> Result<Vec<Check>> {
         } else {
             Directive::Next
         };
-        checks.push(Check {
+        checks.push(BodyLine {
             directive,
             text: format!(" {text}"),
         });

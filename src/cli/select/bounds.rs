@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::Selection;
+use super::Selector;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::git::changes;
 use crate::support::git::repository::Repository;
@@ -14,7 +14,7 @@ pub struct Bounds(Option<HashSet<PathBuf>>);
 
 impl Bounds {
     /// `paths` are the selection's, with each `@list` expanded.
-    pub fn of(selection: &Selection, paths: &[PathBuf]) -> Self {
+    pub fn of(selection: &Selector, paths: &[PathBuf]) -> Self {
         let real = paths.iter().filter_map(|path| without_links(path));
         Bounds((!selection.paths.is_empty()).then(|| real.collect()))
     }

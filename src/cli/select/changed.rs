@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 
 use super::bounds::{self, RepositoryPart};
 use super::search::is_input;
-use super::{Job, Remark, Selection, lit_tests};
+use super::{Job, Remark, Selector, lit_tests};
 use crate::cli::git::pending;
 use crate::pipeline::{Session, Site};
 use crate::plan::ownership::Ownership;
@@ -38,7 +38,7 @@ pub struct Candidate {
 pub fn candidates(
     which: &Changes,
     paths: &[PathBuf],
-    selection: &Selection,
+    selection: &Selector,
 ) -> Result<Vec<Candidate>> {
     let current = Repository::current()?;
     let here = dunce::canonicalize(".").unwrap_or_default();
@@ -95,7 +95,7 @@ impl Candidate {
     }
 
     /// What to say of a file that is passed over, if the user may have expected it to be taken.
-    pub fn remark(&self, selection: &Selection, session: &Session) -> Option<Remark> {
+    pub fn remark(&self, selection: &Selector, session: &Session) -> Option<Remark> {
         let path = &self.job.path;
         let lacks_note = || !selection.takes_all_tests && self.is_llc_test_without_note();
         let message = if lit_tests::is_ir(path) && self.is_absent() {
@@ -137,7 +137,7 @@ pub fn from_index(
     mut files: Vec<ChangedFile>,
     incoming: &Incoming,
     here: &Path,
-    selection: &Selection,
+    selection: &Selector,
 ) -> Result<Vec<Candidate>> {
     // Other files may be large, or have slow filters.
     let seems_wanted = |path: &Path| selection.seems_wanted_on_disk(path);

@@ -54,7 +54,7 @@ pub struct Remark {
 }
 
 /// Where the tests come from.
-pub struct Selection<'a> {
+pub struct Selector<'a> {
     pub paths: &'a [PathBuf],
     pub git: Option<git::Changes<'a>>,
     /// Whether the tests are read from git's index, and not from the work tree.
@@ -99,7 +99,7 @@ impl Job {
     }
 }
 
-impl Selection<'_> {
+impl Selector<'_> {
     /// The tests, each once. With git or lit as the source, paths only narrow it down.
     pub fn select(&self, session: &Session) -> Result<Selected> {
         let paths = lists::expand(self.paths)?;

@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use super::bounds::{self, Bounds};
 use super::changed::{self, shown};
 use super::search::is_input;
-use super::{Job, Selected, Selection, has_note, lists};
+use super::{Job, Selected, Selector, has_note, lists};
 use crate::pipeline::Session;
 use crate::plan::ownership::Ownership;
 use crate::support::diagnostic::Result;
-use crate::support::git::history::Revision;
+use crate::support::git::history::GitRevision;
 use crate::support::git::operation::Incoming;
 use crate::testfile::names::may_be_test;
 
-impl Selection<'_> {
+impl Selector<'_> {
     /// The tests that a range of revisions has changed, with their text at its end.
-    pub fn select_in_range(&self, range: &Revision, session: &Session) -> Result<Selected> {
+    pub fn select_in_range(&self, range: &GitRevision, session: &Session) -> Result<Selected> {
         let here = dunce::canonicalize(".").unwrap_or_default();
         let paths = lists::expand(self.paths)?;
         for path in &paths {
@@ -38,7 +38,7 @@ impl Selection<'_> {
     }
 
     /// The llc tests that the revision had, and that are gone.
-    pub fn deleted_tests(&self, since: &Revision) -> Result<Vec<PathBuf>> {
+    pub fn deleted_tests(&self, since: &GitRevision) -> Result<Vec<PathBuf>> {
         let here = dunce::canonicalize(".").unwrap_or_default();
         let within = Bounds::of(self, &lists::expand(self.paths)?);
         let mut deleted = Vec::new();

@@ -18,7 +18,7 @@ mod words;
 use bstr::ByteSlice;
 
 use super::Notable;
-use crate::filecheck::Options;
+use crate::filecheck::MatchFlags;
 use crate::filecheck::pattern::{CheckOrigin, Pattern};
 use crate::filecheck::variables::Variables;
 use judge::Alignment;
@@ -67,7 +67,7 @@ pub struct Rewrite {
 
 impl Subject {
     /// `text` is all that follows the colon. An empty, unreadable or huge check is no subject.
-    pub fn new(text: &str, origin: CheckOrigin, options: &Options) -> Option<Subject> {
+    pub fn new(text: &str, origin: CheckOrigin, options: &MatchFlags) -> Option<Subject> {
         let pattern = Pattern::parse(text, origin, options).ok()?;
         let tokens = token::tokens_of(text, &pattern.parts, options.ignore_case)?;
         if tokens.is_empty() || tokens.len() > MOST_TOKENS {

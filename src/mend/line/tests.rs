@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::filecheck::Input;
+use crate::filecheck::CheckInput;
 use crate::filecheck::pattern::PartKind;
 use crate::testfile::check_line::Directive;
 
@@ -14,8 +14,8 @@ const PLAIN: CheckOrigin = CheckOrigin {
 
 /// Rewrites with `R` set to `w8`, and asserts that the result matches and has every old pattern.
 fn rewrite_as(origin: CheckOrigin, flags: &str, check: &str, line: &str) -> Option<Rewrite> {
-    let options = Options::parse(flags.split(' ').chain(["-DR=w8"])).unwrap();
-    let input = Input::new(line.as_bytes(), &options);
+    let options = MatchFlags::parse(flags.split(' ').chain(["-DR=w8"])).unwrap();
+    let input = CheckInput::new(line.as_bytes(), &options);
     let candidate = OutputText {
         text: input.bytes(),
         starts_line: true,
@@ -87,7 +87,7 @@ fn an_end_goes_only_where_the_line_ends() {
 
 #[test]
 fn the_rest_of_a_line_drops_no_first_word() {
-    let options = Options::default();
+    let options = MatchFlags::default();
     let subject = Subject::new("align 4, x", PLAIN, &options).unwrap();
     let candidate = OutputText {
         text: b", x",

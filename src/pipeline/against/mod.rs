@@ -15,7 +15,7 @@ use super::{Session, Site, Text};
 use crate::driver::tools::Toolchains;
 use crate::plan::compilations;
 use crate::plan::planner::ManagedRun;
-use crate::review::Change;
+use crate::review::BlockChange;
 use crate::review::outputs::Differing;
 use crate::support::diagnostic::{Diagnostic, Severity, comma_list};
 use compilers::Compilers;
@@ -122,7 +122,7 @@ fn changes(
     site: &Site,
     places: &Places,
     compared: &[(&ManagedRun, Vec<Differing>)],
-) -> Vec<Change> {
+) -> Vec<BlockChange> {
     let settings = &session.settings;
     let only = settings.requested.options.function.as_ref();
     let mut seen = HashSet::new();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::plan::blocks::Block;
 use crate::plan::planner::ManagedRun;
 use crate::plan::test::Test;
-use crate::review::outputs::Origin;
+use crate::review::outputs::TestPlace;
 use crate::testfile::outline::Function;
 use crate::testfile::yaml;
 
@@ -49,7 +49,7 @@ impl<'a> Places<'a> {
     }
 
     /// The function's block under this RUN line; else the function, or else the RUN line itself.
-    pub fn origin<'r>(&'r self, run: &'r ManagedRun, name: &str) -> Origin<'r> {
+    pub fn origin<'r>(&'r self, run: &'r ManagedRun, name: &str) -> TestPlace<'r> {
         let mut namesakes = self.functions.get(name).into_iter().flatten();
         let function = namesakes.find(|it| run.input_lines.contains(it.header));
         let mut blocks = self.blocks.get(name).into_iter().flatten();
@@ -63,7 +63,7 @@ impl<'a> Places<'a> {
         let most_specific = prefixes.min_by_key(|prefix| self.readers.get(prefix.as_str()));
         let generated = block.filter(|block| block.is_generated);
         let prefix = generated.map(|block| &block.prefix).or(most_specific);
-        Origin {
+        TestPlace {
             run,
             function,
             prefix: prefix.map_or_else(|| format!("RUN at {}", run.line().number()), String::clone),

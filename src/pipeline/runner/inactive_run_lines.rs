@@ -10,7 +10,7 @@ use crate::plan::blocks::Block;
 use crate::plan::planner::ManagedRun;
 use crate::plan::test::Test;
 use crate::rewriter::table::Output;
-use crate::scrubber::{Body, Check, Emitted, OutputSpan};
+use crate::scrubber::{Body, BodyLine, Emitted, OutputSpan};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::RunId;
 use crate::testfile::yaml;
@@ -41,7 +41,7 @@ fn as_written(test: &Test, block: &Block) -> Emitted {
     let label = lines
         .next()
         .map_or("", |label| label.pattern.trim_ascii_start());
-    let checks = lines.map(|line| Check {
+    let checks = lines.map(|line| BodyLine {
         directive: line.directive,
         text: line.pattern.into(),
     });

@@ -61,7 +61,7 @@ pub fn failing_blocks(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<R
         only_hand_written_fail = !fails_in_a_block(test, &judgement);
     }
     let asked = &runner.settings().prefixes;
-    let with_new_prefixes = prefixes::Request {
+    let with_new_prefixes = prefixes::PrefixFlags {
         fixes: true,
         ..*asked
     };
@@ -100,7 +100,7 @@ fn fails_in_a_block(test: &Test, judgement: &Judgement) -> bool {
 fn regenerate(
     runner: &Runner,
     draft: &Draft,
-    prefixes: &prefixes::Request,
+    prefixes: &prefixes::PrefixFlags,
 ) -> OrConclusion<Revision> {
     let warnings = inspect(runner, draft)?;
     let mut printed = runner.outputs(draft)?;
@@ -120,7 +120,7 @@ fn regenerate(
 fn recall_or_rewrite(
     runner: &Runner,
     draft: &Draft,
-    prefixes: &prefixes::Request,
+    prefixes: &prefixes::PrefixFlags,
     printed: Printed,
 ) -> Result<Revision> {
     let can_recall = draft.disputed.is_none() && !prefixes.edits_run_lines();
@@ -146,7 +146,7 @@ fn recall_or_rewrite(
 fn rewrite(
     runner: &Runner,
     draft: &Draft,
-    prefixes: &prefixes::Request,
+    prefixes: &prefixes::PrefixFlags,
     printed: Printed,
 ) -> Result<Revision> {
     let (settings, test) = (runner.settings(), draft.test()?);

@@ -8,7 +8,7 @@ use crate::pipeline::outcome::Outcome;
 use crate::report::digest::{Block, Digest, Trend, arrow};
 use crate::report::place;
 use crate::review::metrics::is_worse;
-use crate::review::patterns::Pattern;
+use crate::review::patterns::EditPattern;
 use crate::review::side_by_side::DiffRow;
 use crate::support::diagnostic::{comma_list, count};
 
@@ -90,7 +90,7 @@ pub fn figures(document: &mut Document, digest: &Digest) {
     document.list(list, &lines, String::clone);
 }
 
-fn pattern(pattern: &Pattern) -> String {
+fn pattern(pattern: &EditPattern) -> String {
     let example = &pattern.example;
     format!(
         "Pattern {}: {}× in {}, as in {} at {}\n\n{}",

@@ -55,7 +55,7 @@ pub struct LineRole {
 }
 
 /// What a basic block has written when it ends.
-pub struct Exit<'a> {
+pub struct BlockExit<'a> {
     pub barrier: Barrier,
     pub values: HashMap<Place<'a>, FlowValue<'a>>,
     /// The places whose last value nothing in the basic block read.
@@ -67,7 +67,7 @@ pub struct ValueFlow<'a> {
     /// For each line, the values that it reads and writes, each with the index of its token.
     reads: Vec<Vec<(usize, FlowValue<'a>)>>,
     writes: Vec<Vec<(usize, FlowValue<'a>)>>,
-    pub exits: Vec<Exit<'a>>,
+    pub exits: Vec<BlockExit<'a>>,
     /// The last basic block that reads what an earlier one left in a place.
     pub last_inherited: HashMap<Place<'a>, usize>,
 }
@@ -88,8 +88,8 @@ impl<'a> LiveValues<'a> {
         }
     }
 
-    fn exit(&mut self, barrier: Barrier) -> Exit<'a> {
-        Exit {
+    fn exit(&mut self, barrier: Barrier) -> BlockExit<'a> {
+        BlockExit {
             barrier,
             values: std::mem::take(&mut self.physical),
             unread: std::mem::take(&mut self.unread),

@@ -54,7 +54,7 @@ impl Standing {
 }
 
 /// One changed block of the batch.
-pub struct Block<'a> {
+pub struct ChangedBlock<'a> {
     pub path: &'a str,
     pub function: &'a str,
     pub line: usize,
@@ -63,7 +63,7 @@ pub struct Block<'a> {
 
 /// An edit that occurs in two blocks or more.
 #[derive(Serialize)]
-pub struct Pattern {
+pub struct EditPattern {
     /// Such as `stp → str, str`.
     pub name: String,
     /// How often it occurs.
@@ -85,7 +85,7 @@ pub struct Example {
 
 /// What the patterns say of one block.
 #[derive(Default, Serialize)]
-pub struct Finding {
+pub struct Coverage {
     pub standing: Standing,
     /// The patterns that it holds, as places in [`Explanation::patterns`].
     pub patterns: Vec<usize>,
@@ -93,7 +93,7 @@ pub struct Finding {
 
 pub struct Explanation {
     /// Those in most blocks come first.
-    pub patterns: Vec<Pattern>,
+    pub patterns: Vec<EditPattern>,
     /// One for each block, in order.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Coverage>,
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::{Block, Example, Explanation, Finding, Pattern, Standing};
+use super::{ChangedBlock, Coverage, EditPattern, Example, Explanation, Standing};
 
 /// So that a merged pattern's name can still list all its parts.
 const MOST_PARTS: usize = 4;
@@ -37,12 +37,12 @@ impl EditCount {
 
 type EditCounts<'a> = IndexMap<&'a str, EditCount>;
 
-pub fn explain(blocks: &[Block]) -> Explanation {
+pub fn explain(blocks: &[ChangedBlock]) -> Explanation {
     let tallies = tally(blocks);
     let standings: Vec<Standing> = blocks.iter().map(|b| standing(b, &tallies)).collect();
-    let mut findings: Vec<Finding> = standings
+    let mut findings: Vec<Coverage> = standings
         .iter()
-        .map(|&standing| Finding {
+        .map(|&standing| Coverage {
             standing,
             patterns: Vec::new(),
         })
@@ -53,7 +53,7 @@ pub fn explain(blocks: &[Block]) -> Explanation {
             findings[block].patterns.push(place);
         }
         let counts = parts.iter().map(|part| tallies[part].count);
-        patterns.push(Pattern {
+        patterns.push(EditPattern {
             name: parts.join("; "),
             count: counts.max().unwrap_or(0),
             blocks: holders.len(),
@@ -64,7 +64,7 @@ pub fn explain(blocks: &[Block]) -> Explanation {
 }
 
 /// Those in most blocks come first.
-fn tally<'a>(blocks: &[Block<'a>]) -> EditCounts<'a> {
+fn tally<'a>(blocks: &[ChangedBlock<'a>]) -> EditCounts<'a> {
     let mut tallies = EditCounts::new();
     for (index, block) in blocks.iter().enumerate() {
         for (name, same) in &block.edits.by_name {
@@ -80,7 +80,7 @@ fn tally<'a>(blocks: &[Block<'a>]) -> EditCounts<'a> {
     tallies
 }
 
-fn standing(block: &Block, tallies: &EditCounts) -> Standing {
+fn standing(block: &ChangedBlock, tallies: &EditCounts) -> Standing {
     let mut standing = block.edits.best_standing;
     for (name, same) in &block.edits.by_name {
         let tally = &tallies[name.as_str()];
@@ -95,7 +95,7 @@ fn standing(block: &Block, tallies: &EditCounts) -> Standing {
 }
 
 /// Edits that nearly always come together are one pattern. Returns each one's names and blocks.
-fn merge<'a>(tallies: &EditCounts<'a>, blocks: &[Block]) -> Vec<(Vec<&'a str>, Vec<usize>)> {
+fn merge<'a>(tallies: &EditCounts<'a>, blocks: &[ChangedBlock]) -> Vec<(Vec<&'a str>, Vec<usize>)> {
     let mut is_taken = vec![false; tallies.len()];
     let mut merged = Vec::new();
     for (rank, (&name, tally)) in tallies.iter().enumerate() {
@@ -128,7 +128,12 @@ fn merge<'a>(tallies: &EditCounts<'a>, blocks: &[Block]) -> Vec<(Vec<&'a str>, V
 }
 
 /// From an explained block if there is one, and from one with little else in it.
-fn example(name: &str, tally: &EditCount, blocks: &[Block], standings: &[Standing]) -> Example {
+fn example(
+    name: &str,
+    tally: &EditCount,
+    blocks: &[ChangedBlock],
+    standings: &[Standing],
+) -> Example {
     let clutter = |&index: &usize| {
         let edits = blocks[index].edits;
         (!standings[index].is_explained(), edits.by_name.len())

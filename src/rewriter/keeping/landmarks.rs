@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use super::finding::{Finding, Spot};
 use crate::filecheck::pattern::{PartKind, PatternPart};
-use crate::filecheck::{Check, Input, Match, Options};
+use crate::filecheck::{Check, CheckInput, Match, MatchFlags};
 use crate::plan::test::Test;
 use crate::rewriter::matching::Matching;
 use crate::rewriter::table::Table;
@@ -37,8 +37,8 @@ struct Coverage {
 }
 
 pub struct Landmarks<'a> {
-    input: Input,
-    pub options: Options,
+    input: CheckInput,
+    pub options: MatchFlags,
     /// In the order of the output.
     pub functions: Vec<Landmark<'a>>,
     has_filters: bool,
@@ -74,9 +74,9 @@ fn offsets_outside(
 impl<'a> Landmarks<'a> {
     pub fn of(test: &Test, table: &Table<'a>, run: RunId) -> Self {
         let arguments = test.plan.runs[run].file_check.arguments();
-        let options = Options::parse(arguments).unwrap_or_default();
+        let options = MatchFlags::parse(arguments).unwrap_or_default();
         let output = table.outputs[run].text.as_bytes();
-        let input = Input::new(output, &options);
+        let input = CheckInput::new(output, &options);
         let (raw_starts, starts) = (line_starts(output), line_starts(input.bytes()));
         let line_at = |raw_offset: usize| {
             let index = raw_starts.partition_point(|&start| start <= raw_offset) - 1;
@@ -129,9 +129,9 @@ impl<'a> Landmarks<'a> {
                 texts[*index] = exact;
             }
             let strict_whitespace = self.options.strict_whitespace;
-            let options = Options {
+            let options = MatchFlags {
                 strict_whitespace,
-                ..Options::default()
+                ..MatchFlags::default()
             };
             let matching = Matching {
                 strict_whitespace,

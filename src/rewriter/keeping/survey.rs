@@ -6,7 +6,7 @@ use super::finding::Finding;
 use super::landmarks::Landmarks;
 use super::locate::{Located, Written, locate};
 use super::{Policy, moving};
-use crate::filecheck::{Check, Input};
+use crate::filecheck::{Check, CheckInput};
 use crate::plan::authors::Author;
 use crate::plan::test::Test;
 use crate::rewriter::table::Table;
@@ -181,7 +181,7 @@ pub fn is_stricter_label(test: &Test, table: &Table, line: LineId, row: RowId, r
     let printed = table.outputs[run].text[emitted.place.label..]
         .lines()
         .next();
-    let input = Input::new(printed.unwrap_or_default().as_bytes(), &options);
+    let input = CheckInput::new(printed.unwrap_or_default().as_bytes(), &options);
     let found = check.find(input.bytes(), 0..input.bytes().len(), &options.defined);
     matches!(found, Ok(Some(_)))
 }

@@ -15,17 +15,17 @@ pub struct RegisterVariables<'a> {
 }
 
 /// One register in a line, as a variable.
-struct Use {
+struct RegisterUse {
     variable: String,
     /// How far its number is from the one that the variable holds.
     offset: i64,
     is_definition: bool,
 }
 
-impl Use {
+impl RegisterUse {
     /// What takes the place of the register's digits: `[[#V1:]]`, `[[#V1]]` or `[[#V1+1]]`.
     fn as_number(&self) -> String {
-        let Use {
+        let RegisterUse {
             variable, offset, ..
         } = self;
         if self.is_definition {
@@ -98,7 +98,7 @@ impl<'a> RegisterVariables<'a> {
     }
 
     /// The register as a variable, which its first use defines; `None` if it stays literal.
-    fn next_use(&mut self, register: Register) -> Option<Use> {
+    fn next_use(&mut self, register: Register) -> Option<RegisterUse> {
         let group = *self.temporaries.get(&register)?;
         let is_definition = !self.defined.contains_key(&group);
         let (variable, number) = self.defined.entry(group).or_insert_with(|| {
@@ -107,7 +107,7 @@ impl<'a> RegisterVariables<'a> {
             *count += 1;
             (format!("{stem}{count}"), register.number)
         });
-        Some(Use {
+        Some(RegisterUse {
             variable: variable.clone(),
             offset: i64::from(register.number) - i64::from(*number),
             is_definition,

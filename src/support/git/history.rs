@@ -13,7 +13,7 @@ use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::memo::Memo;
 
 /// A revision that the current repository is known to have, or a range that starts at one.
-pub struct Revision {
+pub struct GitRevision {
     name: String,
     current: Repository,
     tree: String,
@@ -23,7 +23,7 @@ pub struct Revision {
     moves: Memo<PathBuf, Result<Arc<Moves>>>,
 }
 
-impl Revision {
+impl GitRevision {
     /// Reads `A`, `A..B` or `A...B` as `git diff` does.
     pub fn find(name: &str) -> Result<Self> {
         let current = Repository::current()?;
@@ -35,7 +35,7 @@ impl Revision {
             }
             _ => (name.to_owned(), None),
         };
-        Ok(Revision {
+        Ok(GitRevision {
             tree: tree_of(&current, &name)?,
             name,
             current,
