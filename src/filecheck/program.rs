@@ -26,7 +26,7 @@ pub type BackReference = (usize, usize);
 pub struct Program {
     finds_start: PikeVM,
     finds_longest: PikeVM,
-    back_references: Vec<BackReference>,
+    repeats: Vec<BackReference>,
 }
 
 fn too_large(_: impl std::error::Error) -> Problem {
@@ -38,7 +38,7 @@ impl Program {
     pub fn new(
         regex: &str,
         prefix: &[u8],
-        back_references: Vec<BackReference>,
+        repeats: Vec<BackReference>,
         ignores_case: bool,
     ) -> Result<Self> {
         let syntax = syntax::Config::new().unicode(false).utf8(false);
@@ -61,7 +61,7 @@ impl Program {
         Ok(Program {
             finds_start: machine(PikeVM::config().prefilter(prefilter))?,
             finds_longest: machine(PikeVM::config().match_kind(MatchKind::All))?,
-            back_references,
+            repeats,
         })
     }
 
@@ -69,7 +69,7 @@ impl Program {
         let mut from = 0;
         let mut steps = 0;
         while let Some(groups) = self.find_candidate(text, from) {
-            if self.back_references_hold(text, &groups) {
+            if self.repeats_agree(text, &groups) {
                 return Ok(Some(groups));
             }
             let allowed = (FREE_STEPS + STEPS_PER_BYTE * groups[0].end).saturating_sub(steps);
@@ -83,10 +83,10 @@ impl Program {
         Ok(None)
     }
 
-    fn back_references_hold(&self, text: &[u8], groups: &Groups) -> bool {
+    fn repeats_agree(&self, text: &[u8], groups: &Groups) -> bool {
         let matched = |group: usize| &text[groups[group].clone()];
-        let mut back_references = self.back_references.iter();
-        back_references.all(|&(first, second)| matched(first) == matched(second))
+        let mut repeats = self.repeats.iter();
+        repeats.all(|&(first, second)| matched(first) == matched(second))
     }
 
     fn find_candidate(&self, text: &[u8], from: usize) -> Option<Groups> {
@@ -149,7 +149,7 @@ impl Program {
                 }
                 State::Match { .. } => {
                     let is_longer = best.as_ref().is_none_or(|best| best[0].end < at);
-                    if is_longer && self.back_references_hold(text, &groups) {
+                    if is_longer && self.repeats_agree(text, &groups) {
                         best = Some(groups);
                     }
                     continue;

@@ -26,23 +26,23 @@ pub struct FailedCheck {
 }
 
 /// What ends the work on one region.
-enum Interruption {
+enum Abort {
     Failed(FailedCheck),
     Problem(Problem),
 }
 
-type Attempt<T> = std::result::Result<T, Interruption>;
+type Attempt<T> = std::result::Result<T, Abort>;
 
 #[derive(Clone, Copy)]
-struct IndexedCheck<'a> {
+struct Indexed<'a> {
     index: Option<usize>,
     check: &'a Check,
 }
 
-impl IndexedCheck<'_> {
-    fn fails(self, cause: Mismatch) -> Interruption {
+impl Indexed<'_> {
+    fn fails(self, cause: Mismatch) -> Abort {
         let check = self.index;
-        Interruption::Failed(FailedCheck { check, cause })
+        Abort::Failed(FailedCheck { check, cause })
     }
 
     fn is(self, directive: Directive) -> bool {
@@ -52,26 +52,26 @@ impl IndexedCheck<'_> {
 
 /// A check that matches in order, with the `-DAG` and `-NOT` checks before it.
 struct CheckGroup<'a> {
-    unordered: Vec<IndexedCheck<'a>>,
+    unordered: Vec<Indexed<'a>>,
     /// `None` stands for the end of the input.
-    ordered: Option<IndexedCheck<'a>>,
+    ordered: Option<Indexed<'a>>,
 }
 
 fn steps<'a>(checks: &'a [Check], implicit: &'a [Check]) -> Result<Vec<CheckGroup<'a>>> {
-    let unnumbered = |check| IndexedCheck { index: None, check };
-    let implicit: Vec<IndexedCheck> = implicit.iter().map(unnumbered).collect();
+    let unnumbered = |check| Indexed { index: None, check };
+    let implicit: Vec<Indexed> = implicit.iter().map(unnumbered).collect();
     let mut steps = Vec::new();
     let mut unordered = implicit.clone();
     for (index, check) in checks.iter().enumerate() {
         let index = Some(index);
         match check.directive {
-            Directive::Dag | Directive::Not => unordered.push(IndexedCheck { index, check }),
+            Directive::Dag | Directive::Not => unordered.push(Indexed { index, check }),
             Directive::Next | Directive::Same | Directive::Empty if steps.is_empty() => {
                 return Err(Problem::Invalid("a first check that continues another"));
             }
             _ => steps.push(CheckGroup {
                 unordered: std::mem::replace(&mut unordered, implicit.clone()),
-                ordered: Some(IndexedCheck { index, check }),
+                ordered: Some(Indexed { index, check }),
             }),
         }
     }
@@ -88,31 +88,25 @@ struct Scan<'a> {
 
 impl Scan<'_> {
     /// Every match defines its variables, even one that then turns out to be in the wrong place.
-    fn search(
-        &mut self,
-        wanted: IndexedCheck,
-        within: Range<usize>,
-    ) -> Attempt<Option<Range<usize>>> {
+    fn search(&mut self, wanted: Indexed, within: Range<usize>) -> Attempt<Option<Range<usize>>> {
         let found = match wanted.check.find(self.input, within, &self.variables) {
             Ok(Some(found)) => found,
             Ok(None) => return Ok(None),
             Err(Problem::NoValue) => return Err(wanted.fails(Mismatch::NoValue)),
-            Err(problem) => return Err(Interruption::Problem(problem)),
+            Err(problem) => return Err(Abort::Problem(problem)),
         };
         for (name, value) in found.defined {
-            self.variables
-                .set(name, value)
-                .map_err(Interruption::Problem)?;
+            self.variables.set(name, value).map_err(Abort::Problem)?;
         }
         Ok(Some(found.span))
     }
 
-    fn require(&mut self, wanted: IndexedCheck, within: Range<usize>) -> Attempt<Range<usize>> {
+    fn require(&mut self, wanted: Indexed, within: Range<usize>) -> Attempt<Range<usize>> {
         let found = self.search(wanted, within)?;
         found.ok_or(wanted.fails(Mismatch::NoMatch))
     }
 
-    fn exclude(&mut self, nots: &[IndexedCheck], within: Range<usize>) -> Attempt<()> {
+    fn exclude(&mut self, nots: &[Indexed], within: Range<usize>) -> Attempt<()> {
         for &not in nots {
             if self.search(not, within.clone())?.is_some() {
                 return Err(not.fails(Mismatch::Excluded));
@@ -122,11 +116,7 @@ impl Scan<'_> {
     }
 
     /// Matches adjacent `-DAG` checks, and returns the stretch that they cover.
-    fn match_group(
-        &mut self,
-        dags: &[IndexedCheck],
-        within: Range<usize>,
-    ) -> Attempt<Range<usize>> {
+    fn match_group(&mut self, dags: &[Indexed], within: Range<usize>) -> Attempt<Range<usize>> {
         // In order, and without overlaps unless those are allowed.
         let mut taken: Vec<Range<usize>> = Vec::new();
         let mut covered = within.end..within.start;
@@ -148,11 +138,7 @@ impl Scan<'_> {
     }
 
     /// Matches a check as often as it asks, and returns the stretch that this covers.
-    fn match_repeatedly(
-        &mut self,
-        wanted: IndexedCheck,
-        within: Range<usize>,
-    ) -> Attempt<Range<usize>> {
+    fn match_repeatedly(&mut self, wanted: Indexed, within: Range<usize>) -> Attempt<Range<usize>> {
         let mut covered = self.require(wanted, within.clone())?;
         for _ in 1..wanted.check.count {
             let end = self.require(wanted, covered.end..within.end)?.end;
@@ -168,8 +154,8 @@ impl Scan<'_> {
     /// Returns where the next step starts.
     fn take(&mut self, step: &CheckGroup, within: Range<usize>) -> Attempt<usize> {
         let mut at = within.start;
-        let mut nots: &[IndexedCheck] = &[];
-        let are_alike = |a: &IndexedCheck, b: &IndexedCheck| a.is(b.check.directive);
+        let mut nots: &[Indexed] = &[];
+        let are_alike = |a: &Indexed, b: &Indexed| a.is(b.check.directive);
         for group in step.unordered.chunk_by(are_alike) {
             if group[0].is(Directive::Not) {
                 nots = group;
@@ -206,7 +192,7 @@ impl Scan<'_> {
     }
 }
 
-/// The checks that fail on the bytes of an [`CheckInput`](super::CheckInput); none if FileCheck passes.
+/// The checks that fail on the bytes of a [`super::CheckInput`]; none if FileCheck passes.
 ///
 /// Labels cut the input into regions, each of which ends with its label. As in FileCheck, a region
 /// has at most one failure, and a label that is not found ends the run.
@@ -229,8 +215,8 @@ pub fn run(checks: &[Check], input: &[u8], options: &MatchFlags) -> Result<Vec<F
         let end = match label.map(|label| scan.require(label, start..input.len())) {
             None => input.len(),
             Some(Ok(found)) => found.end,
-            Some(Err(Interruption::Problem(problem))) => return Err(problem),
-            Some(Err(Interruption::Failed(failure))) => {
+            Some(Err(Abort::Problem(problem))) => return Err(problem),
+            Some(Err(Abort::Failed(failure))) => {
                 failures.push(failure);
                 break;
             }
@@ -240,8 +226,8 @@ pub fn run(checks: &[Check], input: &[u8], options: &MatchFlags) -> Result<Vec<F
         }
         match scan.take_all(region, start..end) {
             Ok(()) => {}
-            Err(Interruption::Failed(failure)) => failures.push(failure),
-            Err(Interruption::Problem(problem)) => return Err(problem),
+            Err(Abort::Failed(failure)) => failures.push(failure),
+            Err(Abort::Problem(problem)) => return Err(problem),
         }
         start = end;
     }

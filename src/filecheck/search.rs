@@ -170,12 +170,12 @@ impl Pattern {
             Some(Piece::Text(text)) if self.extent != Extent::TrimmedLine => text,
             _ => &[],
         };
-        let mut back_references = Vec::new();
+        let mut repeats = Vec::new();
         for (index, part) in self.parts.iter().enumerate() {
             if let PartKind::Repeat(definition) = part.kind {
-                back_references.push((definition + 1, index + 1));
+                repeats.push((definition + 1, index + 1));
             }
         }
-        Program::new(&regex, prefix, back_references, self.ignores_case)
+        Program::new(&regex, prefix, repeats, self.ignores_case)
     }
 }

@@ -24,7 +24,7 @@ pub use classify::Difference;
 use gather::{BlockChecks, Gathered};
 use listing::{Dialect, Listing};
 use metrics::{Figures, Metrics};
-use patterns::{BlockEdits, Coverage};
+use patterns::{BlockEdits, BlockPatterns};
 use views::ChangedView;
 
 /// The name of the figure that every listing has.
@@ -66,7 +66,7 @@ pub struct BlockChange {
     /// Known only once the whole batch is in, like `finding`.
     pub explained: bool,
     #[serde(flatten)]
-    pub finding: Coverage,
+    pub finding: BlockPatterns,
     #[serde(skip)]
     pub edits: BlockEdits,
     #[serde(skip)]

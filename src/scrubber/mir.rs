@@ -27,8 +27,8 @@ fn section<'a>(document: &'a [Line<'a>], key: &str) -> Option<&'a [Line<'a>]> {
 
 /// The lines that the filters leave. As in LLVM 24's script, they see the registers by name.
 fn filtered<'a>(lines: &[Line<'a>], context: &Context) -> Result<Vec<KeptLine<'a>>> {
-    // LLVM's assembly script does not filter the MIR that it hosts.
-    if context.is_guest || context.filters.is_empty() {
+    // LLVM's assembly script does not filter MIR output.
+    if context.has_other_style || context.filters.is_empty() {
         return Filters::default().apply(lines, |_| true);
     }
     let mut names = vregs::Names::new(context.release);
@@ -100,10 +100,10 @@ fn fixed_stack_checks(objects: &[Line]) -> Vec<BodyLine> {
 
 /// The indentation of a block whose first line llc indents by `first_line_indent`.
 fn block_indent(first_line_indent: usize, context: &Context) -> usize {
-    if !context.is_guest {
+    if !context.has_other_style {
         return first_line_indent;
     }
-    // Guests stand where assembly blocks do.
+    // In a test of another style, these blocks stand where assembly blocks do.
     if context.is_mir_file { 2 } else { 0 }
 }
 
@@ -128,7 +128,7 @@ fn function(document: &[Line], context: &Context) -> Result<Option<(String, Emit
     let indent = first.map_or(INSTRUCTION_INDENT, |first| {
         yaml::indentation(first.line.text)
     });
-    let is_filtered = !context.is_guest && !context.filters.is_empty();
+    let is_filtered = !context.has_other_style && !context.filters.is_empty();
 
     let fixed_stack = section(document, "fixedStack:");
     let mut checks = match fixed_stack {

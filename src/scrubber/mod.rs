@@ -97,6 +97,6 @@ pub struct Context<'a> {
     /// The RUN line's target.
     pub triple: &'a str,
     /// Whether the test as a whole has another style than this output.
-    pub is_guest: bool,
+    pub has_other_style: bool,
     pub is_mir_file: bool,
 }

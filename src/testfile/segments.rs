@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use regex::regex;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
     Literal,
@@ -37,37 +35,6 @@ impl<'a> Segment<'a> {
         } else {
             self.text
         }
-    }
-
-    /// The name that a variable defines, and the expression that it substitutes.
-    fn definition_and_expression(&self) -> (Option<&'a str>, &'a str) {
-        if self.syntax != Syntax::Variable {
-            return (None, "");
-        }
-        let format = regex!(r"^#(?: *%[^,]*,)? *").find(self.inner());
-        let rest = &self.inner()[format.map_or(0, |format| format.end())..];
-        match rest.split_once(':') {
-            None => (None, rest),
-            Some((name, expression)) if format.is_some() => (Some(name.trim()), expression),
-            Some((name, _regex)) => (Some(name), ""),
-        }
-    }
-
-    /// `X`, in `[[X:regex]]` and `[[#%x,X:]]`.
-    pub fn defined_name(&self) -> Option<&'a str> {
-        self.definition_and_expression().0
-    }
-
-    /// `X` in `[[X]]`, and `X+1` in `[[#%x,X+1]]` and `[[#Y:X+1]]`. Empty if there is none.
-    pub fn expression(&self) -> &'a str {
-        self.definition_and_expression().1
-    }
-
-    /// The names in [`Self::expression`].
-    pub fn used_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let words = regex!(r"[$@]?[0-9A-Za-z_]+").find_iter(self.expression());
-        let is_name = |word: &&str| !word.starts_with(|c: char| c == '@' || c.is_ascii_digit());
-        words.map(|word| word.as_str()).filter(is_name)
     }
 }
 
@@ -150,20 +117,5 @@ mod tests {
         assert_eq!(replace_blocks("a{{b}}}[[[c:[d]]]]e[[f", "_"), "a_}[_]e[[f");
         let mapped = map_literals("a{{[[:blank:]]}}c[[d:[e]+]]f", str::to_uppercase);
         assert_eq!(mapped, "A{{[[:blank:]]}}C[[d:[e]+]]F");
-    }
-
-    #[test]
-    fn a_variable_names_what_it_defines_and_uses() {
-        for (pattern, defined, used) in [
-            ("[[X:r[a-z]]]", Some("X"), vec![]),
-            ("[[$X]]", None, vec!["$X"]),
-            ("[[#%.4x, X:Y + 0x10]]", Some("X"), vec!["Y"]),
-            ("[[#@LINE+1]]", None, vec![]),
-            ("{{[[:blank:]]}}", None, vec![]),
-        ] {
-            let segment = segments(pattern).next().unwrap();
-            assert_eq!(segment.defined_name(), defined, "{pattern}");
-            assert_eq!(Vec::from_iter(segment.used_names()), used, "{pattern}");
-        }
     }
 }

@@ -7,9 +7,9 @@ use regex::bytes::Regex;
 
 use super::bounds::{self, RepositoryPart};
 use super::search::is_input;
-use super::{Job, Remark, Selector, lit_tests};
+use super::{Job, PassedOver, Selector, lit_tests};
 use crate::cli::git::pending;
-use crate::pipeline::{Session, Site};
+use crate::pipeline::Session;
 use crate::plan::ownership::Ownership;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::git::changes::{self, ChangedFile};
@@ -95,7 +95,7 @@ impl Candidate {
     }
 
     /// What to say of a file that is passed over, if the user may have expected it to be taken.
-    pub fn remark(&self, selection: &Selector, session: &Session) -> Option<Remark> {
+    pub fn remark(&self, selection: &Selector, session: &Session) -> Option<PassedOver> {
         let path = &self.job.path;
         let lacks_note = || !selection.takes_all_tests && self.is_llc_test_without_note();
         let message = if lit_tests::is_ir(path) && self.is_absent() {
@@ -106,14 +106,8 @@ impl Candidate {
         } else {
             return None;
         };
-        let site = Site::of(path, &session.configs);
-        if site.is_ok_and(|site| site.config.excludes(&site.path)) {
-            return None;
-        }
-        Some(Remark {
-            path: path.clone(),
-            message,
-        })
+        let path = path.clone();
+        (!self.job.is_excluded(session)).then_some(PassedOver { path, message })
     }
 
     fn is_llc_test_without_note(&self) -> bool {

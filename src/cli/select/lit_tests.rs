@@ -4,7 +4,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::{Job, has_note};
+use super::Job;
 use crate::lit::suite::Answer;
 use crate::pipeline::{Session, Site};
 use crate::testfile::names::may_be_test;
@@ -21,21 +21,24 @@ pub fn is_test(job: &Job, session: &Session) -> bool {
     if !has_run_line.unwrap_or(is_ir) {
         return false;
     }
-    let Ok(site) = Site::of(&job.path, &session.configs) else {
-        return is_ir;
-    };
+    // A lit that is missing must not hide a test that a plain update takes.
+    let is_generated = || may_be_test(&job.path) && job.has_note() == Some(true);
+    let guess =
+        |answer: &Answer| is_ir || (matches!(answer, Answer::Unusable(_)) && is_generated());
+    ask_lit(job, session, guess).unwrap_or(is_ir)
+}
+
+/// Whether lit takes the file for a test, and our config does not exclude it. Without a suite,
+/// `guess` decides. `None` if our config is broken.
+pub fn ask_lit(job: &Job, session: &Session, guess: impl Fn(&Answer) -> bool) -> Option<bool> {
+    let site = Site::of(&job.path, &session.configs).ok()?;
     if site.config.excludes(&site.path) {
-        return false;
+        return Some(false);
     }
-    // The verdict needs lit's answer anyway, so it costs nothing here.
-    match session.lit_config(&site) {
+    Some(match session.lit_config(&site) {
         Answer::Suite(suite) => suite.takes_for_test(&site.path),
-        // A lit that is missing must not hide a test that a plain update takes.
-        Answer::Unusable(_) => {
-            is_ir || (may_be_test(&job.path) && job.ownership().as_ref().is_some_and(has_note))
-        }
-        Answer::NoSuite | Answer::NotAsked => is_ir,
-    }
+        other => guess(&other),
+    })
 }
 
 /// Whether nearly every suite takes a file of this name.

@@ -45,10 +45,10 @@ pub struct Job {
 #[derive(Default)]
 pub struct Selected {
     pub jobs: Vec<Job>,
-    pub remarks: Vec<Remark>,
+    pub remarks: Vec<PassedOver>,
 }
 
-pub struct Remark {
+pub struct PassedOver {
     pub path: PathBuf,
     pub message: Diagnostic,
 }
@@ -85,12 +85,16 @@ impl Job {
         }
     }
 
-    /// Whose test it is, or `None` if it cannot be read.
-    fn ownership(&self) -> Option<Ownership> {
+    /// Whether a script has generated its checks, or `None` if it cannot be read.
+    fn has_note(&self) -> Option<bool> {
         match &self.staged {
-            Some(staged) => Some(Ownership::of_bytes(&staged.bytes)),
-            None => ownership_on_disk(&self.path),
+            Some(staged) => Some(has_note(&Ownership::of_bytes(&staged.bytes))),
+            None => has_note_on_disk(&self.path),
         }
+    }
+
+    fn is_excluded(&self, session: &Session) -> bool {
+        Site::of(&self.path, &session.configs).is_ok_and(|site| site.config.excludes(&site.path))
     }
 
     fn with_problem(mut self, problem: Diagnostic) -> Self {
@@ -167,16 +171,12 @@ impl Selector<'_> {
             return lit_tests::is_test(job, session);
         }
         if !may_be_test(&job.path) {
-            return self.has_suffix_from_lit(job, session);
+            // A backup has a note too, so lit's config decides.
+            let is_generated = job.path.is_file() && job.has_note() == Some(true);
+            return is_generated && lit_tests::ask_lit(job, session, |_| false) == Some(true);
         }
         // A file that cannot be read is kept, to be reported.
-        if job
-            .ownership()
-            .is_some_and(|ownership| !has_note(&ownership))
-        {
-            return false;
-        }
-        !Site::of(&job.path, &session.configs).is_ok_and(|site| site.config.excludes(&site.path))
+        job.has_note() != Some(false) && !job.is_excluded(session)
     }
 
     /// Whether the work tree's file looks like a test for us, or `None` if it cannot be read.
@@ -184,35 +184,16 @@ impl Selector<'_> {
         if self.takes_all_tests {
             return lit_tests::has_run_line_on_disk(path);
         }
-        ownership_on_disk(path).as_ref().map(has_note)
-    }
-
-    /// Whether a file with an unusual name is a generated test. A backup has a note too, so lit's
-    /// config decides.
-    fn has_suffix_from_lit(&self, job: &Job, session: &Session) -> bool {
-        let path = &job.path;
-        if !path.is_file() || !job.ownership().as_ref().is_some_and(has_note) {
-            return false;
-        }
-        let Ok(site) = Site::of(path, &session.configs) else {
-            return false;
-        };
-        if site.config.excludes(&site.path) {
-            return false;
-        }
-        let answer = session.lit_config(&site);
-        answer
-            .suite()
-            .is_some_and(|suite| suite.takes_for_test(&site.path))
+        has_note_on_disk(path)
     }
 }
 
-/// Whose test the work tree's file is, or `None` if it cannot be read.
-fn ownership_on_disk(path: &Path) -> Option<Ownership> {
+/// `None` if the work tree's file cannot be read.
+fn has_note_on_disk(path: &Path) -> Option<bool> {
     let file = File::open(path).ok()?;
     let mut reader = BufReader::new(file.take(limits::TEST_BYTES as u64));
     reader.fill_buf().ok()?;
-    Some(Ownership::of_reader(reader))
+    Some(has_note(&Ownership::of_reader(reader)))
 }
 
 /// Whether the file says that a script has generated its checks.

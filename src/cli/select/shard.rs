@@ -51,29 +51,20 @@ impl Shard {
     }
 }
 
-/// A shard and the cost of its tests so far. These sort by cost.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Load {
-    cost: u64,
-    shard: usize,
-}
-
 /// The shard of each test. Each test, costliest first, goes to the shard with the least so far.
 fn deal(jobs: &[Job], shard_count: usize) -> Vec<usize> {
     let costs: Vec<u64> = jobs.par_iter().map(|job| cost(&job.path)).collect();
     let mut costliest_first: Vec<usize> = (0..jobs.len()).collect();
     costliest_first.sort_by_key(|&job| (Reverse(costs[job]), &jobs[job].path));
 
-    let mut loads = BinaryHeap::new();
-    for shard in 0..shard_count.min(jobs.len()) {
-        loads.push(Reverse(Load { cost: 0, shard }));
-    }
+    // Each shard, behind the cost of its tests so far.
+    let empty = (0..shard_count.min(jobs.len())).map(|shard| Reverse((0, shard)));
+    let mut loads = BinaryHeap::from_iter(empty);
     let mut shards = vec![0; jobs.len()];
     for job in costliest_first {
-        if let Some(Reverse(mut lightest)) = loads.pop() {
-            shards[job] = lightest.shard;
-            lightest.cost += costs[job];
-            loads.push(Reverse(lightest));
+        if let Some(Reverse((load, shard))) = loads.pop() {
+            shards[job] = shard;
+            loads.push(Reverse((load + costs[job], shard)));
         }
     }
     shards

@@ -144,7 +144,7 @@ impl Compilers<'_> {
             functions: &in_input.map(|it| (it.name.as_str(), it)).collect(),
             prefixes: &HashSet::new(),
             triple: run.triple.as_deref().unwrap_or_default(),
-            is_guest: false,
+            has_other_style: false,
             is_mir_file: self.test.source.is_mir,
         };
         let output = line::with_line_feeds(String::from_utf8_lossy(&produced.bytes).into_owned());

@@ -202,7 +202,7 @@ impl Printed<'_> {
                 functions: &functions[&run.input_lines],
                 prefixes: &prefixes,
                 triple: &executor.triple(run.triple.as_deref()),
-                is_guest: run.style != test.style,
+                has_other_style: run.style != test.style,
                 is_mir_file: test.source.is_mir,
             };
             let text = line::with_line_feeds(String::from_utf8_lossy(&bytes).into_owned());

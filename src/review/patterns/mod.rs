@@ -85,7 +85,7 @@ pub struct Example {
 
 /// What the patterns say of one block.
 #[derive(Default, Serialize)]
-pub struct Coverage {
+pub struct BlockPatterns {
     pub standing: Standing,
     /// The patterns that it holds, as places in [`Explanation::patterns`].
     pub patterns: Vec<usize>,
@@ -95,5 +95,5 @@ pub struct Explanation {
     /// Those in most blocks come first.
     pub patterns: Vec<EditPattern>,
     /// One for each block, in order.
-    pub findings: Vec<Coverage>,
+    pub findings: Vec<BlockPatterns>,
 }

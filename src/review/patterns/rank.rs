@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::{ChangedBlock, Coverage, EditPattern, Example, Explanation, Standing};
+use super::{BlockPatterns, ChangedBlock, EditPattern, Example, Explanation, Standing};
 
 /// So that a merged pattern's name can still list all its parts.
 const MOST_PARTS: usize = 4;
@@ -40,9 +40,9 @@ type EditCounts<'a> = IndexMap<&'a str, EditCount>;
 pub fn explain(blocks: &[ChangedBlock]) -> Explanation {
     let tallies = tally(blocks);
     let standings: Vec<Standing> = blocks.iter().map(|b| standing(b, &tallies)).collect();
-    let mut findings: Vec<Coverage> = standings
+    let mut findings: Vec<BlockPatterns> = standings
         .iter()
-        .map(|&standing| Coverage {
+        .map(|&standing| BlockPatterns {
             standing,
             patterns: Vec::new(),
         })

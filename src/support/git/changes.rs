@@ -40,7 +40,8 @@ pub fn since(
 ) -> Result<Vec<ChangedFile>> {
     let base = match base {
         Some(base) => base.to_owned(),
-        None => empty_tree(repository)?,
+        // The empty tree's id depends on the repository's hash function.
+        None => repository.text(["hash-object", "-t", "tree", "--stdin"])?,
     };
     let against = ["--ignore-submodules=none", "--end-of-options", &base];
     let Differences {
@@ -131,10 +132,4 @@ fn listing(repository: &Repository, args: &[&str], pathspecs: &[OsString]) -> Re
         words.push(OsStr::new(":/"));
     }
     repository.git(words)
-}
-
-/// Its id depends on the repository's hash function.
-fn empty_tree(repository: &Repository) -> Result<String> {
-    let id = repository.line(["hash-object", "-t", "tree", "--stdin"])?;
-    Ok(id.to_str_lossy().into_owned())
 }

@@ -4,8 +4,6 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use bstr::ByteSlice;
-
 use super::changes::{self, ChangedFile};
 use super::moves::{self, Moves};
 use super::repository::Repository;
@@ -132,11 +130,11 @@ impl Range<'_> {
         if !self.is_from_fork {
             return Ok(start.to_owned());
         }
-        let Ok(id) = repository.line(["merge-base", "--end-of-options", start, end]) else {
-            let error = Diagnostic::error(format!("`{start}` and `{end}` have no common commit"));
-            return Err(error.help("fetch more of their history, or use two dots"));
-        };
-        Ok(id.to_str_lossy().into_owned())
+        let base = repository.text(["merge-base", "--end-of-options", start, end]);
+        let error = Diagnostic::error(format!("`{start}` and `{end}` have no common commit"));
+        base.or(Err(
+            error.help("fetch more of their history, or use two dots")
+        ))
     }
 }
 
@@ -215,8 +213,7 @@ fn recorded_commit(repository: &Repository, tree: &str, folder: &Path) -> Result
 fn entry(repository: &Repository, tree: &str, path: &Path) -> Result<String> {
     let pathspec = repository.pathspec_of(path);
     let args = ["ls-tree", "--full-tree", tree, "--"].map(OsStr::new);
-    let line = repository.line(args.into_iter().chain([pathspec.as_os_str()]))?;
-    Ok(line.to_str_lossy().into_owned())
+    repository.text(args.into_iter().chain([pathspec.as_os_str()]))
 }
 
 /// Whether HEAD is a branch that is yet to be born, and not a damaged one.
@@ -227,9 +224,7 @@ fn has_no_commit(repository: &Repository) -> bool {
 
 fn tree_of(repository: &Repository, revision: &str) -> Result<String> {
     let tree = format!("{revision}^{{tree}}");
-    let Ok(id) = repository.line(["rev-parse", "--verify", "--end-of-options", &tree]) else {
-        let error = Diagnostic::error(format!("git knows no revision `{revision}`"));
-        return Err(error.help("check its name, or fetch it"));
-    };
-    Ok(id.to_str_lossy().into_owned())
+    let id = repository.text(["rev-parse", "--verify", "--end-of-options", &tree]);
+    let error = Diagnostic::error(format!("git knows no revision `{revision}`"));
+    id.or(Err(error.help("check its name, or fetch it")))
 }

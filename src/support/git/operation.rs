@@ -65,10 +65,8 @@ fn sides(repository: &Repository) -> Result<Vec<OtherSide>> {
     let mut sides = Vec::new();
     for head in merged_heads(&git_folder)? {
         // Unrelated histories have no base.
-        let from = match repository.line(["merge-base", "HEAD", &head]) {
-            Ok(base) => base.to_str_lossy().into_owned(),
-            Err(_) => "HEAD".to_owned(),
-        };
+        let base = repository.text(["merge-base", "HEAD", &head]);
+        let from = base.unwrap_or_else(|_| "HEAD".to_owned());
         sides.push(OtherSide { from, to: head });
     }
 

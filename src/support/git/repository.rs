@@ -113,6 +113,11 @@ impl Repository {
         Ok(line)
     }
 
+    /// As [`Self::line`], for an id or other plain text.
+    pub fn text<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<String> {
+        Ok(self.line(args)?.to_str_lossy().into_owned())
+    }
+
     /// git's answer to this standard input.
     pub(super) fn ask(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         exchange(self.command(args), input)
