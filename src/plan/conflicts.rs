@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use bstr::ByteSlice;
-use index_vec::IndexVec;
 
 use super::authors::Author;
 use super::test::Test;
@@ -44,20 +43,11 @@ pub struct Resolved {
     /// The test with our side of each conflict.
     pub bytes: Vec<u8>,
     pub disputed: Vec<Disputed>,
-    /// For each line of `bytes`, its place in the conflicted file.
-    origins: IndexVec<LineId, LineId>,
+    /// How many lines `bytes` has.
+    line_count: usize,
 }
 
 impl Resolved {
-    /// A message about the resolved text, with the line number that the user sees.
-    pub fn relocate(&self, mut message: Diagnostic) -> Diagnostic {
-        let line = message.line.map(LineId::from_number);
-        if let Some(origin) = line.and_then(|line| self.origins.get(line)) {
-            message.line = Some(origin.number());
-        }
-        message
-    }
-
     /// Notes a line of either side, unless it is something that no update writes.
     fn dispute(&mut self, text: &str, origin: LineId, conflict: &Conflict) -> Result<()> {
         if is_separator(text) || note::is_unused_list_header(text) {
@@ -68,7 +58,7 @@ impl Resolved {
         let check = check.ok_or_else(|| true_conflict(origin))?;
         self.disputed.push(Disputed {
             prefix: check.prefix.to_owned(),
-            line: self.origins.len_idx(),
+            line: LineId::new(self.line_count),
             text: text.to_owned(),
             side: conflict.side,
             is_on_both_sides: conflict.our_lines.contains(text),
@@ -110,9 +100,9 @@ fn is_label(line: &[u8]) -> bool {
 }
 
 impl Resolved {
-    fn keep(&mut self, text: &[u8], origin: LineId) {
+    fn keep(&mut self, text: &[u8]) {
         self.bytes.extend_from_slice(text);
-        self.origins.push(origin);
+        self.line_count += 1;
     }
 
     fn open(&self, opened_at: LineId, marker_length: usize) -> Conflict {
@@ -155,7 +145,7 @@ impl Resolved {
                 self.dispute(&trimmed, line, &conflict)?;
                 conflict.follows_label = is_label(text);
                 if side == Side::Ours {
-                    self.keep(text, line);
+                    self.keep(text);
                     conflict.our_lines.insert(trimmed.into_owned());
                 }
             }
@@ -227,7 +217,7 @@ pub fn resolve(bytes: &[u8]) -> Result<Option<Resolved>> {
         match (open.take(), marker(text)) {
             (Some(conflict), _) => open = resolved.read(conflict, text, line)?,
             (None, Some((b'<', length))) => open = Some(resolved.open(line, length)),
-            (None, _) => resolved.keep(text, line),
+            (None, _) => resolved.keep(text),
         }
     }
     if let Some(Conflict { opened_at, .. }) = open {

@@ -200,7 +200,6 @@ fn a_test_whose_checks_would_lose_their_meaning_is_left_as_it_was() {
     let unfit = [
         MUL_BLOCK.replace("; CHECK-NEXT:    ret", "; CHECK-NOT: call\n; CHECK:    ret"),
         MUL_BLOCK.replace("%bb.0", "%bb.[[N:[0-9]+]]") + "; CHECK: .Lfunc_end[[N]]\n",
-        "; CHECK: mul\n".to_owned(),
     ];
     for checks in unfit {
         let project = with_checks_for_f(&checks);

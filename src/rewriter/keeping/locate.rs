@@ -88,8 +88,10 @@ struct Progress {
     at: usize,
     /// Where the old block stopped matching, if it did.
     stale_from: Option<usize>,
-    /// The last check that matches in order; `None` after a hand-written one that fails.
+    /// The last check that has to match in order.
     previous: Option<LineId>,
+    /// Whether that is a hand-written one that fails, so that the next may match on any line.
+    is_adrift: bool,
     /// The `-NOT`s that wait for the next match.
     nots: Vec<(usize, Side)>,
 }
@@ -166,8 +168,8 @@ impl<'a> Locator<'a> {
             Directive::Same => Some(0),
             _ => None,
         };
-        if let (Some(first), Some(wanted), Some(_)) =
-            (matches.first(), lines_down, progress.previous)
+        if let (Some(first), Some(wanted)) = (matches.first(), lines_down)
+            && !progress.is_adrift
             && self.landmarks.lines_apart(progress.at, first.span.start) != wanted
         {
             self.vain_bytes += first.span.start - progress.at;
@@ -300,8 +302,8 @@ impl<'a> Locator<'a> {
             self.variables.set(name, value).ok();
         }
         if written.check.directive != Directive::Dag {
-            let fails_by_hand = span.is_none() && written.author == Author::HandWritten;
-            progress.previous = (!fails_by_hand).then_some(written.line);
+            progress.previous = Some(written.line);
+            progress.is_adrift = span.is_none() && written.author == Author::HandWritten;
         }
         span
     }
@@ -323,6 +325,7 @@ impl<'a> Locator<'a> {
             at: section.span.start,
             stale_from: None,
             previous: checks.first().map(|label| label.line),
+            is_adrift: false,
             nots: Vec::new(),
         };
         let first_located = self.found.checks.len();

@@ -82,6 +82,8 @@ struct Sorter<'a> {
     staying: HashSet<LineId>,
     /// The variables whose definitions go.
     undefined: HashSet<&'a str>,
+    /// The variables that the new blocks define.
+    redefined: &'a HashSet<String>,
 }
 
 impl<'a> Sorter<'a> {
@@ -153,7 +155,14 @@ impl<'a> Sorter<'a> {
     }
 
     fn keep_at(&self, case: &Case, destination: Destination) -> Decision {
-        let Some(text) = moving::standalone(case, &self.staying, &self.undefined) else {
+        // An update rewords no pattern. Its new blocks name their variables as the old ones did.
+        let is_update = self.occasion == Occasion::Update;
+        let is_undefined = |name: &str| {
+            self.undefined.contains(name) && !(is_update && self.redefined.contains(name))
+        };
+        let text = moving::standalone(case, &self.staying, is_undefined);
+        let Some(text) = text.filter(|text| !is_update || text.ends_with(case.check.pattern))
+        else {
             return Decision::Lose(
                 "it needs a variable or a position from a check that a block replaces",
             );
@@ -161,7 +170,7 @@ impl<'a> Sorter<'a> {
         let text = match destination {
             Destination::Beside(row, side) => {
                 let is_there = |located: &Located| located.beside == Some((row, side));
-                if self.occasion == Occasion::Update && case.located().all(is_there) {
+                if is_update && case.located().all(is_there) {
                     Some(text)
                 } else {
                     moving::unlike_block(self.test, case, side, text)
@@ -251,7 +260,8 @@ impl Survey<'_> {
                 .filter_map(|(id, row)| Some((row.function?.header, id)))
                 .collect(),
             staying: HashSet::new(),
-            undefined: HashSet::new(),
+            undefined: self.old_variables.clone(),
+            redefined: &self.new_variables,
         };
         let mut decisions = Vec::new();
         for (&line, case) in &self.cases {

@@ -31,11 +31,11 @@ pub fn place_in(test: &Test, line: LineId, room: &RangeInclusive<LineId>) -> Lin
 }
 
 /// The check from its prefix on, as it must read beside those that are `staying`, and with values
-/// for the `undefined` variables. `None` if it needs a check that goes.
+/// for the variables that are undefined. `None` if it needs a check that goes.
 pub fn standalone(
     case: &Case,
     staying: &HashSet<LineId>,
-    undefined: &HashSet<&str>,
+    is_undefined: impl Fn(&str) -> bool,
 ) -> Option<String> {
     let Case { text, check, .. } = *case;
     let head = &text[check.column..text.len() - check.pattern.len()];
@@ -52,7 +52,7 @@ pub fn standalone(
     };
     let mut done = 0;
     for (index, used) in case.by_run[0].1.uses.iter().enumerate() {
-        if !used.names.iter().any(|name| undefined.contains(&**name)) {
+        if !used.names.iter().any(|name| is_undefined(name)) {
             continue;
         }
         let runs_agree = case.located().all(|it| it.uses.get(index) == Some(used));

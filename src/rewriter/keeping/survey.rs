@@ -13,7 +13,7 @@ use crate::rewriter::table::Table;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::{LineId, RowId, RunId};
 use crate::testfile::check_line::{CheckLine, Directive};
-use crate::testfile::segments::replace_blocks;
+use crate::testfile::segments::{replace_blocks, segments};
 
 /// The new text of each line that has been repaired.
 pub type Repairs<'a> = HashMap<LineId, &'a str>;
@@ -41,6 +41,9 @@ impl Case<'_> {
 #[derive(Default)]
 pub struct Survey<'a> {
     pub cases: BTreeMap<LineId, Case<'a>>,
+    /// The variables that the generated checks define, and those that the new blocks do.
+    pub old_variables: HashSet<&'a str>,
+    pub new_variables: HashSet<String>,
     /// For `--mend`: the functions that need new blocks.
     pub stale: HashSet<RowId>,
     /// For `--mend`: the runs that have no block for a function, and are to get none.
@@ -71,6 +74,10 @@ fn written<'a>(test: &'a Test, run: RunId, repairs: &Repairs<'a>) -> Vec<Written
         });
     }
     checks
+}
+
+fn defined_names(pattern: &str) -> impl Iterator<Item = &str> {
+    segments(pattern).filter_map(|segment| segment.defined_name())
 }
 
 /// Without a note, even a block in an updater's layout may be someone's own work.
@@ -131,6 +138,9 @@ impl<'a> Survey<'a> {
                     _ => survey.stale.insert(function.row),
                 };
             }
+            if locations.checks.iter().any(|it| !it.uses.is_empty()) {
+                survey.note_variables(&checks, &landmarks);
+            }
             for located in locations.checks {
                 let line = located.line;
                 if !is_open(test, line, policy) {
@@ -150,6 +160,17 @@ impl<'a> Survey<'a> {
             }
         }
         Ok(survey)
+    }
+
+    fn note_variables(&mut self, checks: &[Written<'a>], landmarks: &Landmarks) {
+        for old in checks.iter().filter(|old| old.author == Author::Generated) {
+            self.old_variables.extend(defined_names(old.check.pattern));
+        }
+        let functions = landmarks.functions.iter();
+        for new in functions.flat_map(|function| &function.emitted.body.checks) {
+            self.new_variables
+                .extend(defined_names(&new.text).map(str::to_owned));
+        }
     }
 
     /// The runs under which a hand-written check fails.
