@@ -7,6 +7,8 @@
 //! ; CHECK:       .size f       hand-written: no updater starts afresh there
 //! ```
 
+use indexmap::IndexMap;
+
 use crate::style::{Fit, StyleRef};
 use crate::support::ids::{LineId, Lines};
 use crate::testfile::check_line::{CheckLine, Directive, comment_text};
@@ -34,16 +36,18 @@ pub struct BlockReader<'a> {
 type Numbered<'a> = (LineId, CheckLine<'a>);
 
 impl<'a> BlockReader<'a> {
-    /// The checks of a label's prefix, up to the next label or line of code.
-    fn checks_below(&self, label: LineId, prefix: &str, within: Lines) -> Vec<Numbered<'a>> {
-        let mut checks = Vec::new();
+    /// The checks up to the next label or line of code, by their prefixes.
+    fn checks_below(&self, label: LineId, within: Lines) -> IndexMap<&'a str, Vec<Numbered<'a>>> {
+        let mut checks: IndexMap<&str, Vec<Numbered>> = IndexMap::new();
         for line in (label + 1).until(within.end) {
             let text = self.source.text(line);
             match self.source.check(line) {
                 Some(check) if check.directive == Directive::Label => break,
-                Some(check) if check.prefix == prefix && !check.is_stub() => {
-                    checks.push((line, check));
-                }
+                Some(check) if !check.is_stub() => match checks.last_mut() {
+                    // A block repeats its prefix, and comparing is cheaper than hashing.
+                    Some((&last, same)) if last == check.prefix => same.push((line, check)),
+                    _ => checks.entry(check.prefix).or_default().push((line, check)),
+                },
                 None if !text.is_empty() && comment_text(text).is_none() => break,
                 _ => {}
             }
@@ -105,7 +109,15 @@ impl<'a> BlockReader<'a> {
         let Some(check) = self.source.check(label) else {
             return Vec::new();
         };
-        let body = self.body(style, &self.checks_below(label, check.prefix, within));
+        let below = self.checks_below(label, within);
+        let body: Vec<(LineId, Fit)> = match below.get(check.prefix) {
+            Some(checks) => self.body(style, checks),
+            // People give the bodies of several prefixes one label.
+            None => {
+                let bodies = below.values().flat_map(|checks| self.body(style, checks));
+                bodies.map(|(line, _)| (line, Fit::Loose)).collect()
+            }
+        };
         let is_filtered = !self.options.filters.is_empty();
         let is_exact = |&(_, fit): &(LineId, Fit)| fit == Fit::Exact;
         if !self.has_note && !(body.iter().all(is_exact) && (body.len() > 1 || is_filtered)) {

@@ -165,6 +165,15 @@ fn a_check_that_cannot_stand_beside_its_block_refuses_the_file() {
 }
 
 #[test]
+fn a_stale_body_below_a_shared_label_is_replaced() {
+    let project = hand_written("; A: mul\n; A-NEXT: ret\n");
+    let text = project.read("a.ll");
+    let text = text.replace("FileCheck %s", "FileCheck %s --check-prefixes=CHECK,A");
+    project.write("a.ll", NOTE.to_owned() + &text);
+    assert_lacks(&project.update("--strict"), "mul");
+}
+
+#[test]
 fn a_prefix_that_an_untouched_line_reads_gets_no_new_block() {
     let runs = "; DEFINE: %{llc} = llc < %s\n\
                 ; RUN: %{llc} -mtriple=riscv32 | FileCheck %s --check-prefixes=CHECK,A\n\

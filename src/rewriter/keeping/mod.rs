@@ -260,7 +260,7 @@ impl Survey<'_> {
                 .filter_map(|(id, row)| Some((row.function?.header, id)))
                 .collect(),
             staying: HashSet::new(),
-            undefined: self.old_variables.clone(),
+            undefined: self.old_variables.iter().map(String::as_str).collect(),
             redefined: &self.new_variables,
         };
         let mut decisions = Vec::new();

@@ -13,7 +13,7 @@ use crate::rewriter::table::Table;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::{LineId, RowId, RunId};
 use crate::testfile::check_line::{CheckLine, Directive};
-use crate::testfile::segments::{replace_blocks, segments};
+use crate::testfile::segments::replace_blocks;
 
 /// The new text of each line that has been repaired.
 pub type Repairs<'a> = HashMap<LineId, &'a str>;
@@ -42,7 +42,7 @@ impl Case<'_> {
 pub struct Survey<'a> {
     pub cases: BTreeMap<LineId, Case<'a>>,
     /// The variables that the generated checks define, and those that the new blocks do.
-    pub old_variables: HashSet<&'a str>,
+    pub old_variables: HashSet<String>,
     pub new_variables: HashSet<String>,
     /// For `--mend`: the functions that need new blocks.
     pub stale: HashSet<RowId>,
@@ -76,8 +76,11 @@ fn written<'a>(test: &'a Test, run: RunId, repairs: &Repairs<'a>) -> Vec<Written
     checks
 }
 
-fn defined_names(pattern: &str) -> impl Iterator<Item = &str> {
-    segments(pattern).filter_map(|segment| segment.defined_name())
+fn defined_names(pattern: &str) -> Vec<String> {
+    let Ok(check) = Check::new(Directive::Plain, pattern, &Default::default()) else {
+        return Vec::new();
+    };
+    check.pattern.defined_names().map(str::to_owned).collect()
 }
 
 /// Without a note, even a block in an updater's layout may be someone's own work.
@@ -168,8 +171,7 @@ impl<'a> Survey<'a> {
         }
         let functions = landmarks.functions.iter();
         for new in functions.flat_map(|function| &function.emitted.body.checks) {
-            self.new_variables
-                .extend(defined_names(&new.text).map(str::to_owned));
+            self.new_variables.extend(defined_names(&new.text));
         }
     }
 
