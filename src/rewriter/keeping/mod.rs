@@ -160,7 +160,12 @@ impl<'a> Sorter<'a> {
         let is_undefined = |name: &str| {
             self.undefined.contains(name) && !(is_update && self.redefined.contains(name))
         };
-        let text = moving::standalone(case, &self.staying, is_undefined);
+        // Unless both leave their functions, a new block comes between checks of two functions.
+        let stays_above = |above: LineId| {
+            let is_together = self.row_at(above) == self.row_at(case.by_run[0].1.line);
+            self.staying.contains(&above) && (is_together || self.occasion == Occasion::Conversion)
+        };
+        let text = moving::standalone(case, stays_above, is_undefined);
         let Some(text) = text.filter(|text| !is_update || text.ends_with(case.check.pattern))
         else {
             return Decision::Lose(

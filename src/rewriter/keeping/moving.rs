@@ -1,7 +1,6 @@
 //! Takes hand-written checks out of their lines, and puts the kept ones between the functions.
 
 use std::char::REPLACEMENT_CHARACTER;
-use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use bstr::{ByteSlice, ByteVec};
@@ -30,18 +29,18 @@ pub fn place_in(test: &Test, line: LineId, room: &RangeInclusive<LineId>) -> Lin
     }
 }
 
-/// The check from its prefix on, as it must read beside those that are `staying`, and with values
+/// The check from its prefix on, as it must read beside the others that stay, and with values
 /// for the variables that are undefined. `None` if it needs a check that goes.
 pub fn standalone(
     case: &Case,
-    staying: &HashSet<LineId>,
+    stays_above: impl Fn(LineId) -> bool,
     is_undefined: impl Fn(&str) -> bool,
 ) -> Option<String> {
     let Case { text, check, .. } = *case;
     let head = &text[check.column..text.len() - check.pattern.len()];
     let mut continued = case.located().filter_map(|located| located.continues);
     let mut new = match check.directive {
-        _ if continued.all(|line| staying.contains(&line)) => head.to_owned(),
+        _ if continued.all(stays_above) => head.to_owned(),
         Directive::Empty => return None,
         Directive::Next | Directive::Same if case.finding() == Finding::Fails => return None,
         Directive::Next | Directive::Same => {
