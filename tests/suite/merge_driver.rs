@@ -228,6 +228,18 @@ fn a_new_run_line_gets_a_block_in_the_other_sides_new_function_and_no_more() {
 }
 
 #[test]
+fn a_hand_written_check_stays_below_a_regenerated_block() {
+    let sides = Sides::new(&format!("{X86}{}", adder("f", 1)), "");
+    sides.side("ours", "", |text| text.replace("%x, 1", "%x, 2"));
+    sides.side("theirs", NEW_LLC, |text| text);
+    let with_check = "; CHECK-NOT: imul\n  %r =";
+    sides.0.edit("theirs", "  %r =", with_check);
+    sides.merge().exits(0);
+    let right = sides.0.read("ours").replace("  %r =", with_check);
+    assert_eq!(sides.0.read("a.ll"), right);
+}
+
+#[test]
 fn a_hand_written_check_that_cannot_be_kept_is_a_conflict() {
     let sides = Sides::new(&format!("{X86}{}{}", adder("f", 1), adder("g", 2)), "");
     let base = sides.0.read("base");
@@ -246,6 +258,22 @@ fn a_hand_written_check_that_cannot_be_kept_is_a_conflict() {
         sides.merge().exits(1).says(cause);
         assert_has(&sides.0.read("a.ll"), "; CHECK-NOT: imul");
     }
+}
+
+#[test]
+fn a_hand_written_check_keeps_its_side_of_a_new_block() {
+    let sides = Sides::new(&format!("{X86}{}", adder("f", 1)), "");
+    let run = RUN.replace("%s\n", "%s --check-prefix=RV\n");
+    sides.side("ours", "", |text| text.replace(X86, &format!("{X86}{run}")));
+    let with_check = sides
+        .0
+        .read("base")
+        .replace("  %r =", "; CHECK: .size f\n  %r =");
+    sides.0.write("theirs", with_check);
+    sides.merge().exits(0);
+    sides.0.lit("a.ll").exits(0);
+    assert_has(&sides.0.read("a.ll"), "; CHECK: .size f\n");
+    assert_has(&sides.0.read("a.ll"), "; RV-LABEL: f:\n");
 }
 
 #[test]

@@ -122,17 +122,20 @@ impl<'a> BlockMerge<'a> {
     }
 
     /// The text to regenerate. The functions that need llc keep their labels, so that the update
-    /// refuses to lose their checks. What llc makes of the others does not matter.
+    /// refuses to lose their checks. What llc makes of the others does not matter, but their labels
+    /// do to hand-written checks: a `-NOT` reaches as far as the next label.
     pub fn llc_input(&self) -> Vec<u8> {
+        let has_hand_written = self.by_hand.values().any(|area| area.needs_llc);
         let mut labels: IndexMap<FunctionKey, BlocksByPrefix> = IndexMap::new();
         for (key, choice) in &self.by_function {
-            let is_due = |prefix: &str| {
+            let needs_label = |prefix: &str| {
                 let mut unserved = choice.unserved.iter();
                 unserved.any(|&run| self.merged.runs[run].lists(prefix))
+                    || (has_hand_written && choice.kept.contains_key(prefix))
             };
             for (prefix, block) in self.versions[1..].iter().flat_map(|side| side.blocks(key)) {
                 let label = block.lines_with_terminator().next().unwrap_or_default();
-                if is_due(&prefix) && !self.text_merge.is_generated_function(key) {
+                if needs_label(&prefix) && !self.text_merge.is_generated_function(key) {
                     labels
                         .entry(key.clone())
                         .or_default()
