@@ -210,6 +210,14 @@ fn a_test_whose_checks_would_lose_their_meaning_is_left_as_it_was() {
 }
 
 #[test]
+fn a_block_that_was_cut_to_one_failing_line_is_regenerated() {
+    let project = with_checks_for_f("; CHECK: mul\n");
+    project.run("--mend a.ll").exits(0);
+    let right = generated(RUN, &[adder("f", 1), adder("g", 2)]);
+    assert_eq!(project.read("a.ll"), right.read("a.ll"));
+}
+
+#[test]
 fn a_chain_that_follows_a_hand_written_check_is_repaired_and_not_regenerated() {
     let mul = "; CHECK-NEXT:    mul a0, a0, a0\n";
     let project = with_checks_for_f(&MUL_BLOCK.replace(mul, &format!("; CHECK-DAG: a0\n{mul}")));
