@@ -2,6 +2,7 @@
 //! One module a feature.
 #![cfg(unix)]
 
+mod across_modes;
 mod against;
 mod as_lit;
 mod bodies;
