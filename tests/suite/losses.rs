@@ -131,7 +131,8 @@ fn without_a_note_a_dropped_check_is_named_even_in_our_layout() {
 #[test]
 fn a_first_update_keeps_what_its_block_does_not_cover_and_so_do_later_ones() {
     let project = hand_written(
-        "; CHECK:       .cfi_startproc\n; CHECK-NOT: mul\n; CHECK: ret\n; CHECK-NEXT:  .Lfunc_end0:\n",
+        "; CHECK:       .cfi_startproc\n; CHECK-NOT: mul\n; CHECK: ret\n\
+         ; CHECK-NEXT:  .Lfunc_end0:\n",
     );
     let text = project.update("--strict");
     assert_has(
