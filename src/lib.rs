@@ -1,7 +1,7 @@
 //! Regenerates the FileCheck blocks of LLVM's llc tests.
 //!
 //! ```text
-//! test ──► plan ──► driver ──► scrubber ──► rewriter ──► proposal ──► save or diff ──► report
+//! bytes ──► Draft ──► steps, in order ──► verification ──► Conclusion ──► save or diff ──► reports
 //! ```
 //!
 //! `CONTRIBUTING.md` has the code map. Each module imports only those in the groups above its own,

@@ -15,6 +15,7 @@ use crate::plan::flow::Producer;
 use crate::plan::sequence;
 use crate::plan::test::Test;
 use crate::support::diagnostic::{Diagnostic, Result, comma_list};
+use crate::support::diff;
 use crate::support::ids::LineId;
 
 #[derive(Default)]
@@ -77,7 +78,7 @@ fn with_all_lines(runner: &Runner, old: &Draft, new: &Draft) -> Result<Verified>
     let mut failure = None;
     if passes == Some(false) {
         let reason = reason_for(&judgement);
-        ensure_old_failed(runner, old, Reach::All, &reason)?;
+        ensure_old_failed(runner, old, new, Reach::All, &reason)?;
         failure = Some(reason.help("it failed before the update too; try --mend"));
     }
     Ok(Verified {
@@ -106,9 +107,9 @@ fn with_managed_lines(runner: &Runner, old: &Draft, new: &Draft) -> Result<Verif
         });
     };
     if is_optional(runner, new_test) {
-        return Err(refusal(complaint, "the file is left as it was").help(SEE_NEW_TEXT));
+        return Err(refusal(complaint, "the file is left as it was", old, new).help(SEE_NEW_TEXT));
     }
-    ensure_old_failed(runner, old, reach, complaint)?;
+    ensure_old_failed(runner, old, new, reach, complaint)?;
     let mut failure = complaint.clone();
     if keeps_hand_written_checks(new_test) {
         failure = failure.help("--mend also repairs the hand-written checks");
@@ -130,10 +131,13 @@ fn reason_for(judgement: &Judgement) -> Diagnostic {
     }
 }
 
-fn refusal(failure: &Diagnostic, reason: &str) -> Diagnostic {
+/// A failure of the new text as the reason to keep the old one, at the line of that.
+fn refusal(failure: &Diagnostic, reason: &str, old: &Draft, new: &Draft) -> Diagnostic {
+    let lines = diff::line_map(new.bytes, old.bytes);
+    let in_old = |number: usize| Some(lines.get(number - 1)? + 1);
     Diagnostic {
         message: format!("{}; {reason}", failure.message),
-        line: None,
+        line: failure.line.and_then(in_old),
         ..failure.clone()
     }
 }
@@ -142,6 +146,7 @@ fn refusal(failure: &Diagnostic, reason: &str) -> Diagnostic {
 fn ensure_old_failed(
     runner: &Runner,
     old: &Draft,
+    new: &Draft,
     reach: Reach,
     failure: &Diagnostic,
 ) -> Result<()> {
@@ -162,6 +167,8 @@ fn ensure_old_failed(
     Err(refusal(
         failure,
         "the old checks pass, so the file is left as it was",
+        old,
+        new,
     )
     .help(help))
 }
@@ -170,7 +177,7 @@ fn ensure_old_failed(
 fn ensure_no_other_line_breaks(runner: &Runner, old: &Draft, new: &Draft) -> Result<()> {
     match runner.judge(new, Reach::All) {
         Ok(judgement) if judgement.verdict.passes() == Some(false) => {
-            ensure_old_failed(runner, old, Reach::All, &reason_for(&judgement))
+            ensure_old_failed(runner, old, new, Reach::All, &reason_for(&judgement))
         }
         _ => Ok(()),
     }

@@ -113,8 +113,9 @@ fn write_list(
 /// `None` if the test has nothing to show.
 fn test_data(outcome: &Outcome) -> Option<Value> {
     let (problem, repairs) = (problem_of(outcome), &outcome.repairs);
+    let messages = messages_of(outcome);
     let is_warning = |message: &Diagnostic| message.severity != Severity::Note;
-    let has_warning = outcome.warnings.iter().any(is_warning);
+    let has_warning = messages.iter().any(is_warning);
     if outcome.changes.is_empty() && repairs.is_empty() && problem.is_none() && !has_warning {
         return None;
     }
@@ -128,7 +129,7 @@ fn test_data(outcome: &Outcome) -> Option<Value> {
         "status": status_of(outcome),
         "problem": problem,
         "has_warning": has_warning,
-        "messages": messages_of(outcome),
+        "messages": messages,
         "repairs": repair_data,
         "blocks": outcome.changes.iter().map(block_data).collect::<Vec<_>>(),
     }))

@@ -93,7 +93,7 @@ fn a_renaming_that_breaks_another_run_line_is_refused() {
     let project = generated(&format!("{TWO_TARGETS}; RUN: grep '^; RV-NEXT' %s\n"));
     project
         .refuses("--rename-prefix RV=NARROW")
-        .says("the renamed test would fail");
+        .says("a.ll:7: error: grep failed with exit code 1; the old checks pass");
 }
 
 #[test]
