@@ -1,6 +1,6 @@
 //! Rules for the source text that the compiler does not enforce.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use regex::regex;
@@ -101,6 +101,27 @@ fn the_middle_of_the_pipeline_does_no_io() {
             file.path
         );
     }
+}
+
+/// A module may have its own `Result`, as `std::io` does.
+#[test]
+fn no_two_modules_define_the_same_type_name() {
+    // An indented `type` belongs to a trait.
+    let definition =
+        regex!(r"(?m)^(?:pub\S* )?type (\w+)|^ *(?:pub\S* )?(?:struct|enum|trait) (\w+)");
+    let mut definers: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
+    for file in source_files() {
+        for found in definition.captures_iter(&file.text) {
+            let (_, [name]) = found.extract();
+            definers
+                .entry(name.to_owned())
+                .or_default()
+                .push(file.path.clone());
+        }
+    }
+    assert!(!definers.is_empty(), "no type was found");
+    definers.retain(|name, files| files.len() > 1 && name != "Result");
+    assert!(definers.is_empty(), "rename all but one: {definers:#?}");
 }
 
 /// rustfmt leaves comments, strings and macros as long as they are.

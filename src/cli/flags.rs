@@ -135,7 +135,7 @@ pub struct Flags {
     #[command(flatten)]
     pub running: Running,
     #[command(flatten)]
-    pub output: Output,
+    pub output: Reporting,
     #[command(flatten)]
     pub set_up: SetUp,
 }
@@ -275,7 +275,7 @@ fn program(name: OsString) -> Result<PathBuf, &'static str> {
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
-pub struct Output {
+pub struct Reporting {
     /// Print what got worse, the edits that recur, and what is left to read
     #[arg(long)]
     pub summary: bool,

@@ -33,7 +33,7 @@ fn progress_bar(is_quiet: bool) -> ProgressBar {
 }
 
 /// Every view of the outcomes that the flags ask for.
-struct Views<'a> {
+struct Reports<'a> {
     flags: &'a Flags,
     mend_command: &'a str,
     reporter: Box<dyn Reporter>,
@@ -51,7 +51,7 @@ fn prints_text(flags: &Flags) -> bool {
     flags.output.format == Format::Text && !flags.updating.diff
 }
 
-impl<'a> Views<'a> {
+impl<'a> Reports<'a> {
     fn new(flags: &'a Flags, task: &Task, mend_command: &'a str) -> Result<Self> {
         let output = &flags.output;
         let results = text::Results {
@@ -69,7 +69,7 @@ impl<'a> Views<'a> {
         } else {
             Box::new(io::stdout())
         };
-        Ok(Views {
+        Ok(Reports {
             flags,
             mend_command,
             reporter,
@@ -193,8 +193,8 @@ pub fn run(
     if let Some(shard) = flags.choosing.shard {
         jobs = pool.install(|| shard.take(jobs));
     }
-    let mut views = Views::new(flags, &session.settings.task, mend_command)?;
-    views.messages.counts_old_warnings = jobs.len() > 1
+    let mut reports = Reports::new(flags, &session.settings.task, mend_command)?;
+    reports.messages.counts_old_warnings = jobs.len() > 1
         && !flags.output.verbose
         && !matches!(session.settings.task, Task::Review(_));
     let processor = Processor {
@@ -205,7 +205,7 @@ pub fn run(
     let progress = progress_bar(flags.output.quiet);
     batch::run(&processor, &pool, &jobs, &progress, |outcome| {
         super::git::pending::settle(flags, &outcome);
-        views.add(outcome)
+        reports.add(outcome)
     });
-    Ok(views.finish(deleted)?.exit)
+    Ok(reports.finish(deleted)?.exit)
 }

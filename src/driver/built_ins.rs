@@ -8,12 +8,12 @@ use super::process::{Ending, Finished, Route};
 use crate::support::limits;
 
 /// A command's words: the letters of its leading options, and the rest.
-struct Words<'a> {
+struct Operands<'a> {
     letters: String,
     operands: &'a [OsString],
 }
 
-impl<'a> Words<'a> {
+impl<'a> Operands<'a> {
     /// `None` if there is an option outside `known`, which is left to the system's program.
     fn of(args: &'a [OsString], known: &str) -> Option<Self> {
         let is_option = |arg: &OsString| arg.as_encoded_bytes().starts_with(b"-");
@@ -28,7 +28,7 @@ impl<'a> Words<'a> {
             );
         }
         let is_known = letters.chars().all(|letter| known.contains(letter));
-        (is_known && !operands.iter().any(is_option)).then_some(Words { letters, operands })
+        (is_known && !operands.iter().any(is_option)).then_some(Operands { letters, operands })
     }
 
     fn has(&self, letter: char) -> bool {
@@ -37,14 +37,14 @@ impl<'a> Words<'a> {
 }
 
 /// Does a command's work in a folder, and gives its standard output.
-type Action = fn(&Words, &Path) -> io::Result<Vec<u8>>;
+type BuiltIn = fn(&Operands, &Path) -> io::Result<Vec<u8>>;
 
 /// The error with the file that it is about.
 fn about(path: &Path, error: io::Error) -> io::Error {
     io::Error::other(format!("{}: {error}", path.display()))
 }
 
-fn make_folders(words: &Words, folder: &Path) -> io::Result<Vec<u8>> {
+fn make_folders(words: &Operands, folder: &Path) -> io::Result<Vec<u8>> {
     for path in words.operands.iter().map(|operand| folder.join(operand)) {
         let made = std::fs::DirBuilder::new()
             .recursive(words.has('p'))
@@ -54,7 +54,7 @@ fn make_folders(words: &Words, folder: &Path) -> io::Result<Vec<u8>> {
     Ok(Vec::new())
 }
 
-fn remove(words: &Words, folder: &Path) -> io::Result<Vec<u8>> {
+fn remove(words: &Operands, folder: &Path) -> io::Result<Vec<u8>> {
     for path in words.operands.iter().map(|operand| folder.join(operand)) {
         let is_folder = path
             .symlink_metadata()
@@ -72,7 +72,7 @@ fn remove(words: &Words, folder: &Path) -> io::Result<Vec<u8>> {
     Ok(Vec::new())
 }
 
-fn concatenate(words: &Words, folder: &Path) -> io::Result<Vec<u8>> {
+fn concatenate(words: &Operands, folder: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     for path in words.operands.iter().map(|operand| folder.join(operand)) {
         let room = (limits::OUTPUT_BYTES - bytes.len()) as u64;
@@ -85,13 +85,13 @@ fn concatenate(words: &Words, folder: &Path) -> io::Result<Vec<u8>> {
 
 /// Runs `mkdir`, `rm` or `cat` in `folder`. `None` for any other command, or an unusual option.
 pub fn run(program: &str, args: &[OsString], folder: &Path) -> Option<Finished> {
-    let (known, action): (&str, Action) = match program {
+    let (known, action): (&str, BuiltIn) = match program {
         "mkdir" => ("p", make_folders),
         "rm" => ("rRf", remove),
         "cat" => ("", concatenate),
         _ => return None,
     };
-    let words = Words::of(args, known).filter(|words| !words.operands.is_empty())?;
+    let words = Operands::of(args, known).filter(|words| !words.operands.is_empty())?;
     let (exit, stdout, stderr) = match action(&words, folder) {
         Ok(bytes) if bytes.len() == limits::OUTPUT_BYTES => (Ending::TooMuchOutput, vec![], vec![]),
         Ok(bytes) => (Ending::Code(0), bytes, vec![]),

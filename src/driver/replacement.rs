@@ -62,7 +62,7 @@ fn follow_symlinks(path: &Path) -> io::Result<Option<PathBuf>> {
 }
 
 /// How finished output gets to its place.
-enum Delivery {
+enum Destination {
     Rename(PathBuf),
     /// For a file whose folder we cannot write.
     Overwrite(File),
@@ -74,7 +74,7 @@ enum Delivery {
 pub struct Pending {
     /// It has no name, so that nothing is left of it however we end.
     pub draft: File,
-    delivery: Delivery,
+    delivery: Destination,
 }
 
 impl Pending {
@@ -92,16 +92,16 @@ impl Pending {
             follow_symlinks(path)?
         };
         let delivery = match target {
-            None => Delivery::Append(existing?),
+            None => Destination::Append(existing?),
             Some(target) => {
                 match cleanup::uninterrupted(|| stage(&target, io::empty()).map(drop)) {
-                    Ok(()) => Delivery::Rename(target),
-                    Err(error) => Delivery::Overwrite(existing.map_err(|_| error)?),
+                    Ok(()) => Destination::Rename(target),
+                    Err(error) => Destination::Overwrite(existing.map_err(|_| error)?),
                 }
             }
         };
         let draft = cleanup::uninterrupted(|| match &delivery {
-            Delivery::Rename(target) => tempfile::tempfile_in(folder_of(target)),
+            Destination::Rename(target) => tempfile::tempfile_in(folder_of(target)),
             _ => tempfile::tempfile(),
         })?;
         Ok(Pending { draft, delivery })
@@ -111,16 +111,16 @@ impl Pending {
     pub fn deliver(mut self) -> io::Result<()> {
         self.draft.rewind()?;
         match self.delivery {
-            Delivery::Rename(target) => cleanup::uninterrupted(|| {
+            Destination::Rename(target) => cleanup::uninterrupted(|| {
                 stage(&target, self.draft)?.persist(&target)?;
                 Ok(())
             }),
-            Delivery::Overwrite(mut file) => cleanup::uninterrupted(|| {
+            Destination::Overwrite(mut file) => cleanup::uninterrupted(|| {
                 file.set_len(0)?;
                 io::copy(&mut self.draft, &mut file).map(drop)
             }),
             // A pipe may block for ever, so Ctrl-C does not wait for this.
-            Delivery::Append(mut file) => io::copy(&mut self.draft, &mut file).map(drop),
+            Destination::Append(mut file) => io::copy(&mut self.draft, &mut file).map(drop),
         }
     }
 }

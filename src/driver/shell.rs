@@ -16,7 +16,7 @@ use super::process::{Ending, Environment, Finished, Invocation, Route};
 use super::verify;
 use crate::lit::shell::{Command, EnvChanges, Expect, Sink, When};
 use crate::lit::substitute::{self, SCRATCH, TEST};
-use crate::plan::flow::{Step, is_file_check};
+use crate::plan::flow::{ShellStep, is_file_check};
 use crate::plan::source_tree_writes::writes_beside_input;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::limits;
@@ -257,7 +257,7 @@ impl<'a> Shell<'a> {
     }
 
     /// Commands run one after another, so that each can be cached on its own.
-    fn pipeline(&mut self, step: &Step) -> std::result::Result<StepOutput, Halt> {
+    fn pipeline(&mut self, step: &ShellStep) -> std::result::Result<StepOutput, Halt> {
         let mut piped = Vec::new();
         let mut messages = Vec::new();
         for command in &step.commands {
@@ -291,7 +291,7 @@ impl<'a> Shell<'a> {
     }
 
     /// Runs a step as `;`, `&&` and `||` say. `None` if it is skipped, or fails where it may.
-    pub fn step(&mut self, step: &Step) -> std::result::Result<Option<StepOutput>, Halt> {
+    pub fn step(&mut self, step: &ShellStep) -> std::result::Result<Option<StepOutput>, Halt> {
         let skipped = if self.has_failed {
             When::AfterSuccess
         } else {

@@ -25,7 +25,7 @@ pub struct Disputed {
     pub line: LineId,
     /// The whole line.
     pub text: String,
-    side: Side,
+    side: ConflictSide,
     /// For a line of their side, whether ours has it too.
     is_on_both_sides: bool,
     /// Whether the line above it, on its side, is a `-LABEL` check.
@@ -69,7 +69,7 @@ impl Resolved {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Side {
+enum ConflictSide {
     Ours,
     Base,
     Theirs,
@@ -80,7 +80,7 @@ struct Conflict {
     opened_at: LineId,
     /// A criss-cross merge nests conflicts in the base, and tells them apart by this.
     marker_length: usize,
-    side: Side,
+    side: ConflictSide,
     our_lines: HashSet<String>,
     /// Whether a label stands directly above the conflict, and above the line that comes next.
     opens_below_label: bool,
@@ -110,7 +110,7 @@ impl Resolved {
         Conflict {
             opened_at,
             marker_length,
-            side: Side::Ours,
+            side: ConflictSide::Ours,
             our_lines: HashSet::new(),
             opens_below_label,
             follows_label: opens_below_label,
@@ -126,12 +126,12 @@ impl Resolved {
     ) -> Result<Option<Conflict>> {
         let own_marker = marker(text).filter(|&(_, length)| length == conflict.marker_length);
         match (own_marker.map(|(symbol, _)| symbol), conflict.side) {
-            (Some(b'|'), Side::Ours) => conflict.side = Side::Base,
-            (Some(b'='), Side::Ours | Side::Base) => {
-                conflict.side = Side::Theirs;
+            (Some(b'|'), ConflictSide::Ours) => conflict.side = ConflictSide::Base,
+            (Some(b'='), ConflictSide::Ours | ConflictSide::Base) => {
+                conflict.side = ConflictSide::Theirs;
                 conflict.follows_label = conflict.opens_below_label;
             }
-            (Some(b'>'), Side::Theirs) => return Ok(None),
+            (Some(b'>'), ConflictSide::Theirs) => return Ok(None),
             (Some(_), _) => {
                 return Err(Diagnostic::error(
                     "this conflict marker is nested in another conflict",
@@ -139,12 +139,12 @@ impl Resolved {
                 .at(line)
                 .help("resolve this conflict by hand and run again"));
             }
-            (None, Side::Base) => {}
+            (None, ConflictSide::Base) => {}
             (None, side) => {
                 let trimmed = text.trim_ascii_end().to_str_lossy();
                 self.dispute(&trimmed, line, &conflict)?;
                 conflict.follows_label = is_label(text);
-                if side == Side::Ours {
+                if side == ConflictSide::Ours {
                     self.keep(text);
                     conflict.our_lines.insert(trimmed.into_owned());
                 }
@@ -182,7 +182,7 @@ pub fn ensure_generated(test: &Test, disputed: &[Disputed]) -> Result<()> {
                 || style.fit(&check, disputed.follows_label, &test.options) == Fit::Exact
         };
         let is_generated = match disputed.side {
-            Side::Ours => test.author(disputed.line) != Author::HandWritten,
+            ConflictSide::Ours => test.author(disputed.line) != Author::HandWritten,
             _ if disputed.is_on_both_sides => true,
             _ => {
                 test.ownership.is_ours() && (fits(style) || above.is_some_and(|it| fits(it.style)))

@@ -12,7 +12,7 @@ use crate::support::ids::{RunLineId, StepId};
 
 /// One pipeline of the script.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Step {
+pub struct ShellStep {
     pub commands: Vec<Command>,
     pub when: When,
     /// Whether `;` or `||` follows it.
@@ -22,7 +22,7 @@ pub struct Step {
 /// The steps that make one FileCheck's input. Equal producers give equal output, so they run once.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Producer {
-    pub steps: Vec<Step>,
+    pub steps: Vec<ShellStep>,
     /// The file that FileCheck reads, if it does not read the last step's output.
     pub file: Option<String>,
 }
@@ -44,7 +44,7 @@ pub struct Position {
 /// All steps of a script, and which of them write which files.
 #[derive(Default)]
 pub struct Flow {
-    pub steps: IndexVec<StepId, Step>,
+    pub steps: IndexVec<StepId, ShellStep>,
     pub run_lines: IndexVec<StepId, RunLineId>,
     writers: BTreeMap<String, Vec<Position>>,
     /// Steps whose effect their words do not show, such as `split-file` and `mkdir`.
@@ -129,7 +129,7 @@ impl Flow {
         for (id, run_line) in script.run_lines.iter_enumerated() {
             for (index, pipeline) in run_line.pipelines.iter().enumerate() {
                 let next = run_line.pipelines.get(index + 1);
-                let step = Step {
+                let step = ShellStep {
                     commands: pipeline.commands.clone(),
                     when: pipeline.when,
                     may_fail: next.is_some_and(|next| next.when != When::AfterSuccess),
@@ -142,7 +142,7 @@ impl Flow {
     }
 
     /// After a `cd`, which `has_moved` tells of, any word may name a temporary file.
-    fn add(&mut self, step: Step, run_line: RunLineId, has_moved: bool) {
+    fn add(&mut self, step: ShellStep, run_line: RunLineId, has_moved: bool) {
         let id = self.steps.next_idx();
         let mut writes = false;
         for (place, command) in step.commands.iter().enumerate() {
@@ -244,7 +244,7 @@ impl Flow {
     /// The producer for the FileCheck in `last`, and the step that each of its steps came from.
     pub fn slice(&self, last: StepId, file: Option<&str>) -> (Producer, Vec<StepId>) {
         let origins: Vec<StepId> = self.needed_steps(last, file).into_iter().collect();
-        let copy = |&step: &StepId| Step {
+        let copy = |&step: &StepId| ShellStep {
             commands: self.producing(step).to_vec(),
             when: self.steps[step].when,
             may_fail: self.steps[step].may_fail && step != last,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::file_check::FileCheck;
-use super::flow::{Flow, Position, Producer, Step, mentions_scratch, read_by, written_by};
+use super::flow::{Flow, Position, Producer, ShellStep, mentions_scratch, read_by, written_by};
 use super::source_tree_writes;
 use super::test::Test;
 use crate::lit::shell::{Expect, Sink, When};
@@ -27,7 +27,7 @@ pub struct StepPlace<'a> {
     pub file_check: Option<&'a FileCheck>,
 }
 
-type PlacedSteps<'a> = BTreeMap<StepId, (Step, StepPlace<'a>)>;
+type PlacedSteps<'a> = BTreeMap<StepId, (ShellStep, StepPlace<'a>)>;
 
 impl<'a> Sequence<'a> {
     fn of(placed: PlacedSteps<'a>) -> Self {
@@ -54,7 +54,7 @@ impl<'a> Sequence<'a> {
             }
             // A FileCheck that reads a file has no command before it.
             let own = file_check.position.step;
-            let without_commands = || (Step::default(), place(own, file_check.line));
+            let without_commands = || (ShellStep::default(), place(own, file_check.line));
             placed
                 .entry(own)
                 .or_insert_with(without_commands)
@@ -90,7 +90,7 @@ impl<'a> Sequence<'a> {
 }
 
 /// Whether a later RUN line could see an effect of this step.
-fn leaves_traces(step: &Step) -> bool {
+fn leaves_traces(step: &ShellStep) -> bool {
     step.commands.iter().any(|command| {
         mentions_scratch(command)
             || !written_by(command).is_empty()
@@ -118,7 +118,7 @@ pub fn for_file_checks<'a>(file_checks: &[&'a FileCheck]) -> Vec<Sequence<'a>> {
 }
 
 /// Whether a FileCheck reads this test's checks, and has no effect but to pass or fail the test.
-fn can_run_apart(file_check: &FileCheck, step: &Step) -> bool {
+fn can_run_apart(file_check: &FileCheck, step: &ShellStep) -> bool {
     let command = &file_check.command;
     file_check.check_file.is_some()
         && command.expect == Expect::Success

@@ -14,16 +14,16 @@ use crate::support::diagnostic::{comma_list, count};
 
 /// A changed block, with its test.
 #[derive(Clone, Copy)]
-pub struct Block<'a> {
+pub struct ReviewedBlock<'a> {
     pub test: &'a Outcome,
     pub change: &'a BlockChange,
 }
 
-impl<'a> Block<'a> {
+impl<'a> ReviewedBlock<'a> {
     pub fn all_of(test: &'a Outcome) -> impl Iterator<Item = Self> {
         test.changes
             .iter()
-            .map(move |change| Block { test, change })
+            .map(move |change| ReviewedBlock { test, change })
     }
 
     /// As in `a.ll:3`.
@@ -65,11 +65,11 @@ pub struct Trend<'a> {
     pub name: &'a str,
     pub total: [u64; 2],
     /// The blocks in which it got worse, the worst first.
-    pub worse: Vec<(Block<'a>, [u64; 2])>,
+    pub worse: Vec<(ReviewedBlock<'a>, [u64; 2])>,
     pub better: usize,
 }
 
-fn trends<'a>(blocks: &[Block<'a>]) -> Vec<Trend<'a>> {
+fn trends<'a>(blocks: &[ReviewedBlock<'a>]) -> Vec<Trend<'a>> {
     let mut by_name: BTreeMap<&str, Trend> = BTreeMap::new();
     for block in blocks {
         for (name, values) in block.change.figures() {
@@ -95,7 +95,7 @@ fn trends<'a>(blocks: &[Block<'a>]) -> Vec<Trend<'a>> {
 
 pub struct Digest<'a> {
     pub overview: &'a Overview,
-    pub blocks: Vec<Block<'a>>,
+    pub blocks: Vec<ReviewedBlock<'a>>,
     /// The figures that got worse in some block.
     pub worse: Vec<Trend<'a>>,
     /// Those that only got better.
@@ -103,12 +103,16 @@ pub struct Digest<'a> {
     /// The names of those that moved in no block.
     pub same: Vec<&'a str>,
     /// The unexplained blocks: first those that got worse, then those that grew most.
-    pub to_read: Vec<Block<'a>>,
+    pub to_read: Vec<ReviewedBlock<'a>>,
 }
 
 impl<'a> Digest<'a> {
     pub fn of(overview: &'a Overview) -> Self {
-        let blocks: Vec<Block> = overview.outcomes.iter().flat_map(Block::all_of).collect();
+        let blocks: Vec<ReviewedBlock> = overview
+            .outcomes
+            .iter()
+            .flat_map(ReviewedBlock::all_of)
+            .collect();
         let (mut worse, mut better, mut same) = (Vec::new(), Vec::new(), Vec::new());
         for trend in trends(&blocks) {
             if !trend.worse.is_empty() {
@@ -161,7 +165,7 @@ impl<'a> Digest<'a> {
             (Standing::Renamed, "also renamed"),
             (Standing::Reordered, "also reordered"),
         ] {
-            let has_it = |block: &&Block| block.change.finding.standing == standing;
+            let has_it = |block: &&ReviewedBlock| block.change.finding.standing == standing;
             let number = self.blocks.iter().filter(has_it).count();
             if number > 0 {
                 parts.push(format!("{number} {words}"));
@@ -183,7 +187,11 @@ impl<'a> Digest<'a> {
 
     /// Why blocks are left to read, as in `7 with an edit that occurs nowhere else`.
     pub fn reasons_to_read(&self) -> Vec<String> {
-        most_common(self.to_read.iter().filter_map(Block::reason_to_read))
+        most_common(
+            self.to_read
+                .iter()
+                .filter_map(ReviewedBlock::reason_to_read),
+        )
     }
 
     /// As in `48 instructions, 2 registers`.

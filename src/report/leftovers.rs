@@ -13,14 +13,14 @@ use crate::support::diagnostic::{Diagnostic, count};
 const WIDEST: usize = 160;
 
 /// What the reports call a cause.
-pub struct Wording {
+pub struct CauseWording {
     /// Part of the JSON format.
     pub key: &'static str,
     title: &'static str,
     next_step: &'static str,
 }
 
-pub fn wording(cause: Cause) -> Wording {
+pub fn wording(cause: Cause) -> CauseWording {
     let (key, title, next_step) = match cause {
         Cause::RejectsInput => (
             "rejects_input",
@@ -78,7 +78,7 @@ pub fn wording(cause: Cause) -> Wording {
             "run the test with `lit -v`",
         ),
     };
-    Wording {
+    CauseWording {
         key,
         title,
         next_step,

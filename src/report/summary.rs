@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Formatter};
 
-use super::digest::{Block, Digest, Trend, arrow};
+use super::digest::{Digest, ReviewedBlock, Trend, arrow};
 use super::overview::Overview;
 use super::place;
 use super::text::{clipped, printable};
@@ -51,7 +51,7 @@ impl<'a> Summary<'a> {
     }
 
     /// As in `f (CHECK) at a.ll:3`.
-    fn whereabouts(&self, block: &Block) -> String {
+    fn whereabouts(&self, block: &ReviewedBlock) -> String {
         let (function, prefix) = (self.name(&block.change.function), &block.change.prefix);
         format!("{function} ({prefix}) at {}", block.place())
     }
@@ -180,7 +180,7 @@ impl<'a> Summary<'a> {
         formatter: &mut Formatter,
     ) -> fmt::Result {
         let mut tallies: BTreeMap<&str, Tally> = BTreeMap::new();
-        for Block { change, .. } in &self.digest.blocks {
+        for ReviewedBlock { change, .. } in &self.digest.blocks {
             let tally = tallies.entry(name_of(change)).or_default();
             tally.by_kind[change.kind as usize] += 1;
             tally.growth += change.growth();

@@ -11,7 +11,7 @@ use std::ops::Range;
 use super::Selection;
 use super::anchors::{self, EarlyLabels};
 use super::matching::Matching;
-use super::sections::{self, BlockId, Head, Section};
+use super::sections::{self, BlockId, Head, LabelSection};
 use super::wording::Departure;
 use crate::filecheck::{self, CheckInput, FailedCheck, MatchFlags, Mismatch, Problem};
 use crate::support::ids::RunId;
@@ -56,7 +56,7 @@ impl Departures {
         }
     }
 
-    fn of_section(&self, section: &Section) -> Departure {
+    fn of_section(&self, section: &LabelSection) -> Departure {
         match section.head {
             Head::Block(block, _) => self.of(block),
             _ => Departure::default(),
@@ -69,7 +69,7 @@ struct SuspectRun<'a> {
     run: RunId,
     matching: Matching,
     early: &'a EarlyLabels,
-    sections: Vec<Section<'a>>,
+    sections: Vec<LabelSection<'a>>,
     /// `None` if the model does not know FileCheck's arguments.
     model: Option<Model>,
 }
@@ -81,10 +81,10 @@ struct Model {
 
 /// A suspect with its neighbours, and the stretch of the input that is theirs.
 struct Surroundings<'a> {
-    above: &'a Section<'a>,
+    above: &'a LabelSection<'a>,
     above_form: Departure,
-    suspect: &'a Section<'a>,
-    below: Option<&'a Section<'a>>,
+    suspect: &'a LabelSection<'a>,
+    below: Option<&'a LabelSection<'a>>,
     stretch: Range<usize>,
 }
 
@@ -99,7 +99,7 @@ impl Model {
     }
 
     /// Where FileCheck, searching `from` there on, finds a section's label in this form.
-    fn locate(&self, section: &Section, form: Departure, from: usize) -> Option<Range<usize>> {
+    fn locate(&self, section: &LabelSection, form: Departure, from: usize) -> Option<Range<usize>> {
         let Some(label) = section.label(form, &self.options).ok()? else {
             return Some(from..from);
         };
@@ -160,7 +160,7 @@ impl SuspectRun<'_> {
     }
 
     /// Adds the precautions for the blocks of these sections.
-    fn guard(&self, sections: &[Section], mut departures: Departures) -> Departures {
+    fn guard(&self, sections: &[LabelSection], mut departures: Departures) -> Departures {
         for section in sections {
             if let Head::Block(block, _) = section.head {
                 departures.add(block, self.precaution(block));

@@ -29,7 +29,7 @@ pub enum Head<'a> {
 }
 
 /// A label, and the checks up to the next one.
-pub struct Section<'a> {
+pub struct LabelSection<'a> {
     pub head: Head<'a>,
     pub kept: Vec<KeptCheck<'a>>,
 }
@@ -40,10 +40,10 @@ impl KeptCheck<'_> {
     }
 }
 
-impl<'a> Section<'a> {
+impl<'a> LabelSection<'a> {
     fn new(head: Head<'a>) -> Self {
         let kept = Vec::new();
-        Section { head, kept }
+        LabelSection { head, kept }
     }
 
     pub fn label(&self, form: Departure, options: &MatchFlags) -> filecheck::Result<Option<Check>> {
@@ -127,19 +127,19 @@ pub fn of_run<'a>(
     matchings: &Matchings,
     run: RunId,
     decided: &Edit,
-) -> Vec<Section<'a>> {
-    let mut sections = vec![Section::new(Head::Top)];
+) -> Vec<LabelSection<'a>> {
+    let mut sections = vec![LabelSection::new(Head::Top)];
     let mut blocks = new_blocks(selection, matchings, run).into_iter().peekable();
     for kept in kept_checks(selection, run, decided) {
         while let Some((_, block)) = blocks.next_if(|(line, _)| *line < kept.line) {
-            sections.push(Section::new(block));
+            sections.push(LabelSection::new(block));
         }
         if kept.check.directive == Directive::Label {
-            sections.push(Section::new(Head::Label(kept)));
+            sections.push(LabelSection::new(Head::Label(kept)));
         } else if let Some(last) = sections.last_mut() {
             last.kept.push(kept);
         }
     }
-    sections.extend(blocks.map(|(_, block)| Section::new(block)));
+    sections.extend(blocks.map(|(_, block)| LabelSection::new(block)));
     sections
 }

@@ -17,12 +17,12 @@ use crate::support::git::{self, repository::Repository};
 const FOLDER: &str = "llc-checks-pending";
 
 /// The record of one work tree.
-struct Record {
+struct PendingTests {
     top: PathBuf,
     folder: PathBuf,
 }
 
-impl Record {
+impl PendingTests {
     /// Finds the git folder as git does, since a call to git would slow every run.
     fn above(path: &Path) -> Option<Self> {
         let top = path.ancestors().find(|top| top.join(".git").exists())?;
@@ -32,7 +32,7 @@ impl Record {
             let link = fs::read(&git_folder).ok()?;
             git_folder = top.join(git::path_from(link.strip_prefix(b"gitdir: ")?.trim_end()));
         }
-        Some(Record {
+        Some(PendingTests {
             top: top.to_owned(),
             folder: git_folder.join(FOLDER),
         })
@@ -88,7 +88,7 @@ fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 /// Records a test, given its absolute path without links. Outside a work tree this does nothing.
 pub fn add(test: &Path) -> Result<()> {
-    let Some(record) = Record::above(test) else {
+    let Some(record) = PendingTests::above(test) else {
         return Ok(());
     };
     record.add(test).map_err(|error| {
@@ -100,7 +100,7 @@ pub fn add(test: &Path) -> Result<()> {
 
 /// The recorded tests of a work tree that git's `pathspecs` take in.
 pub fn tests(repository: &Repository, pathspecs: &[OsString]) -> Result<Vec<PathBuf>> {
-    let Some(record) = Record::above(&repository.top) else {
+    let Some(record) = PendingTests::above(&repository.top) else {
         return Ok(Vec::new());
     };
     let mut tests = record.tests().map_err(|error| {
@@ -130,7 +130,7 @@ pub fn settle(flags: &Flags, outcome: &Outcome) {
         return;
     }
     if let Ok(test) = outcome.path.canonicalize()
-        && let Some(record) = Record::above(&test)
+        && let Some(record) = PendingTests::above(&test)
     {
         // An entry that stays only has the test judged once more.
         let _ = fs::remove_file(record.entry(&test).0);

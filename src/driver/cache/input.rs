@@ -144,7 +144,7 @@ fn essence(bytes: &[u8], is_mir: bool) -> Option<Vec<u8>> {
 
 /// What becomes of one line.
 #[derive(PartialEq)]
-enum Fate {
+enum LineUse {
     Kept,
     Dropped,
 }
@@ -153,7 +153,7 @@ enum Fate {
 fn ir_essence(bytes: &[u8]) -> Option<Vec<u8>> {
     let mut essence = Vec::new();
     for line in bytes.lines().map(without_trailing_blanks) {
-        if fate_in_code(line)? == Fate::Kept {
+        if fate_in_code(line)? == LineUse::Kept {
             essence.extend_from_slice(line);
             essence.push(b'\n');
         }
@@ -203,11 +203,11 @@ fn mir_essence(bytes: &[u8]) -> Option<Vec<u8>> {
             fate_in_code(line)?
         } else if opens_block(line) {
             region = Region::BeforeCode;
-            Fate::Kept
+            LineUse::Kept
         } else {
             fate_in_yaml(line)?
         };
-        if fate == Fate::Kept {
+        if fate == LineUse::Kept {
             essence.extend_from_slice(line);
             essence.push(b'\n');
         }
@@ -247,9 +247,9 @@ fn opens_block(line: &[u8]) -> bool {
 }
 
 /// Drops a comment in the first column of YAML.
-fn fate_in_yaml(line: &[u8]) -> Option<Fate> {
+fn fate_in_yaml(line: &[u8]) -> Option<LineUse> {
     if line.starts_with(b"#") && is_plain_comment(line, b'#') {
-        return Some(Fate::Dropped);
+        return Some(LineUse::Dropped);
     }
     // After either of these, a `#` on the next line could be text.
     let may_open_other_block = line.contains(&b'|') || line.ends_with(b">");
@@ -257,18 +257,18 @@ fn fate_in_yaml(line: &[u8]) -> Option<Fate> {
     if may_open_other_block || is_unpaired(b'"') || is_unpaired(b'\'') {
         return None;
     }
-    Some(Fate::Kept)
+    Some(LineUse::Kept)
 }
 
 /// Drops a blank line or a comment in IR or in machine instructions.
-fn fate_in_code(line: &[u8]) -> Option<Fate> {
+fn fate_in_code(line: &[u8]) -> Option<LineUse> {
     if line.is_empty() || is_plain_comment(line, b';') {
-        return Some(Fate::Dropped);
+        return Some(LineUse::Dropped);
     }
     if may_run_on(line) {
         return None;
     }
-    Some(Fate::Kept)
+    Some(LineUse::Kept)
 }
 
 /// Whether a string or a `/* */` comment may go on to the next line, where `;` would be text.

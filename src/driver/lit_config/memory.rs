@@ -13,7 +13,7 @@ use crate::support::limits::MIB;
 pub struct Memory<'a>(Record<'a>);
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+struct RememberedReply {
     reply: Reply,
     /// The state of the reply's files and variables when it was given.
     state: Vec<String>,
@@ -41,14 +41,14 @@ impl<'a> Memory<'a> {
     }
 
     pub fn recall(&self) -> Option<Reply> {
-        let entry: Entry = serde_json::from_slice(&self.0.load()?).ok()?;
+        let entry: RememberedReply = serde_json::from_slice(&self.0.load()?).ok()?;
         (entry.state == state_of(&entry.reply)).then_some(entry.reply)
     }
 
     /// Stores the reply, and hands it back.
     pub fn remember(&self, reply: Reply) -> Reply {
         let state = state_of(&reply);
-        let entry = Entry { reply, state };
+        let entry = RememberedReply { reply, state };
         if let Ok(json) = serde_json::to_vec(&entry) {
             self.0.store(&json);
         }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::Share;
 use super::document::{Document, List, code, code_block, row, table_head};
 use crate::pipeline::outcome::Outcome;
-use crate::report::digest::{Block, Digest, Trend, arrow};
+use crate::report::digest::{Digest, ReviewedBlock, Trend, arrow};
 use crate::report::place;
 use crate::review::metrics::is_worse;
 use crate::review::patterns::EditPattern;
@@ -18,7 +18,7 @@ const LEADING_PATTERNS: usize = 3;
 const MOST_FIGURES: usize = 16;
 
 /// As in `` `f` (`CHECK`) at `a.ll:3` ``.
-fn whereabouts(block: &Block) -> String {
+fn whereabouts(block: &ReviewedBlock) -> String {
     let (function, prefix) = (code(&block.change.function), code(&block.change.prefix));
     format!("{function} ({prefix}) at {}", code(&block.place()))
 }
@@ -28,7 +28,7 @@ fn figure(name: &str, values: [u64; 2]) -> String {
     format!("{} {}", code(name), arrow(values))
 }
 
-fn worse_figures(block: &Block) -> String {
+fn worse_figures(block: &ReviewedBlock) -> String {
     let worse = block
         .change
         .figures()
@@ -62,7 +62,7 @@ pub fn figures(document: &mut Document, digest: &Digest) {
     });
 
     let mut worse = digest.blocks.clone();
-    worse.retain(Block::is_worse);
+    worse.retain(ReviewedBlock::is_worse);
     worse.sort_by_key(|block| Reverse(block.change.growth()));
     let list = List {
         fold: Some(&format!("{} that got worse", count(worse.len(), "block"))),
@@ -185,7 +185,9 @@ pub fn tests(document: &mut Document, digest: &Digest) {
         if state.is_some() || !test.changes.is_empty() {
             rows.push(TestRow {
                 test,
-                worse: Block::all_of(test).filter(Block::is_worse).count(),
+                worse: ReviewedBlock::all_of(test)
+                    .filter(ReviewedBlock::is_worse)
+                    .count(),
                 to_read: test
                     .changes
                     .iter()
