@@ -247,23 +247,25 @@ impl<'a> Test<'a> {
         block.is_added && self.adds_generated_functions() && self.scope.enabled[block.lines.start]
     }
 
+    /// Whether this line is in such a block, unless a person wrote its label.
+    pub fn is_in_added_block(&self, line: LineId) -> bool {
+        let begun = self.blocks.partition_point(|it| it.lines.start <= line);
+        self.blocks[..begun].last().is_some_and(|block| {
+            block.lines.contains(line)
+                && self.renews_added(block)
+                && self.author(block.lines.start) != Author::HandWritten
+        })
+    }
+
     /// Whether an update replaces a managed check that stands on this line.
     pub fn regenerates(&self, line: LineId) -> bool {
         if self.scope.enabled.get(line) == Some(&false) {
             return false;
         }
-        let begun = self
-            .blocks
-            .partition_point(|block| block.lines.start <= line);
-        if let Some(block) = self.blocks[..begun].last()
-            && block.lines.contains(line)
-            && block.is_generated
-            && self.renews_added(block)
-        {
-            return true;
-        }
         let function = self.outline.function_at(line);
-        self.appends_blocks() || function.is_some_and(|function| self.scope.updates(function))
+        self.appends_blocks()
+            || self.is_in_added_block(line)
+            || function.is_some_and(|function| self.scope.updates(function))
     }
 
     /// The blocks that an updater wrote. Without a note, even one in our layout may be someone's

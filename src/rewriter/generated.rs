@@ -98,8 +98,11 @@ fn drop_old(test: &Test, edit: &mut Edit) {
         {
             edit.drop(between);
         }
-        let lines = block.lines.iter();
-        edit.drop_all(lines.filter(|&line| !test.has_hand_written_check(line)));
+        for line in block.lines {
+            if !test.has_hand_written_check(line) && !edit.is_kept(line) {
+                edit.drop(line);
+            }
+        }
         previous_end = Some(block.lines.end);
     }
 }

@@ -59,6 +59,7 @@ const PLACEMENTS: &[Placement] = &{
         at(Assembly, AboveFunction, "; CHECK: .p2align\n", NO_ALIGNMENT),
         at(Assembly, AboveBlock, "; CHECK:       .p2align\n", NO_ALIGNMENT),
         at(Assembly, BelowLabel, "; CHECK: .cfi_startproc\n", (".cfi_startproc", "")),
+        at(Assembly, BelowLabel, "; CHECK-SAME: # @f\n", ("# @f", "")),
         at(Assembly, InsideBlock, "; CHECK-NOT: call\n", CALL_IN_BODY),
         at(Assembly, BelowBlock, "; CHECK-NOT: call\n", CALL_AFTER_BODY),
         at(Assembly, BelowBlock, "; CHECK: .size f\n", NO_SIZE),

@@ -138,6 +138,21 @@ fn an_outlined_function_gets_a_mir_block_until_it_disappears() {
 }
 
 #[test]
+fn what_people_add_to_the_block_of_an_outlined_function_stays() {
+    let flags = format!("{OUTLINER} -stop-after=machine-outliner");
+    let project = test_for(&flags, &twins());
+    let label = "; CHECK-LABEL: name: OUTLINED_FUNCTION_0\n";
+    let text = project.update("--include-generated-funcs");
+    let text = text.replace(label, &format!("{label}; CHECK-NOT: fixme\n")) + "; CHECK-NOT: CALL\n";
+    project.write("a.ll", &text);
+    assert_eq!(project.update(""), text);
+
+    project.write("a.ll", text + "; CHECK-NEXT: ...\n");
+    project.lit("a.ll").exits(0);
+    project.refuses("").says("; CHECK-NEXT: ...");
+}
+
+#[test]
 fn an_outlined_function_gets_a_block_in_a_mir_file_however_that_ends() {
     let project = Project::with(twins());
     let before = format!("llc {OUTLINER} -stop-before=machine-outliner < a.ll");

@@ -190,3 +190,43 @@ fn a_prefix_that_an_untouched_line_reads_gets_no_new_block() {
     assert_lacks(&project.read("a.ll"), "CHECK-LABEL");
     project.lit("a.ll").exits(0);
 }
+
+/// A generated test with a `-NOT` below its last block, and so many new functions after that.
+fn new_functions_below_a_not(flags: &str, count: i32) -> Project {
+    let project = Project::with(stale_test());
+    let text = project.update(flags);
+    let text = text.replace("  %r =", "; CHECK-NOT: call\n  %r =");
+    let added = (0..count).map(|index| adder(&format!("new{index}"), 2));
+    project.write("a.ll", text + &added.collect::<String>());
+    project
+}
+
+#[test]
+fn a_not_that_reaches_over_a_new_block_stands_on_both_sides_of_it() {
+    for flags in ["", "--mend"] {
+        let project = new_functions_below_a_not("", 1);
+        if flags == "--mend" {
+            project.edit("a.ll", "%x, 1", "%x, 3");
+        }
+        let text = project.update(flags);
+        let below_blocks = text.matches("ret\n; CHECK-NOT: call\n  %r =");
+        assert_eq!(below_blocks.count(), 2, "{text}");
+    }
+}
+
+#[test]
+fn a_not_that_copies_cannot_keep_whole_refuses_the_file() {
+    new_functions_below_a_not("", 9)
+        .refuses("")
+        .says("it applies to many functions");
+    new_functions_below_a_not("--filter=addiw", 1)
+        .refuses("")
+        .says("; CHECK-NOT: call");
+}
+
+#[test]
+fn a_not_for_a_directive_still_applies_above_the_first_instruction() {
+    let text = hand_written("; CHECK-NOT: .cfi_personality\n").update("");
+    assert_has(&text, "inc:\n; CHECK-NOT: .cfi_personality\n; CHECK: ");
+    assert_has(&text, "ret\n; CHECK-NOT: .cfi_personality\n");
+}

@@ -17,13 +17,15 @@ use crate::testfile::edit::Edit;
 
 /// A check that stays next to the blocks of one function.
 pub struct Neighbour {
-    line: LineId,
+    pub(super) line: LineId,
     column: usize,
     side: Side,
     prefix: String,
     /// All that follows the prefix.
     rest: Vec<u8>,
     is_reworded: bool,
+    /// Whether the check also stays in another place.
+    pub(super) is_copy: bool,
     readers: Vec<RunId>,
 }
 
@@ -38,6 +40,7 @@ impl Neighbour {
             prefix: check.prefix.to_owned(),
             rest: moving::with_own_bytes(test, line, check, &text[check.prefix.len()..]),
             is_reworded: test.source.text(line)[check.column..] != *text,
+            is_copy: false,
             readers: case.by_run.iter().map(|(run, _)| *run).collect(),
         }
     }
@@ -152,7 +155,8 @@ pub(in crate::rewriter) fn attach(selection: &Selection, edit: &mut Edit) -> Res
                 Side::Below => check.line >= old.end && appended.is_none(),
                 Side::Head | Side::Amid => false,
             });
-            if (!is_in_place || check.is_reworded) && attachments.attach(selection, id, check)? {
+            let is_written = !is_in_place || check.is_reworded || check.is_copy;
+            if is_written && attachments.attach(selection, id, check)? && !check.is_copy {
                 moving::cut(test, check.line, check.column, edit);
             }
         }

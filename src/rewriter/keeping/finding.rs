@@ -17,6 +17,14 @@ pub enum Spot {
 }
 
 impl Spot {
+    /// The function whose label stands above this place.
+    pub fn function(self) -> Option<RowId> {
+        match self {
+            Spot::Head(row) => Some(row),
+            Spot::Between { above, .. } => above,
+        }
+    }
+
     /// The place that serves both, if there is one.
     fn shared_with(self, other: Spot) -> Option<Spot> {
         let (
@@ -97,10 +105,13 @@ pub enum Fate {
     IsLost(&'static str),
 }
 
+/// A `-NOT` gets no more copies than this, beside the new blocks that would cut its reach short.
+pub const MOST_COPIES: usize = 8;
+
 const UNCOVERED: &str = "the new block has a wildcard there, or leaves the line out";
 
 /// Whether a `-NOT` is for a directive or a key, which may also stand outside a body.
-fn forbids_directive(pattern: &str) -> bool {
+pub fn forbids_directive(pattern: &str) -> bool {
     regex!(r"^\s*(\{\{\^\}\})?[;#]?\s*(\.[a-z]|\w+( ?=|:))").is_match(pattern)
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::finding::{Finding, Spot};
+use super::finding::{Finding, MOST_COPIES, Spot, forbids_directive};
 use crate::filecheck::pattern::{PartKind, PatternPart};
 use crate::filecheck::{Check, CheckInput, Match, MatchFlags};
 use crate::plan::test::Test;
@@ -24,6 +24,8 @@ pub struct Landmark<'a> {
     start: usize,
     /// The whole line.
     pub label: Range<usize>,
+    /// Where the part of that line ends which a block's label checks.
+    pub symbol_end: usize,
     pub body: Range<usize>,
     coverage: OnceCell<Coverage>,
 }
@@ -91,7 +93,10 @@ impl<'a> Landmarks<'a> {
             let emitted = table.emitted(row, run);
             let place = &emitted.place;
             let label = line_at(place.label);
+            let symbol = &emitted.raw_label;
+            let column = input.bytes()[label.clone()].find(symbol);
             functions.push(Landmark {
+                symbol_end: column.map_or(label.end, |at| label.start + at + symbol.len()),
                 row: id,
                 name: row.name,
                 emitted,
@@ -219,14 +224,17 @@ impl<'a> Landmarks<'a> {
             && (!self.has_gaps(function) || found.span.clone().any(is_checked))
     }
 
-    /// What it means that a check with the pattern `text` has this match.
-    pub fn judge_match(&self, check: &Check, text: &str, found: &Match) -> Finding {
+    /// What it means that a check with the pattern `text` has this match, when the check before
+    /// it ended at `from`.
+    pub fn judge_match(&self, check: &Check, text: &str, found: &Match, from: usize) -> Finding {
         let matched = &self.input()[found.span.clone()];
         let start = found.span.end - matched.trim_ascii_start().len();
         let begun = self.begun(start);
         let before = self.functions[..begun].last();
         if let Some(function) = before.filter(|function| start < function.body.end) {
-            if start < function.label.end {
+            // The first check on the label's line only finds the function. Later ones ask for more.
+            let asks_for_more = from > function.label.start && start >= function.symbol_end;
+            if start < function.label.end && !asks_for_more {
                 return Finding::Covered;
             }
             let block = &self.coverage(function).span;
@@ -256,8 +264,28 @@ impl<'a> Landmarks<'a> {
         Finding::At(self.gap(begun))
     }
 
-    /// What it means that a `-NOT` forbids its text in this span, and has `found` it there or not.
-    pub fn judge_not(&self, span: Range<usize>, found: Option<usize>) -> Finding {
+    /// The places beside the new blocks where a `-NOT` with this span could find the `text`.
+    pub fn reach_of_not(&self, text: &str, span: &Range<usize>) -> Vec<Spot> {
+        let mut spots = Vec::new();
+        let indices = self.begun(span.start).saturating_sub(1)..self.begun(span.end);
+        for index in indices.take(MOST_COPIES + 3) {
+            let function = &self.functions[index];
+            if span.start >= function.body.end || span.end <= function.label.end {
+                continue;
+            }
+            let block = &self.coverage(function).span;
+            if span.start < block.start && forbids_directive(text) {
+                spots.push(Spot::Head(function.row));
+            }
+            if span.start < block.end && span.end > block.end {
+                spots.push(self.gap(index + 1));
+            }
+        }
+        spots
+    }
+
+    /// What it means that a `-NOT` forbids `text` in this span, and has `found` it there or not.
+    pub fn judge_not(&self, text: &str, span: Range<usize>, found: Option<usize>) -> Finding {
         if let Some(offset) = found {
             let function = self.function_before(offset);
             return match function.filter(|function| offset < function.body.end) {
@@ -280,8 +308,12 @@ impl<'a> Landmarks<'a> {
                 }
                 continue;
             }
+            // No instruction stands above the first function.
+            let starts_above =
+                span.start < function.start && (index > 0 || forbids_directive(text));
             return match span.end > block.end {
                 _ if self.has_gaps(function) => Finding::Uncovered,
+                _ if starts_above => Finding::RuledOut(self.gap(begun)),
                 true => Finding::RuledOut(self.gap(index + 1)),
                 false => Finding::RuledOut(Spot::Head(function.row)),
             };

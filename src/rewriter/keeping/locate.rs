@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::finding::Finding;
+use super::finding::{Finding, Spot};
 use super::landmarks::{Landmark, Landmarks};
 use crate::filecheck::pattern::PartKind;
 use crate::filecheck::variables::{Value, Variables};
@@ -61,6 +61,8 @@ pub struct Located {
     pub block_fails: bool,
     /// The check that a `-NEXT` on this line would continue, unless a new block takes its place.
     pub continues: Option<LineId>,
+    /// For a `-NOT`, the places beside the new blocks that it applies to.
+    pub reach: Vec<Spot>,
     pub uses: Vec<Use>,
     pub defines: Vec<String>,
 }
@@ -222,6 +224,7 @@ impl<'a> Locator<'a> {
             beside: None,
             block_fails: false,
             continues: None,
+            reach: Vec::new(),
             uses: check.map_or(Vec::new(), |check| self.uses(check)),
             defines: defines.map(str::to_owned).collect(),
         };
@@ -239,9 +242,19 @@ impl<'a> Locator<'a> {
             let check = self.parse(written);
             let found = check.as_ref().and_then(|it| self.search(it, span.clone()));
             let found = found.map(|found| found.span.start);
-            let finding = self.landmarks.judge_not(span, found);
-            self.record(written, check.as_ref(), finding).beside =
-                section.function.map(|function| (function.row, side));
+            let text = written.check.pattern;
+            let mut reach = self.landmarks.reach_of_not(text, &span);
+            let mut finding = self.landmarks.judge_not(text, span, found);
+            // A stale first line does not widen the reach of a `-NOT` above it.
+            if let (Some(function), Side::Head, Finding::RuledOut(_)) =
+                (section.function, side, finding)
+            {
+                finding = Finding::RuledOut(Spot::Head(function.row));
+                reach.clear();
+            }
+            let located = self.record(written, check.as_ref(), finding);
+            located.beside = section.function.map(|function| (function.row, side));
+            located.reach = reach;
         }
     }
 
@@ -279,7 +292,8 @@ impl<'a> Locator<'a> {
         let span = Option::zip(matches.first(), matches.last())
             .map(|(first, last)| first.span.start..last.span.end);
         if !is_generated {
-            let judge = |(check, found)| landmarks.judge_match(check, written.check.pattern, found);
+            let text = written.check.pattern;
+            let judge = |(check, found)| landmarks.judge_match(check, text, found, progress.at);
             let findings = check.iter().cycle().zip(&matches).map(judge);
             let finding = findings.reduce(Finding::and).unwrap_or(Finding::Fails);
             let function = span
@@ -391,10 +405,7 @@ impl<'a> Locator<'a> {
                 if tries_labels && !label.as_ref().is_some_and(is_own) {
                     self.found.is_fresh.insert(function.row, false);
                 }
-                let line = &landmarks.input()[function.label.clone()];
-                let symbol = &function.emitted.raw_label;
-                let length = line.find(symbol).map_or(line.len(), |at| at + symbol.len());
-                label = Some(function.label.start..function.label.start + length);
+                label = Some(function.label.start..function.symbol_end);
             }
             let mut span = end..end;
             if let Some(label) = label {

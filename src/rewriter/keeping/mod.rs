@@ -23,7 +23,7 @@ use crate::support::ids::{LineId, RowId, RunId};
 use crate::testfile::check_line::Directive;
 use crate::testfile::edit::Edit;
 use beside::Neighbour;
-use finding::{Fate, Finding, Occasion, Spot};
+use finding::{Fate, Finding, MOST_COPIES, Occasion, Spot};
 use locate::Located;
 pub(super) use locate::Side;
 use survey::Case;
@@ -49,6 +49,17 @@ pub struct Kept {
     pub(super) blockless: HashSet<(RowId, RunId)>,
     /// For each function, the checks that stay next to its blocks, in order.
     neighbours: HashMap<RowId, Vec<Neighbour>>,
+}
+
+impl Kept {
+    /// A new block ends the reach of a `-NOT`, so a copy takes over on its other side.
+    fn copy_not(&mut self, test: &Test, line: LineId, case: &Case, text: &str) {
+        for (row, side) in case.further_reach() {
+            let mut copy = Neighbour::new(test, line, case, side, text);
+            copy.is_copy = true;
+            self.neighbours.entry(row).or_default().push(copy);
+        }
+    }
 }
 
 pub struct Sorted {
@@ -79,6 +90,8 @@ struct Sorter<'a> {
     table: &'a Table<'a>,
     occasion: Occasion,
     rows_by_header: HashMap<LineId, RowId>,
+    /// For the checks in the block of a function that only the output has, that function.
+    added_rows: HashMap<LineId, RowId>,
     staying: HashSet<LineId>,
     /// The variables whose definitions go.
     undefined: HashSet<&'a str>,
@@ -89,6 +102,9 @@ struct Sorter<'a> {
 impl<'a> Sorter<'a> {
     /// The function that holds a line, if it is updated.
     fn row_at(&self, line: LineId) -> Option<RowId> {
+        if self.test.is_in_added_block(line) {
+            return self.added_rows.get(&line).copied();
+        }
         let function = self.test.outline.function_at(line)?;
         self.rows_by_header.get(&function.header).copied()
     }
@@ -105,10 +121,16 @@ impl<'a> Sorter<'a> {
             };
         }
         // With filters, a `-NOT` at either end of a block reaches into the body, and still will.
-        let is_at_an_end = |side| matches!(side, Some((_, Side::Head | Side::Below)));
+        let is_at_an_end = |located: &Located| match located.beside {
+            Some((row, Side::Head | Side::Below)) => located
+                .reach
+                .iter()
+                .all(|spot| spot.function() == Some(row)),
+            _ => false,
+        };
         if case.finding() == Finding::Uncovered
             && case.check.directive == Directive::Not
-            && case.located().all(|located| is_at_an_end(located.beside))
+            && case.located().all(is_at_an_end)
         {
             return Fate::Stays(None);
         }
@@ -155,6 +177,11 @@ impl<'a> Sorter<'a> {
     }
 
     fn keep_at(&self, case: &Case, destination: Destination) -> Decision {
+        if case.further_reach().len() > MOST_COPIES {
+            return Decision::Lose(
+                "it applies to many functions, so end it with a -LABEL or use --implicit-check-not",
+            );
+        }
         // An update rewords no pattern. Its new blocks name their variables as the old ones did.
         let is_update = self.occasion == Occasion::Update;
         let is_undefined = |name: &str| {
@@ -253,6 +280,7 @@ impl Survey<'_> {
     /// The fate of each check, or the error that names those which would be lost.
     pub fn sort(self, test: &Test, table: &Table, policy: Policy) -> Result<Sorted> {
         let rows = table.rows.iter_enumerated();
+        let added = self.cases.iter().filter(|it| test.is_in_added_block(*it.0));
         let mut sorter = Sorter {
             test,
             table,
@@ -263,6 +291,11 @@ impl Survey<'_> {
             },
             rows_by_header: rows
                 .filter_map(|(id, row)| Some((row.function?.header, id)))
+                .collect(),
+            added_rows: added
+                .filter_map(|(&line, case)| {
+                    Some((line, case.located().find_map(|it| it.beside)?.0))
+                })
                 .collect(),
             staying: HashSet::new(),
             undefined: self.old_variables.iter().map(String::as_str).collect(),
@@ -279,6 +312,11 @@ impl Survey<'_> {
             blockless: self.blockless.clone(),
             ..Kept::default()
         };
+        for (line, case, decision) in &decisions {
+            if let Decision::Keep(_, text) = decision {
+                kept.copy_not(test, *line, case, text);
+            }
+        }
         // Appended blocks are renewed all together, as their order may change.
         if policy.mends && !test.appends_blocks() {
             let rows = sorter.rows_by_header.values().copied();
@@ -295,6 +333,7 @@ impl Survey<'_> {
                 .filter_map(|&row| table.rows[row].function);
             functions
                 .flat_map(|function| function.lines)
+                .filter(|&line| !test.is_in_added_block(line))
                 .for_each(|line| edit.keep(line));
             decisions.retain(|(line, ..)| !edit.is_kept(*line));
         }
@@ -318,6 +357,9 @@ impl Survey<'_> {
             if !edit.is_kept(line) {
                 moving::cut(test, line, case.check.column, &mut edit);
             }
+        }
+        for neighbours in kept.neighbours.values_mut() {
+            neighbours.sort_by_key(|neighbour| neighbour.line);
         }
         if !policy.allows_loss
             && let Some(error) = describe_lost(test, &lost)

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::finding::Finding;
+use super::finding::{Finding, Spot};
 use super::landmarks::Landmarks;
-use super::locate::{Located, Written, locate};
+use super::locate::{Located, Side, Written, locate};
 use super::{Policy, moving};
 use crate::filecheck::{Check, CheckInput};
 use crate::plan::authors::Author;
@@ -35,6 +35,25 @@ impl Case<'_> {
     pub fn finding(&self) -> Finding {
         let findings = self.located().map(|located| located.finding);
         findings.reduce(Finding::and).unwrap_or(Finding::Fails)
+    }
+
+    /// The sides of new blocks that a `-NOT` reaches under all its runs, apart from its own place.
+    pub fn further_reach(&self) -> Vec<(RowId, Side)> {
+        let beside = |spot: &Spot| match *spot {
+            Spot::Head(row) => Some((row, Side::Head)),
+            Spot::Between { above, .. } => Some((above?, Side::Below)),
+        };
+        let first = &self.by_run[0].1;
+        let own = match self.finding() {
+            Finding::RuledOut(spot) | Finding::At(spot) => beside(&spot),
+            _ => return Vec::new(),
+        };
+        let reaches = |located: &Located, place| located.reach.iter().any(|it| beside(it) == place);
+        let places = first.reach.iter().map(beside);
+        places
+            .filter(|&place| place != own && self.located().all(|it| reaches(it, place)))
+            .flatten()
+            .collect()
     }
 }
 
