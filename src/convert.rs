@@ -1,5 +1,6 @@
 //! Sorts a test's hand-written checks. `--convert` first has those repaired that are out of date.
 
+use crate::config::Config;
 use crate::mend::{self, LineEdit, Reading};
 use crate::plan::authors::Author;
 use crate::plan::test::Test;
@@ -8,7 +9,7 @@ use crate::rewriter::table::Table;
 use crate::support::diagnostic::Result;
 
 /// The hand-written lines as `--mend` would reword them. None if it finds no safe repair.
-fn repair(test: &Test, table: &Table, survey: &Survey) -> Vec<LineEdit> {
+fn repair(test: &Test, config: &Config, table: &Table, survey: &Survey) -> Vec<LineEdit> {
     let failing = survey.failing_runs();
     if failing.is_empty() {
         return Vec::new();
@@ -21,7 +22,8 @@ fn repair(test: &Test, table: &Table, survey: &Survey) -> Vec<LineEdit> {
             passes: !failing.contains(&id),
         });
     }
-    let mut edits = mend::repair(test, &readings).map_or(Vec::new(), |repaired| repaired.edits);
+    let mut edits = mend::repair(test, config, &readings, &|_| true)
+        .map_or(Vec::new(), |repaired| repaired.edits);
     edits.retain(|edit| {
         edit.old.is_some() && edit.new.is_some() && test.author(edit.line) != Author::Generated
     });
@@ -29,10 +31,15 @@ fn repair(test: &Test, table: &Table, survey: &Survey) -> Vec<LineEdit> {
 }
 
 /// What becomes of the hand-written checks, and the repairs that this takes.
-pub fn run(test: &Test, table: &Table, policy: Policy) -> Result<(Sorted, Vec<LineEdit>)> {
+pub fn run(
+    test: &Test,
+    config: &Config,
+    table: &Table,
+    policy: Policy,
+) -> Result<(Sorted, Vec<LineEdit>)> {
     let survey = Survey::of(test, table, policy, &Repairs::new())?;
     let edits = if policy.converts {
-        repair(test, table, &survey)
+        repair(test, config, table, &survey)
     } else {
         Vec::new()
     };

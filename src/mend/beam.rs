@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::cursor::{Cursor, Matcher};
-use super::solution::{CheckEdit, LabelRange, Learnt, Solution};
+use super::solution::{CheckEdit, LabelRange, Learnt, Repair, Solution};
 use super::steps::{Stepper, Transition};
 use crate::filecheck::variables::Variables;
 
@@ -143,7 +143,19 @@ pub fn search(
                 };
                 for action in actions {
                     next.cost += action.cost(learnt);
-                    next.trail = trails.extend(next.trail, CheckEdit { entry, action });
+                    let output_line = match action {
+                        Repair::Rewrite { output_line, .. } => output_line,
+                        Repair::Move(_) => matcher.output.line_at(next.cursor.reach()),
+                        _ => matcher.output.line_at(partial.cursor.at) + 1,
+                    };
+                    next.trail = trails.extend(
+                        next.trail,
+                        CheckEdit {
+                            entry,
+                            action,
+                            output_line,
+                        },
+                    );
                 }
                 waiting.entry(entry + length).or_default().push(next);
             }

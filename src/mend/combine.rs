@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use super::Notable;
+use super::evidence::Evidence;
 use super::layout;
 use super::listing::{CheckList, TestCheck};
-use super::patch::{Patches, Replacement};
+use super::patch::{NewLine, Patches, Replacement};
 use super::refusal::{Reason, Refusal};
-use super::solution::{Repair, Solution};
+use super::solution::{CheckEdit, Repair};
 use crate::plan::file_check::FileCheck;
 use crate::support::ids::LineId;
 
@@ -27,7 +27,9 @@ enum TextEdit {
 struct Needed {
     inserted: Vec<String>,
     new_text: TextEdit,
-    notable: Vec<Notable>,
+    /// One for each inserted line.
+    for_inserted: Vec<Evidence>,
+    for_new_text: Evidence,
 }
 
 /// A check, and what each FileCheck, by its index, needs of it.
@@ -63,26 +65,40 @@ impl<'a> NeededEdits<'a> {
         shared.needs.entry(reader).or_default()
     }
 
-    /// Takes in a solution of the FileCheck with this index.
-    pub fn add(&mut self, reader: usize, listing: &'a CheckList<'a>, solution: &Solution) {
+    /// Takes in a change that the FileCheck with this index needs, with the evidence for each of
+    /// its lines.
+    pub fn add(
+        &mut self,
+        reader: usize,
+        listing: &'a CheckList<'a>,
+        change: &CheckEdit,
+        evidence: Vec<Evidence>,
+    ) {
         let blanks_count = listing.options.strict_whitespace && listing.options.match_full_lines;
-        for change in &solution.changes {
-            let entry = &listing.entries[change.entry];
-            match &change.action {
-                Repair::Insert(lines) => self.needed(reader, entry).inserted = lines.clone(),
-                Repair::Remove => self.needed(reader, entry).new_text = TextEdit::Removed,
-                Repair::Rewrite { rewrite, .. } => {
-                    let needed = self.needed(reader, entry);
-                    needed.new_text = TextEdit::Becomes(rewrite.text.clone());
-                    needed.notable.clone_from(&rewrite.notable);
-                }
-                Repair::Move(order) => {
-                    for (target, &source) in listing.entries[change.entry..].iter().zip(order) {
-                        let text = layout::moved(&listing.entries[source], target, blanks_count);
-                        self.needed(reader, target).new_text = TextEdit::Becomes(text);
-                    }
-                }
+        let entries = &listing.entries[change.entry..];
+        let new_texts = match &change.action {
+            Repair::Insert(lines) => {
+                let needed = self.needed(reader, &entries[0]);
+                (needed.inserted, needed.for_inserted) = (lines.clone(), evidence);
+                return;
             }
+            Repair::Remove => vec![TextEdit::Removed],
+            Repair::Rewrite { rewrite, .. } => vec![TextEdit::Becomes(rewrite.text.clone())],
+            Repair::Move(order) => {
+                let moved = |(target, &source): (_, &usize)| {
+                    layout::moved(&listing.entries[source], target, blanks_count)
+                };
+                entries
+                    .iter()
+                    .zip(order)
+                    .map(moved)
+                    .map(TextEdit::Becomes)
+                    .collect()
+            }
+        };
+        for (entry, new_text) in entries.iter().zip(new_texts) {
+            let needed = self.needed(reader, entry);
+            (needed.new_text, needed.for_new_text) = (new_text, evidence[0].clone());
         }
     }
 
@@ -167,12 +183,21 @@ impl<'a> NeededEdits<'a> {
                 return None;
             }
             for prefix in prefixes {
-                let spelt = texts
-                    .iter()
-                    .map(|text| layout::inserted(entry, prefix, text));
-                patch.before.extend(spelt);
+                for (index, text) in texts.iter().enumerate() {
+                    let needs = shared.needs.values().filter(|it| it.inserted == texts);
+                    patch.before.push(NewLine {
+                        text: layout::inserted(entry, prefix, text),
+                        evidence: Evidence::gravest(needs.map(|it| &it.for_inserted[index])),
+                    });
+                }
             }
         }
+        // A split stands or falls as a whole, so all its lines share one verdict.
+        let changed = shared
+            .needs
+            .values()
+            .filter(|it| it.new_text != TextEdit::Unchanged);
+        patch.evidence = Evidence::gravest(changed.map(|it| &it.for_new_text));
         for (new_text, prefixes) in self.settle(shared, sharing, |needed| needed.new_text.clone()) {
             let pattern = match &new_text {
                 TextEdit::Unchanged => entry.written.pattern,
@@ -184,11 +209,6 @@ impl<'a> NeededEdits<'a> {
             }
             for prefix in prefixes {
                 let is_first = patch.instead.is_empty();
-                if is_first
-                    && let Some(needed) = shared.needs.values().find(|it| it.new_text == new_text)
-                {
-                    patch.notable.clone_from(&needed.notable);
-                }
                 patch
                     .instead
                     .push(layout::respelt(entry, prefix, pattern, is_first));

@@ -1,10 +1,11 @@
 //! The checks that one FileCheck reads, each with its place in the test.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::line::Subject;
 use super::refusal::{Reason, Refusal};
+use super::selection::Selection;
 use crate::filecheck::{Check, MatchFlags};
 use crate::plan::file_check::FileCheck;
 use crate::support::ids::LineId;
@@ -17,6 +18,10 @@ pub struct TestCheck<'a> {
     pub whole: &'a str,
     pub written: CheckLine<'a>,
     pub check: Rc<Check>,
+    /// The test's function that it stands for.
+    pub function: Option<&'a str>,
+    /// Whether it may be edited.
+    pub is_wanted: bool,
 }
 
 impl TestCheck<'_> {
@@ -52,6 +57,7 @@ impl<'a> CheckList<'a> {
     pub fn read(
         file_check: &FileCheck,
         lines: impl Iterator<Item = (LineId, &'a str)>,
+        selection: &Selection<'a>,
     ) -> Result<Self, Refusal> {
         let options = MatchFlags::parse(file_check.arguments())
             .map_err(|problem| Refusal::unreadable(file_check.line, &problem))?;
@@ -63,11 +69,14 @@ impl<'a> CheckList<'a> {
             };
             let check = Check::read(whole, written, index + 1, &options)
                 .map_err(|problem| Refusal::unreadable(line, &problem))?;
+            let function = selection.owners.function_at(line);
             entries.push(TestCheck {
                 line,
                 whole,
                 written,
                 check: Rc::new(check),
+                function,
+                is_wanted: (selection.wanted)(function),
             });
         }
         if entries.is_empty() {
@@ -79,6 +88,17 @@ impl<'a> CheckList<'a> {
             mentions: mentions_in(&entries),
             entries,
         })
+    }
+
+    /// The list without the checks on these lines.
+    pub fn without(mut self, lines: &HashSet<LineId>) -> Self {
+        if !lines.is_empty() {
+            self.entries.retain(|entry| !lines.contains(&entry.line));
+            self.mentions = mentions_in(&self.entries);
+            // It would forbid the text that those checks allow.
+            self.options.implicit_check_not.clear();
+        }
+        self
     }
 
     /// Whether the entry with this index, or a later one, needs the variable's present value.

@@ -10,23 +10,29 @@
 mod beam;
 mod combine;
 mod cursor;
+mod evidence;
+mod functions;
+mod hold;
 mod layout;
 mod line;
 mod listing;
 mod output;
+mod owners;
 mod patch;
 mod refusal;
 mod safeguards;
 mod sections;
+mod selection;
 mod solution;
 mod steps;
 mod verify;
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use bstr::ByteSlice;
 
+use crate::config::Config;
 use crate::plan::file_check::FileCheck;
 use crate::plan::test::Test;
 use crate::support::diagnostic::Diagnostic;
@@ -34,12 +40,17 @@ use crate::support::ids::LineId;
 use crate::testfile::check_line::Directive;
 use combine::{NeededEdits, Sharing};
 use cursor::Budget;
+pub use evidence::Code;
+use evidence::Evidence;
+pub use hold::Hold;
 use listing::CheckList;
 use output::LlcOutput;
+pub use owners::CheckOwners;
 use patch::{OldLines, Patches};
 pub use refusal::{Reason, Refusal};
 use safeguards::{Forbidden, Safeguards};
-use solution::{LEAST_SIMILARITY, Learnt, Solution};
+use selection::Selection;
+use solution::{CheckEdit, LEAST_SIMILARITY, Learnt, Solution};
 
 /// One FileCheck that reads this test's checks, with the text that it gets.
 pub struct Reading<'a> {
@@ -54,15 +65,11 @@ pub struct LineEdit {
     pub line: LineId,
     pub old: Option<String>,
     pub new: Option<String>,
-    pub notable: Vec<Notable>,
-}
-
-/// An opcode or a number that a rewrite replaces, which deserves a second look.
-#[derive(Clone, Debug)]
-pub struct Notable {
-    pub is_opcode: bool,
-    pub old: String,
-    pub new: String,
+    /// `None` if only a spelling, a register, a label or a place in the frame changes.
+    pub hold: Option<Hold>,
+    /// The test's function that the check stands for.
+    pub function: Option<String>,
+    pub code: Code,
 }
 
 pub struct Repaired {
@@ -80,27 +87,55 @@ struct CheckRun<'a> {
     passes: bool,
     listing: CheckList<'a>,
     output: LlcOutput,
+    /// The checks that `listing` leaves out. See [`selection::obstacles`].
+    passed_over: HashSet<LineId>,
+}
+
+impl CheckRun<'_> {
+    /// The evidence for each line of a change.
+    fn evidence(&self, solution: &Solution, change: &CheckEdit) -> Vec<Evidence> {
+        let count = match &change.action {
+            solution::Repair::Insert(lines) => lines.len(),
+            _ => 1,
+        };
+        let evidence = |line| Evidence {
+            hold: hold::of(&self.listing, change),
+            code: self.output.code_around(line, &solution.section.within),
+        };
+        (change.output_line..).take(count).map(evidence).collect()
+    }
 }
 
 /// The solutions for all failing sections, each with its FileCheck.
 type Solutions<'a> = Vec<(&'a CheckRun<'a>, Solution)>;
 
 /// Leaves out a passing FileCheck that the model cannot read: the real one checks it afterwards.
-fn cases<'a>(old: &'a OldLines, readings: &[Reading<'a>]) -> Result<Vec<CheckRun<'a>>, Refusal> {
+fn cases<'a>(
+    old: &'a OldLines,
+    readings: &[Reading<'a>],
+    selection: &Selection<'a>,
+) -> Result<Vec<CheckRun<'a>>, Refusal> {
     let mut cases = Vec::new();
     for (reader, reading) in readings.iter().enumerate() {
         let lines = old.iter().map(|(line, text)| (*line, &**text));
-        match CheckList::read(reading.file_check, lines) {
-            Ok(listing) => cases.push(CheckRun {
-                reader,
-                file_check: reading.file_check,
-                passes: reading.passes,
-                output: LlcOutput::new(reading.input, &listing.options),
-                listing,
-            }),
-            Err(_) if reading.passes => {}
+        let listing = match CheckList::read(reading.file_check, lines, selection) {
+            Ok(listing) => listing,
+            Err(_) if reading.passes => continue,
             Err(refusal) => return Err(refusal.under(reading.file_check)),
-        }
+        };
+        let output = LlcOutput::new(reading.input, &listing.options, selection.owners);
+        let passed_over = match reading.passes {
+            true => HashSet::new(),
+            false => selection::obstacles(&listing, &output),
+        };
+        cases.push(CheckRun {
+            reader,
+            file_check: reading.file_check,
+            passes: reading.passes,
+            listing: listing.without(&passed_over),
+            output,
+            passed_over,
+        });
     }
     Ok(cases)
 }
@@ -114,6 +149,9 @@ fn search<'a>(cases: &'a [CheckRun], learnt: &Learnt) -> Result<Solutions<'a>, R
         if solutions.is_empty() {
             let run_line = case.file_check.line;
             verify::ensure_passes(&case.listing, &case.output, run_line).map_err(refuse)?;
+            if !case.passed_over.is_empty() {
+                continue;
+            }
             let message = "FileCheck fails here, though each of its checks matches";
             return Err(refuse(Refusal::new(
                 Reason::AllChecksMatch,
@@ -170,6 +208,7 @@ fn tried(
     cases: &[CheckRun],
     needs: &NeededEdits,
     sharing: Sharing,
+    selection: &Selection,
 ) -> Result<Patches, Refusal> {
     let patches = needs.patches(sharing)?;
     let lines = patch::lines(old, &patches);
@@ -184,7 +223,8 @@ fn tried(
             let message = "this check needs an edit, but its line is not UTF-8";
             return Err(refuse(Refusal::new(Reason::Unreadable, line, message)));
         }
-        let listing = CheckList::read(case.file_check, lines.iter().copied()).map_err(refuse)?;
+        let listing = CheckList::read(case.file_check, lines.iter().copied(), selection);
+        let listing = listing.map_err(refuse)?.without(&case.passed_over);
         verify::ensure_passes(&listing, &case.output, case.file_check.line).map_err(refuse)?;
     }
     Ok(patches)
@@ -208,10 +248,20 @@ fn notes(solutions: &Solutions) -> Vec<Diagnostic> {
 }
 
 /// `readings` are all the FileChecks that read this test's checks, the passing ones too.
-pub fn repair(test: &Test, readings: &[Reading]) -> Result<Repaired, Refusal> {
+///
+/// The checks of a function that is not `wanted` stay as they are, failing or not. `Ok`, perhaps
+/// with no edits, means that all wanted ones then match.
+pub fn repair(
+    test: &Test,
+    _config: &Config,
+    readings: &[Reading],
+    wanted: &dyn Fn(Option<&str>) -> bool,
+) -> Result<Repaired, Refusal> {
+    let owners = &CheckOwners::of(test);
+    let selection = Selection { owners, wanted };
     let texts = test.source.bytes.lines().map(|line| line.to_str_lossy());
     let old: Vec<_> = test.source.all().iter().zip(texts).collect();
-    let cases = cases(&old, readings)?;
+    let cases = cases(&old, readings, &selection)?;
     let mut solutions = search(&cases, &Learnt::new())?;
     let learnt = learn(&solutions);
     if !learnt.is_empty() {
@@ -221,13 +271,16 @@ pub fn repair(test: &Test, readings: &[Reading]) -> Result<Repaired, Refusal> {
 
     let mut needs = NeededEdits::new(readings.iter().map(|reading| reading.file_check).collect());
     for (case, solution) in &solutions {
-        needs.add(case.reader, &case.listing, solution);
+        for change in &solution.changes {
+            let evidence = case.evidence(solution, change);
+            needs.add(case.reader, &case.listing, change, evidence);
+        }
     }
-    let patches = tried(&old, &cases, &needs, Sharing::Keep)
-        .or_else(|_| tried(&old, &cases, &needs, Sharing::Split))?;
+    let patches = tried(&old, &cases, &needs, Sharing::Keep, &selection)
+        .or_else(|_| tried(&old, &cases, &needs, Sharing::Split, &selection))?;
     Ok(Repaired {
         bytes: patch::apply(&test.source, &patches),
-        edits: patch::edits(&old, patches),
+        edits: patch::edits(&old, patches, owners),
         notes: notes(&solutions),
     })
 }

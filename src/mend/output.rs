@@ -1,13 +1,17 @@
 //! What a FileCheck gets, as lines that can be looked up by their words.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use super::evidence::Code;
+use super::functions::{self, PrintedFunction};
 use super::line::words_of;
+use super::owners::CheckOwners;
 use crate::filecheck::{CheckInput, MatchFlags};
 
 /// The lines that have a term, in order. See [`terms_of`].
@@ -17,6 +21,9 @@ pub struct LlcOutput {
     input: CheckInput,
     line_starts: Vec<usize>,
     index: OnceCell<Index>,
+    functions: Vec<PrintedFunction>,
+    /// The stretches of lines that edits show, which many of them share.
+    excerpts: RefCell<HashMap<Range<usize>, Arc<[String]>>>,
 }
 
 /// Each word, and its shape without digits, so that `v1` counts half as much for `v2` as for `v1`.
@@ -34,10 +41,13 @@ fn terms_of(words: &[&[u8]]) -> Vec<Vec<u8>> {
 }
 
 impl LlcOutput {
-    pub fn new(text: &[u8], options: &MatchFlags) -> Self {
+    pub fn new(text: &[u8], options: &MatchFlags, owners: &CheckOwners) -> Self {
         let input = CheckInput::new(text, options);
         let later_starts = memchr::memchr_iter(b'\n', input.bytes()).map(|end| end + 1);
+        let lines = input.bytes().lines().map(|line| line.to_str_lossy());
         LlcOutput {
+            functions: functions::find(lines, owners.names()),
+            excerpts: RefCell::default(),
             line_starts: [0].into_iter().chain(later_starts).collect(),
             input,
             index: OnceCell::new(),
@@ -70,6 +80,27 @@ impl LlcOutput {
         self.text(line).trim_ascii().to_str_lossy().into_owned()
     }
 
+    pub fn function_at(&self, line: usize) -> Option<&PrintedFunction> {
+        let begun = self.functions.partition_point(|it| it.lines.start <= line);
+        let last = self.functions[..begun].last();
+        last.filter(|function| function.lines.contains(&line))
+    }
+
+    /// The function that holds this line, or else the section `within` these offsets.
+    pub fn code_around(&self, line: usize, within: &Range<usize>) -> Code {
+        let lines = match self.function_at(line) {
+            Some(function) => function.lines.clone(),
+            None => self.line_at(within.start).min(line)..self.line_at(within.end).max(line) + 1,
+        };
+        let text_of = |line| self.text(line).to_str_lossy().into_owned();
+        let mut excerpts = self.excerpts.borrow_mut();
+        let excerpt = excerpts.entry(lines.clone());
+        Code {
+            at: line - lines.start,
+            lines: Arc::clone(excerpt.or_insert_with(|| lines.map(text_of).collect())),
+        }
+    }
+
     fn index(&self) -> &Index {
         self.index.get_or_init(|| {
             let mut index = Index::new();
@@ -89,7 +120,13 @@ impl LlcOutput {
 
     /// Up to `most` of the lines that are not blank: first those that share most of these words,
     /// and among equals the earliest.
-    pub fn likeliest(&self, words: &[&[u8]], lines: Range<usize>, most: usize) -> Vec<usize> {
+    pub fn likeliest(
+        &self,
+        words: &[&[u8]],
+        lines: Range<usize>,
+        most: usize,
+        is_eligible: impl Fn(usize) -> bool,
+    ) -> Vec<usize> {
         let mut shared = vec![0_usize; lines.len()];
         for term in terms_of(words) {
             let holders = self.index().get(&term).map_or(&[][..], Vec::as_slice);
@@ -100,6 +137,7 @@ impl LlcOutput {
         }
         let mut ranked: Vec<_> = shared.into_iter().map(Reverse).zip(lines).collect();
         ranked.retain(|&(shared, line)| shared.0 > 0 || !self.text(line).trim_ascii().is_empty());
+        ranked.retain(|&(_, line)| is_eligible(line));
         if ranked.len() > most {
             ranked.select_nth_unstable(most);
             ranked.truncate(most);
@@ -111,7 +149,7 @@ impl LlcOutput {
     /// The line `within` these offsets that is most like a check's text.
     pub fn nearest(&self, text: &str, within: Range<usize>) -> Option<String> {
         let lines = self.line_at(within.start)..self.line_at(within.end) + 1;
-        let likeliest = self.likeliest(&words_of(text.as_bytes()), lines, 1);
+        let likeliest = self.likeliest(&words_of(text.as_bytes()), lines, 1, |_| true);
         likeliest.first().map(|&line| self.shown(line))
     }
 }

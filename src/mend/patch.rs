@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::{LineEdit, Notable};
+use super::evidence::Evidence;
+use super::{CheckOwners, LineEdit};
 use crate::support::ids::LineId;
 use crate::testfile::edit::Edit;
 use crate::testfile::source::Source;
@@ -11,19 +12,25 @@ use crate::testfile::source::Source;
 /// The test's lines without their line ends, but with trailing blanks.
 pub type OldLines<'a> = [(LineId, Cow<'a, str>)];
 
+pub struct NewLine {
+    pub text: String,
+    pub evidence: Evidence,
+}
+
 /// The lines that take the place of one check.
 #[derive(Default)]
 pub struct Replacement {
-    pub before: Vec<String>,
+    pub before: Vec<NewLine>,
     /// None if it is removed, and several if its prefix is split.
     pub instead: Vec<String>,
-    /// What the first of `instead` changes.
-    pub notable: Vec<Notable>,
+    /// For the change from the old line to `instead`.
+    pub evidence: Evidence,
 }
 
 impl Replacement {
     fn texts(&self) -> impl Iterator<Item = &str> {
-        self.before.iter().chain(&self.instead).map(String::as_str)
+        let before = self.before.iter().map(|line| &line.text);
+        before.chain(&self.instead).map(String::as_str)
     }
 }
 
@@ -52,23 +59,25 @@ pub fn apply(source: &Source, patches: &Patches) -> Vec<u8> {
     edit.apply_verbatim(source)
 }
 
-pub fn edits(old: &OldLines, patches: Patches) -> Vec<LineEdit> {
+pub fn edits(old: &OldLines, patches: Patches, owners: &CheckOwners) -> Vec<LineEdit> {
     let mut edits = Vec::new();
     for (line, patch) in patches {
-        let edit = |old, new, notable| LineEdit {
+        let edit = |old, new, Evidence { hold, code }| LineEdit {
             line,
             old,
             new,
-            notable,
+            hold,
+            function: owners.function_at(line).map(str::to_owned),
+            code,
         };
-        let insertion = |text| edit(None, Some(text), Vec::new());
-        edits.extend(patch.before.into_iter().map(insertion));
+        let before = patch.before.into_iter();
+        edits.extend(before.map(|new| edit(None, Some(new.text), new.evidence)));
         let mut instead = patch.instead.into_iter();
         let (old, new) = (Some(old[line.index()].1.to_string()), instead.next());
         if old != new {
-            edits.push(edit(old, new, patch.notable));
+            edits.push(edit(old, new, patch.evidence.clone()));
         }
-        edits.extend(instead.map(insertion));
+        edits.extend(instead.map(|text| edit(None, Some(text), patch.evidence.clone())));
     }
     edits
 }

@@ -94,7 +94,7 @@ impl Safeguards<'_> {
     }
 
     fn ensure_order_is_free(&self) -> Result<(), Refusal> {
-        for CheckEdit { entry, action } in &self.solution.changes {
+        for CheckEdit { entry, action, .. } in &self.solution.changes {
             let Repair::Move(order) = action else {
                 continue;
             };

@@ -10,7 +10,27 @@ use super::refusal::{Reason, Refusal};
 use super::solution::{LabelRange, Learnt, Solution};
 use crate::testfile::check_line::Directive;
 
+/// The sections between the labels. The first label that the output lacks is refused.
 pub fn cut(listing: &CheckList, output: &LlcOutput) -> Result<Vec<LabelRange>, Refusal> {
+    let sections = cut_at_found_labels(listing, output);
+    let mut inner = sections
+        .iter()
+        .flat_map(|it| &listing.entries[it.entries.clone()]);
+    let Some(entry) = inner.find(|entry| entry.directive() == Directive::Label) else {
+        return Ok(sections);
+    };
+    let all = 0..output.bytes().len();
+    let found = entry
+        .check
+        .find(output.bytes(), all.clone(), &listing.options.defined);
+    found.map_err(|problem| Refusal::unreadable(entry.line, &problem))?;
+    let message = "this label is not in the output, or not after the label before it";
+    let refusal = Refusal::new(Reason::LabelMissing, entry.line, message);
+    Err(refusal.near(output.nearest(entry.text(), all)))
+}
+
+/// A label that the output lacks stays among the checks of the section before it.
+pub fn cut_at_found_labels(listing: &CheckList, output: &LlcOutput) -> Vec<LabelRange> {
     let end = output.bytes().len();
     let mut sections = Vec::new();
     let (mut first, mut start) = (0, 0);
@@ -19,12 +39,8 @@ pub fn cut(listing: &CheckList, output: &LlcOutput) -> Result<Vec<LabelRange>, R
             continue;
         }
         let variables = &listing.options.defined;
-        let found = entry.check.find(output.bytes(), start..end, variables);
-        let Some(found) = found.map_err(|problem| Refusal::unreadable(entry.line, &problem))?
-        else {
-            let message = "this label is not in the output, or not after the label before it";
-            let refusal = Refusal::new(Reason::LabelMissing, entry.line, message);
-            return Err(refusal.near(output.nearest(entry.text(), 0..end)));
+        let Ok(Some(found)) = entry.check.find(output.bytes(), start..end, variables) else {
+            continue;
         };
         sections.push(LabelRange {
             entries: first..index,
@@ -36,7 +52,7 @@ pub fn cut(listing: &CheckList, output: &LlcOutput) -> Result<Vec<LabelRange>, R
         entries: first..listing.entries.len(),
         within: start..end,
     });
-    Ok(sections)
+    sections
 }
 
 fn refusal_to(dead_end: &DeadEnd, matcher: &Matcher) -> Refusal {

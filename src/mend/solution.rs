@@ -48,6 +48,8 @@ pub struct CheckEdit {
     /// The index of the check in its listing.
     pub entry: usize,
     pub action: Repair,
+    /// The line of output that it is about; of several new ones, the first.
+    pub output_line: usize,
 }
 
 /// The checks between two labels, and the output that they have to match in.

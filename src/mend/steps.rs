@@ -90,6 +90,9 @@ impl<'a> Stepper<'a> {
         let passed = self.matcher.pass(cursor, self.matcher.wanted(self.index));
         let match_start = passed.as_ref().map(|&(_, start)| start);
         let mut steps = Vec::from_iter(passed.map(|(next, _)| Transition::over_one(next, None)));
+        if !self.entry.is_wanted {
+            return steps;
+        }
         match self.entry.directive() {
             Directive::Not | Directive::Label => {}
             Directive::Next | Directive::Empty | Directive::Same if match_start.is_some() => {}
@@ -143,10 +146,16 @@ impl<'a> Stepper<'a> {
             }
         }
         self.matcher.budget.spend((end - first) / 4);
-        let mut lines = output.likeliest(&words, first..end, most + cursor.taken.len());
-        lines.retain(|&line| !self.is_taken(cursor, line));
-        lines.truncate(most);
-        lines
+        let is_eligible = |line| self.may_use(line) && !self.is_taken(cursor, line);
+        output.likeliest(&words, first..end, most, is_eligible)
+    }
+
+    /// A check that stands for one function is not repaired with a line of another.
+    fn may_use(&self, line: usize) -> bool {
+        match (self.entry.function, self.matcher.output.function_at(line)) {
+            (Some(own), Some(printed)) => own == printed.name,
+            _ => true,
+        }
     }
 
     /// Whether a `-DAG` of the present group has matched on this line.
@@ -177,7 +186,7 @@ impl<'a> Stepper<'a> {
     fn rewritten_for(&self, cursor: &Cursor, line: usize, least: f64) -> Option<Transition> {
         let whole = self.matcher.output.span(line);
         let span = whole.start.max(cursor.at)..whole.end.min(self.matcher.end);
-        if span.is_empty() || self.matcher.budget.is_spent() {
+        if span.is_empty() || !self.may_use(line) || self.matcher.budget.is_spent() {
             return None;
         }
         let key = (span.start, cursor.values_for(&self.entry.check));
@@ -208,7 +217,7 @@ impl<'a> Stepper<'a> {
             [] => (Directive::Empty, String::new()),
             text => (Directive::Next, check_for(text)),
         };
-        if contains_lit_directive(&text) {
+        if contains_lit_directive(&text) || !self.may_use(line) {
             return None;
         }
         let check = Check::new(directive, &text, &self.matcher.listing.options).ok()?;
@@ -267,6 +276,7 @@ impl<'a> Stepper<'a> {
                 _ => matches!(other.directive(), Directive::Plain | Directive::Next),
             };
             kinds_fit
+                && other.function == self.entry.function
                 && other.written.prefix == self.entry.written.prefix
                 && other.written.is_literal == self.entry.written.is_literal
         };

@@ -1,7 +1,7 @@
 //! Turns a tool's output into the text of checks, function by function. No I/O happens here.
 
 pub mod asm;
-mod bodies;
+pub mod bodies;
 pub mod escape;
 pub mod filters;
 pub mod labels;

@@ -1,11 +1,9 @@
 //! What an alignment is worth, and what it does to the check's meaning.
 
-use regex::bytes::regex;
-
+use super::Subject;
 use super::align::{Operation, TokenEdit};
 use super::token::{CheckToken, TokenForm};
 use super::words::{CharClass, is_number, likeness, weight_of, words_of};
-use super::{Notable, Subject};
 use crate::testfile::segments::{Syntax, segments};
 
 /// A first word that earns less has become another instruction.
@@ -130,46 +128,6 @@ impl Alignment<'_> {
             .filter(|step| step.action != Operation::Keep);
         let words = changed.filter(|step| self.is_on_word(step));
         words.map(|step| owned(self.old_text(step))).collect()
-    }
-
-    /// The opcode and the numbers that change, each whole: `ld.u8` and `-4` are several tokens.
-    pub fn notable(&self) -> Vec<Notable> {
-        let is_separator = |step: &TokenEdit| {
-            let joins = self.is_on_word(step) || matches!(self.old_text(step), b"." | b"-");
-            step.action == Operation::Keep && !joins
-        };
-        let text = self.subject.text.trim_ascii().as_bytes();
-        let first = self
-            .steps
-            .first()
-            .filter(|_| regex!(r"^[A-Za-z][\w.]*(\s|$)").is_match(text));
-        let opcode = self.assigned_operation().or(first);
-        let words = |text: Vec<u8>| {
-            let found = regex!(r"-?[\w.]+").find_iter(&text);
-            Vec::from_iter(found.map(|word| owned(word.as_bytes())))
-        };
-        let mut notable = Vec::new();
-        for group in self.steps.split(is_separator) {
-            let old = words(bstr::concat(group.iter().map(|step| self.old_text(step))));
-            let new = words(bstr::concat(group.iter().map(|step| self.new_text(step))));
-            let is_opcode = group
-                .iter()
-                .any(|step| opcode.is_some_and(|it| std::ptr::eq(it, step)));
-            let number = regex!(r"^-?(0[xX][[:xdigit:]]+|[0-9][0-9.]*(e-?[0-9]*)?)$");
-            let counts = |word: &String| is_opcode || number.is_match(word.as_bytes());
-            let pairs = old
-                .into_iter()
-                .filter(counts)
-                .zip(new.into_iter().filter(counts));
-            for (old, new) in pairs.filter(|(old, new)| old != new) {
-                notable.push(Notable {
-                    is_opcode,
-                    old,
-                    new,
-                });
-            }
-        }
-        notable
     }
 
     /// Whether a word that names the instruction becomes an unlike one, or goes while other words

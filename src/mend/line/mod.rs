@@ -17,7 +17,6 @@ mod words;
 
 use bstr::ByteSlice;
 
-use super::Notable;
 use crate::filecheck::MatchFlags;
 use crate::filecheck::pattern::{CheckOrigin, Pattern};
 use crate::filecheck::variables::Variables;
@@ -62,7 +61,6 @@ pub struct Rewrite {
     pub swaps_first_word: bool,
     /// The words that are removed or replaced.
     pub removed_words: Vec<String>,
-    pub notable: Vec<Notable>,
 }
 
 impl Subject {
@@ -145,7 +143,6 @@ impl Subject {
             only_replaces: alignment.only_replaces(),
             swaps_first_word: alignment.swaps_first_word(),
             removed_words: alignment.removed_words(),
-            notable: alignment.notable(),
         })
     }
 }

@@ -185,26 +185,3 @@ proptest! {
         rewrite_as(PLAIN, flags, &check, &line);
     }
 }
-
-#[test]
-fn numbers_and_opcodes_are_notable_and_registers_are_not() {
-    for (check, line, expected) in [
-        ("Spills: 0", "Spills: 9", "0 -> 9"),
-        (".long 0x40", ".long 0xa0", "0x40 -> 0xa0"),
-        ("add w0, w1, #-4", "add w2, w1, #4", "-4 -> 4"),
-        ("ld [[R:x[0-9]+]], 8", "ld x1, 9", "8 -> 9"),
-        ("ld.u8 r1", "ld.b8 r2", "ld.u8 => ld.b8"),
-        ("%0 = nsw ADDW %1", "%0 = nsw ADD %1", "ADDW => ADD"),
-        ("mov v0, v1", "mov v2, v3", ""),
-    ] {
-        let arrow = |one: &Notable| if one.is_opcode { "=>" } else { "->" };
-        let describe = |one: &Notable| format!("{} {} {}", one.old, arrow(one), one.new);
-        let described: String = rewrite(check, line)
-            .unwrap()
-            .notable
-            .iter()
-            .map(describe)
-            .collect();
-        assert_eq!(described, expected);
-    }
-}

@@ -159,7 +159,7 @@ fn rewrite(
         mends: settings.requested.keeps_hand_written,
         allows_loss: settings.allows_loss,
     };
-    let (sorted, repairs) = convert::run(test, &table, policy)?;
+    let (sorted, repairs) = convert::run(test, &runner.site.config, &table, policy)?;
     let revised = prefixes::revise(prefixes, &settings.renames, test, &table, sorted.edit);
     let terms = rewriter::Terms {
         release: runner.release(),

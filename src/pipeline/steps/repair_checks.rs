@@ -26,7 +26,7 @@ pub fn hand_written(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Rev
             passes: checked.complaint.is_none(),
         });
     }
-    match mend::repair(test, &readings) {
+    match mend::repair(test, &runner.site.config, &readings, &|_| true) {
         Ok(repaired) => Ok(Some(Revision {
             bytes: repaired.bytes,
             warnings: repaired.notes,

@@ -32,6 +32,7 @@ use super::Context;
 use super::line::Line;
 use crate::target::Target;
 use regex::regex;
+pub use symbol::undecorated;
 
 /// A function in the output.
 pub struct Found {

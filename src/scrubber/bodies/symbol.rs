@@ -115,7 +115,7 @@ fn label_length(text: &str) -> Option<usize> {
 }
 
 /// What is left of a symbol without each decoration that it may have.
-fn undecorated(symbol: &str) -> Vec<Cow<'_, str>> {
+pub fn undecorated(symbol: &str) -> Vec<Cow<'_, str>> {
     let bare = symbol.trim_matches('"');
     let mut names = Vec::new();
     for stem in std::iter::once(bare).chain(without_argument_size(bare)) {
