@@ -65,7 +65,8 @@ fn shaping_flags(mends: bool) -> Vec<String> {
     if mends {
         // It writes no note, which would have to record the other options.
         return ids(
-            "mend failing delegate fix_prefixes style llvm_release strict tool default_march",
+            "mend failing delegate fix_prefixes style llvm_release strict tool default_march \
+             function",
         );
     }
     let mut flags = [
@@ -74,7 +75,7 @@ fn shaping_flags(mends: bool) -> Vec<String> {
         group::<OptionFlags>(),
     ]
     .concat();
-    flags.retain(|id| id != "check" && id != "diff");
+    flags.retain(|id| !ids("check diff accept interactive").contains(id));
     [flags, ids("delegate force_update")].concat()
 }
 
@@ -110,7 +111,7 @@ impl Action {
         let own = match self {
             Action::Update | Action::Mend => {
                 let shaping = shaping_flags(flags.updating.mend);
-                [batch, shaping, ids("check diff since")].concat()
+                [batch, shaping, ids("check diff accept interactive since")].concat()
             }
             Action::Since => [batch, ids("since function")].concat(),
             Action::Against => [batch, ids("against function tool default_march strict")].concat(),
@@ -156,6 +157,9 @@ impl Action {
                  or choose the tests with --changed=REV"
             }
             Action::Mend if is_for_update => "pass it to an update without --mend",
+            Action::InstallHook | Action::MergeDriver if unused.get_id() == "accept" => {
+                "only a person accepts a held change; leave it out"
+            }
             _ => "leave it out",
         };
         Err(Diagnostic::error(format!("{name} cannot be used with {}", self.flag())).help(help))
@@ -195,7 +199,7 @@ fn words(
 
 /// The command that writes the same new texts, without the tests to run it on.
 pub fn update_command(matches: &ArgMatches) -> String {
-    let wanted = [shaping_flags(false), ids("llc_binary")].concat();
+    let wanted = [shaping_flags(false), ids("llc_binary accept")].concat();
     let words = words(matches, &wanted, |_, value| pasteable(value));
     [vec![NAME.to_owned()], words].concat().join(" ")
 }

@@ -47,7 +47,7 @@ pub fn run(
     pool: &rayon::ThreadPool,
     jobs: &[Job],
     progress: &ProgressBar,
-    mut report: impl FnMut(Outcome) -> ControlFlow<()>,
+    mut report: impl FnMut(&Job, Outcome) -> ControlFlow<()>,
 ) {
     let costs: Vec<u64> = jobs.iter().map(cost).collect();
     let order = &starting_order(&costs);
@@ -77,9 +77,8 @@ pub fn run(
             progress.inc(costs[index]);
             progress.set_message(format!("{done}/{}", jobs.len()));
             waiting.insert(index, outcome);
-            while let Some(mut outcome) = waiting.remove(&due) {
-                outcome.failed_in_lit = jobs[due].failed_in_lit;
-                if progress.suspend(|| report(outcome)).is_break() {
+            while let Some(outcome) = waiting.remove(&due) {
+                if progress.suspend(|| report(&jobs[due], outcome)).is_break() {
                     next.store(jobs.len(), Ordering::Relaxed);
                 }
                 due += 1;

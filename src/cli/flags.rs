@@ -31,7 +31,7 @@ const LAYOUT: &str =
 const EXIT_CODES: &str = "\
 Exit codes:
   0  All is well
-  1  A test is stale (--check, --diff), or still fails
+  1  A test is stale (--check, --diff), is held, or still fails
   2  An error";
 
 /// The flags of LLVM's scripts. As there, any start of a name will do that no other one shares.
@@ -82,7 +82,7 @@ pub fn read() -> ArgMatches {
 
 /// The flags that `-h` lists. `--help` has all.
 const COMMON_FLAGS: &str = "\
-    paths changed staged lit_failed mend failing check diff fix_prefixes convert function \
+    paths changed staged lit_failed mend accept interactive failing check diff fix_prefixes convert function \
     llc_binary jobs summary html since against format quiet verbose install_hook help";
 
 pub fn short_help() -> StyledStr {
@@ -176,6 +176,12 @@ pub struct Updating {
     /// Make the failing tests pass, hand-written ones too
     #[arg(long)]
     pub mend: bool,
+    /// Write the held changes too: those that say something else of the code
+    #[arg(long)]
+    pub accept: bool,
+    /// Ask about each held change, and each function that got worse
+    #[arg(long, conflicts_with_all = ["accept", "check", "diff", "format"])]
+    pub interactive: bool,
     /// Leave alone the tests that lit would pass as they are
     #[arg(long)]
     pub failing: bool,

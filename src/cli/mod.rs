@@ -4,6 +4,7 @@ mod action;
 mod batch;
 mod flags;
 mod git;
+mod interactive;
 mod processor;
 mod reporting;
 mod save;

@@ -38,20 +38,25 @@ impl Processor {
             bytes: &bytes,
             is_on_disk: job.staged.is_none(),
         };
-        let mut outcome = self.session.process(&site, text);
+        let outcome = self.session.process(&site, text);
         if let Some(staged) = &job.staged
             && let Err(conclusion) = self.spare_their_checks(&site, staged, &outcome)
         {
             return outcome.overruled(conclusion);
         }
-        let located = self.locate_changes(&site, &bytes, &mut outcome);
-        match located.and_then(|()| self.deliver(&bytes, &mut outcome)) {
+        self.apply(&site, &bytes, outcome)
+    }
+
+    /// Saves or shows the outcome's new text. `old` is what the file holds.
+    pub fn apply(&self, site: &Site, old: &[u8], mut outcome: Outcome) -> Outcome {
+        let located = self.locate_changes(site, old, &mut outcome);
+        match located.and_then(|()| self.deliver(old, &mut outcome)) {
             Ok(()) => outcome,
             Err(error) => outcome.overruled(error.into()),
         }
     }
 
-    fn open(&self, job: &Job) -> OrConclusion<(Site, Vec<u8>)> {
+    pub fn open(&self, job: &Job) -> OrConclusion<(Site, Vec<u8>)> {
         if let Some(conclusion) = &job.problem {
             return Err(conclusion.clone());
         }
@@ -100,7 +105,7 @@ impl Processor {
     /// Gives the changes the lines of the file as the run leaves it, and the start of `--since`.
     fn locate_changes(&self, site: &Site, old: &[u8], outcome: &mut Outcome) -> Result<()> {
         let Some(revision) = &self.since else {
-            if self.delivery != Delivery::Write {
+            if self.delivery != Delivery::Write || outcome.is_held() {
                 for change in &mut outcome.changes {
                     change.line = change.old_line;
                 }
@@ -137,6 +142,7 @@ impl Processor {
                     .extend(save::hard_link_warning(&outcome.path));
                 save::replace(&outcome.path, old, &bytes)?;
                 new.is_saved = true;
+                outcome.move_repairs_to(old, &bytes);
             }
             Delivery::Diff => {
                 let (name, warning) = patch::name_of(&outcome.path);

@@ -8,6 +8,7 @@ use clap::ArgMatches;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::flags::Flags;
+use super::interactive::{self, Questions};
 use super::processor::{Delivery, Processor};
 use super::select::{Selected, Selector};
 use super::{batch, finish_output, thread_pool};
@@ -56,6 +57,8 @@ impl<'a> Reports<'a> {
         let output = &flags.output;
         let results = text::Results {
             is_quiet: output.quiet,
+            is_verbose: output.verbose,
+            has_asked: flags.updating.interactive,
             mends: matches!(task, Task::Mend),
         };
         let reporter = if flags.updating.diff {
@@ -171,6 +174,9 @@ pub fn run(
     selection: &Selector,
     mend_command: &str,
 ) -> Result<Exit> {
+    if flags.updating.interactive {
+        interactive::ensure_terminal()?;
+    }
     let pool = thread_pool(flags)?;
     let mut session = flags.session(matches, false);
     let since = find_revision(flags)?;
@@ -202,10 +208,22 @@ pub fn run(
         delivery: flags.delivery(),
         since,
     };
-    let progress = progress_bar(flags.output.quiet);
-    batch::run(&processor, &pool, &jobs, &progress, |outcome| {
+    let progress = progress_bar(flags.output.quiet || flags.updating.interactive);
+    let mut questions = flags
+        .updating
+        .interactive
+        .then(|| Questions::new(&processor));
+    batch::run(&processor, &pool, &jobs, &progress, |job, mut outcome| {
+        if let Some(questions) = &mut questions {
+            outcome = questions.settle(job, outcome);
+        }
+        outcome.failed_in_lit = job.failed_in_lit;
         super::git::pending::settle(flags, &outcome);
-        reports.add(outcome)
+        reports.add(outcome)?;
+        match &questions {
+            Some(questions) if questions.has_quit => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        }
     });
     Ok(reports.finish(deleted)?.exit)
 }

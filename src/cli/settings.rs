@@ -15,7 +15,8 @@ use crate::driver::cache::Cache;
 use crate::driver::lit_config::LitConfigs;
 use crate::driver::tools::Toolchains;
 use crate::pipeline::Session;
-use crate::pipeline::task::{Baseline, Settings, Task, Update};
+use crate::pipeline::task::{Baseline, OnHold, Settings, Task, Update};
+use crate::plan::scope::FunctionChoice;
 use crate::plan::test::Requested;
 use crate::prefixes;
 use crate::report::Format;
@@ -124,7 +125,8 @@ impl Flags {
     }
 
     fn detail(&self) -> Detail {
-        if self.output.html.is_some() || self.output.format == Format::Markdown {
+        let shows_lines = self.output.html.is_some() || self.updating.interactive;
+        if shows_lines || self.output.format == Format::Markdown {
             Detail::Lines
         } else if self.shows_summary() || self.output.format == Format::Json {
             Detail::Kinds
@@ -156,6 +158,10 @@ impl Flags {
             requested: Requested {
                 options,
                 scrub_choices: self.options.scrub_choices(),
+                functions: FunctionChoice {
+                    named: self.options.function.clone(),
+                    declined: Vec::new(),
+                },
                 style: self.updating.style,
                 converts: prefixes.convert,
                 keeps_hand_written: self.updating.mend,
@@ -169,6 +175,13 @@ impl Flags {
             renames: prefixes.rename_prefix.clone(),
             update_only: self.choosing.update_only,
             allows_loss: self.updating.allow_lost_checks,
+            on_hold: if self.updating.accept {
+                OnHold::Accept
+            } else if self.updating.interactive {
+                OnHold::Ask
+            } else {
+                OnHold::Report
+            },
             is_strict: self.updating.strict,
             is_alone,
             shows_commands: self.output.verbose,

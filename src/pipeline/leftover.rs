@@ -5,7 +5,8 @@ use regex::regex;
 use super::outcome::Conclusion;
 use crate::driver::failure::{self, Failure, is_ignored_request};
 use crate::driver::process::Ending;
-use crate::mend::{Reason, Refusal};
+use crate::mend::{CheckOwners, Reason, Refusal};
+use crate::plan::scope::FunctionChoice;
 use crate::plan::test::Test;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::ids::LineId;
@@ -27,7 +28,11 @@ pub enum Cause {
     /// The test passes although its `XFAIL:` holds.
     UnexpectedPass,
     NotJudged,
+    /// The failing checks are of a function that was not named, or was declined.
+    NotChosen,
     Other,
+    /// There is a change for it, which the user has to accept.
+    Held,
 }
 
 /// Why a test still fails, and we cannot mend it.
@@ -78,7 +83,7 @@ fn gist_of(said: &[String]) -> Option<String> {
 
 /// llc says `text`: it goes on without something that the RUN line asks for.
 pub fn ignoring(text: &str, line: LineId) -> Leftover {
-    let help = "correct the RUN line; mending the checks would turn off what the test is for";
+    let help = "correct the name; mending the checks would turn off what the test is for";
     let message = Diagnostic::error(format!("llc says: {text}"))
         .at(line)
         .help(help);
@@ -162,6 +167,29 @@ pub fn of_refusal(refusal: Refusal) -> Leftover {
         nearest: refusal.nearest,
         ..leftover(cause, gist, message)
     }
+}
+
+/// A complaint about a function that this run leaves as it is, which is no fault of new checks.
+pub fn of_function_not_chosen(
+    test: &Test,
+    chosen: &FunctionChoice,
+    complaint: &Diagnostic,
+) -> Option<Leftover> {
+    let line = complaint.line.filter(|_| !chosen.is_all())?;
+    let (line, owners) = (LineId::from_number(line), CheckOwners::of(test));
+    let function = owners.function_at(line);
+    if chosen.includes(function) {
+        return None;
+    }
+    let message = match function {
+        Some(name) => format!("the test still fails, since `{name}` keeps its old checks"),
+        None => "the test still fails, since the checks outside its functions are kept".to_owned(),
+    };
+    let help = "fix the code, or take that function too";
+    Some(plain(
+        Cause::NotChosen,
+        Diagnostic::error(message).at(line).help(help),
+    ))
 }
 
 pub fn under_lit(code: &str, output: &str) -> Leftover {

@@ -7,6 +7,7 @@
 
 mod against;
 mod draft;
+pub mod evidence;
 pub mod leftover;
 mod lit_config;
 pub mod outcome;
@@ -28,7 +29,7 @@ use crate::review::{self, BlockChange};
 use crate::support::diagnostic::{Diagnostic, Result};
 use outcome::{Conclusion, Outcome};
 use runner::Runner;
-use task::{Baseline, Settings, Task};
+use task::{Baseline, OnHold, Settings, Task};
 
 /// What all tests of one invocation share.
 pub struct Session {
@@ -116,11 +117,22 @@ impl Session {
 
     /// Does the task for one test.
     pub fn process(&self, site: &Site, text: Text) -> Outcome {
-        let outcome = match &self.settings.task {
+        self.strictly(match &self.settings.task {
             Task::Update(_) | Task::Mend => steps::run(&Runner::new(self, site), text),
             Task::Review(Baseline::Llc(old)) => against::run(self, old, site, text),
             Task::Review(Baseline::Revision) => site.outcome(Conclusion::Reviewed),
-        };
+        })
+    }
+
+    /// The same once the user has decided: these functions keep their checks, and nothing is held.
+    pub fn process_decided(&self, site: &Site, text: Text, declined: &[Option<String>]) -> Outcome {
+        let mut runner = Runner::new(self, site);
+        runner.requested.functions.declined = declined.to_vec();
+        runner.on_hold = OnHold::Accept;
+        self.strictly(steps::run(&runner, text))
+    }
+
+    fn strictly(&self, outcome: Outcome) -> Outcome {
         if self.settings.is_strict {
             return outcome.with_warnings_as_errors();
         }
@@ -137,9 +149,8 @@ impl Session {
         let old = parse(old).or_else(|_| parse(b""))?;
         let comparison = review::compare(&old, &parse(new)?, &site.config, self.settings.detail);
         let mut changes = comparison.changes;
-        if let Some(only) = &self.settings.requested.options.function {
-            changes.retain(|change| change.function == *only);
-        }
+        let chosen = &self.settings.requested.functions;
+        changes.retain(|change| chosen.includes(Some(&change.function)));
         Ok(changes)
     }
 }

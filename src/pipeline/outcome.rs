@@ -1,13 +1,19 @@
 //! What became of one test. Every report, and the exit code, is a view of these values.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
+use super::evidence::Evidence;
 use super::leftover::Leftover;
 use crate::driver::tools::Toolchain;
 use crate::mend::LineEdit;
 use crate::review::{BlockChange, StaleFunction};
 use crate::support::diagnostic::{Diagnostic, Severity};
+use crate::support::diff;
+use crate::support::ids::LineId;
 
 #[derive(Clone)]
 pub enum Conclusion {
@@ -16,6 +22,8 @@ pub enum Conclusion {
     /// lit would pass it as it is.
     Passes,
     Changed(Box<NewText>),
+    /// There is a new text, but it is not written unless the user accepts it.
+    Held(Box<Leftover>),
     /// lit would fail it, and only a person can change that.
     StillFails(Box<Leftover>),
     Reviewed,
@@ -59,7 +67,9 @@ impl Conclusion {
     pub fn exit(&self) -> Exit {
         match self {
             Conclusion::Changed(new) if new.is_saved && new.failure.is_none() => Exit::Success,
-            Conclusion::Changed(_) | Conclusion::StillFails(_) => Exit::NeedsAttention,
+            Conclusion::Changed(_) | Conclusion::Held(_) | Conclusion::StillFails(_) => {
+                Exit::NeedsAttention
+            }
             Conclusion::Error(_) => Exit::Error,
             Conclusion::UpToDate
             | Conclusion::Passes
@@ -72,7 +82,9 @@ impl Conclusion {
     pub fn messages(&self) -> &[Diagnostic] {
         match self {
             Conclusion::Changed(new) => new.failure.as_slice(),
-            Conclusion::StillFails(left) => std::slice::from_ref(&left.message),
+            Conclusion::Held(left) | Conclusion::StillFails(left) => {
+                std::slice::from_ref(&left.message)
+            }
             Conclusion::Skipped(reason) => std::slice::from_ref(reason),
             Conclusion::Error(messages) => messages,
             Conclusion::UpToDate | Conclusion::Passes | Conclusion::Reviewed => &[],
@@ -82,7 +94,9 @@ impl Conclusion {
     pub fn messages_mut(&mut self) -> &mut [Diagnostic] {
         match self {
             Conclusion::Changed(new) => new.failure.as_mut_slice(),
-            Conclusion::StillFails(left) => std::slice::from_mut(&mut left.message),
+            Conclusion::Held(left) | Conclusion::StillFails(left) => {
+                std::slice::from_mut(&mut left.message)
+            }
             Conclusion::Skipped(reason) => std::slice::from_mut(reason),
             Conclusion::Error(messages) => messages,
             Conclusion::UpToDate | Conclusion::Passes | Conclusion::Reviewed => &mut [],
@@ -116,8 +130,9 @@ pub struct Outcome {
     pub failed_in_lit: bool,
     pub stale_functions: Vec<StaleFunction>,
     pub changes: Vec<BlockChange>,
-    /// The hand-written checks that were repaired.
+    /// The repairs of hand-written checks, whether made or held.
     pub repairs: Vec<LineEdit>,
+    pub evidence: Vec<Evidence>,
     /// By `--merge-prefixes`.
     pub lines_saved: Option<i64>,
     pub toolchain: Option<Arc<Toolchain>>,
@@ -137,6 +152,7 @@ impl Outcome {
             stale_functions: Vec::new(),
             changes: Vec::new(),
             repairs: Vec::new(),
+            evidence: Vec::new(),
             lines_saved: None,
             toolchain: None,
             commands: Vec::new(),
@@ -184,8 +200,46 @@ impl Outcome {
 
     pub fn leftover(&self) -> Option<&Leftover> {
         match &self.conclusion {
-            Conclusion::StillFails(left) => Some(left),
+            Conclusion::Held(left) | Conclusion::StillFails(left) => Some(left),
             _ => None,
+        }
+    }
+
+    pub fn is_held(&self) -> bool {
+        matches!(self.conclusion, Conclusion::Held(_))
+    }
+
+    /// Gives the repairs, and the notes about them, the lines that they have in the saved text.
+    pub fn move_repairs_to(&mut self, old: &[u8], new: &[u8]) {
+        if self.repairs.is_empty() {
+            return;
+        }
+        let lines = diff::line_map(old, new);
+        let in_new = |line: LineId| lines.get(line.index()).map_or(line, |&it| LineId::new(it));
+        let mut places: HashMap<&[u8], Vec<LineId>> = HashMap::new();
+        for (index, text) in new.lines().enumerate() {
+            let same_text = places.entry(text.trim_ascii_end()).or_default();
+            same_text.push(LineId::new(index));
+        }
+        let mut moved = HashMap::new();
+        for repair in &mut self.repairs {
+            // The map is only a guess among lines that changed, so the text itself decides.
+            let guess = in_new(repair.line);
+            let text = repair.new.as_ref().map(|it| it.trim_ascii_end().as_bytes());
+            let same_text = text
+                .and_then(|it| places.get(it))
+                .map_or(&[][..], Vec::as_slice);
+            let after = same_text.partition_point(|&line| line < guess);
+            let around = same_text.iter().skip(after.saturating_sub(1)).take(2);
+            let nearest = around.min_by_key(|line| line.index().abs_diff(guess.index()));
+            let line = nearest.copied().unwrap_or(guess);
+            moved.entry(repair.line).or_insert(line);
+            repair.line = line;
+        }
+        let of_warnings = self.warnings.iter_mut().flat_map(|it| &mut it.line);
+        for number in of_warnings.chain(self.evidence.iter_mut().map(|it| &mut it.line)) {
+            let line = LineId::from_number(*number);
+            *number = moved.get(&line).copied().unwrap_or(in_new(line)).number();
         }
     }
 

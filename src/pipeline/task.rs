@@ -32,6 +32,16 @@ pub enum Baseline {
     Llc(Toolchains),
 }
 
+/// What becomes of a change that needs the user's decision.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnHold {
+    Report,
+    /// `--accept`.
+    Accept,
+    /// `--interactive`, which also asks about each regenerated function that got worse.
+    Ask,
+}
+
 pub struct Settings {
     pub task: Task,
     pub requested: Requested,
@@ -40,6 +50,7 @@ pub struct Settings {
     pub prefixes: prefixes::PrefixFlags,
     pub renames: Vec<Rename>,
     pub allows_loss: bool,
+    pub on_hold: OnHold,
     pub update_only: bool,
     pub is_strict: bool,
     /// Whether the test is the only one, and named by the user.

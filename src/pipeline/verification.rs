@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use regex::bytes::regex;
 
 use super::draft::Draft;
+use super::leftover;
 use super::runner::{Judgement, Reach, Runner, Verdict, reads_comments};
 use super::task::Task;
 use crate::lit::shell::Expect;
@@ -79,7 +80,8 @@ fn with_all_lines(runner: &Runner, old: &Draft, new: &Draft) -> Result<Verified>
     if passes == Some(false) {
         let reason = reason_for(&judgement);
         ensure_old_failed(runner, old, new, Reach::All, &reason)?;
-        failure = Some(reason.help("it failed before the update too; try --mend"));
+        let reason = reason.help("it failed before the update too; try --mend");
+        failure = Some(unless_not_chosen(runner, new, reason));
     }
     Ok(Verified {
         passes,
@@ -115,9 +117,17 @@ fn with_managed_lines(runner: &Runner, old: &Draft, new: &Draft) -> Result<Verif
         failure = failure.help("--mend also repairs the hand-written checks");
     }
     Ok(Verified {
-        failure: Some(failure),
+        failure: Some(unless_not_chosen(runner, new, failure)),
         ..Verified::default()
     })
+}
+
+/// A failure in a function that keeps its old checks is not blamed on the new ones.
+fn unless_not_chosen(runner: &Runner, new: &Draft, failure: Diagnostic) -> Diagnostic {
+    let chosen = &runner.requested.functions;
+    let test = new.test().ok();
+    let left = test.and_then(|test| leftover::of_function_not_chosen(test, chosen, &failure));
+    left.map_or(failure, |left| left.message)
 }
 
 const SEE_NEW_TEXT: &str =

@@ -14,10 +14,31 @@ use crate::testfile::options::Options;
 use crate::testfile::outline::{Function, Outline};
 use crate::testfile::source::Source;
 
+/// The functions that this run is for. No note records it.
+#[derive(Clone, Debug, Default)]
+pub struct FunctionChoice {
+    /// `--function`. Empty means all.
+    pub named: Vec<String>,
+    /// Those whose change the user has not accepted. `None` stands for the checks outside any.
+    pub declined: Vec<Option<String>>,
+}
+
+impl FunctionChoice {
+    pub fn is_all(&self) -> bool {
+        self.named.is_empty() && self.declined.is_empty()
+    }
+
+    pub fn includes(&self, function: Option<&str>) -> bool {
+        let is_named = self.named.iter().any(|name| Some(&**name) == function);
+        let is_declined = self.declined.iter().any(|it| it.as_deref() == function);
+        (is_named || self.named.is_empty()) && !is_declined
+    }
+}
+
 /// What `--function`, `--disable` and `--enable` leave to be updated.
 pub struct Scope {
-    /// `--function` from the command line, which no note records.
-    pub only_function: Option<String>,
+    /// Whether the command line leaves out some functions.
+    pub is_partial: bool,
     /// For each line, whether it stands outside all disabled regions.
     pub enabled: IndexVec<LineId, bool>,
     /// The header lines of the functions that are not to be updated.
@@ -42,14 +63,9 @@ impl Scope {
         source: &Source,
         outline: &Outline,
         options: &Options,
-        requested_function: Option<&str>,
+        chosen: &FunctionChoice,
     ) -> Result<Self> {
         let mut options = options.clone();
-        let mut only_function = None;
-        if options.function.is_none() {
-            only_function = requested_function.map(str::to_owned);
-            options.function.clone_from(&only_function);
-        }
         let mut enabled = source.per_line(true);
         let mut passed_over = HashSet::new();
         let switches = source.lines_at(memchr::memmem::find_iter(source.bytes, note::UTC_ARGS));
@@ -67,13 +83,13 @@ impl Scope {
                     .function
                     .as_ref()
                     .is_some_and(|name| *name != function.name);
-                if options.disabled || is_other {
+                if options.disabled || is_other || !chosen.includes(Some(&function.name)) {
                     passed_over.insert(line);
                 }
             }
         }
         Ok(Scope {
-            only_function,
+            is_partial: !chosen.is_all(),
             enabled,
             passed_over,
         })

@@ -9,7 +9,7 @@ use super::blocks::{self, Block};
 use super::file_check::{LlcNames, Wiring};
 use super::ownership::Ownership;
 use super::planner::{self, Plan, Planner};
-use super::scope::{ManagedPrefixes, Scope};
+use super::scope::{FunctionChoice, ManagedPrefixes, Scope};
 use crate::config::Config;
 use crate::lit::condition::Features;
 use crate::lit::suite::Answer;
@@ -30,6 +30,7 @@ pub struct Requested {
     pub options: Options,
     /// Unlike the other options, these overrule the file.
     pub scrub_choices: ScrubChoices,
+    pub functions: FunctionChoice,
     pub style: Option<StyleRef>,
     pub converts: bool,
     /// For `--mend`: no hand-written check may go unless a block says as much.
@@ -154,12 +155,7 @@ impl<'a> Test<'a> {
             options.no_x86_scrub_sp |= checks_stack_offsets(&source, &plan, config);
         }
 
-        let scope = Scope::of(
-            &source,
-            &outline,
-            &options,
-            requested.options.function.as_deref(),
-        )?;
+        let scope = Scope::of(&source, &outline, &options, &requested.functions)?;
         let managed = ManagedPrefixes::of(&plan);
         Ok(Test {
             source,
@@ -231,7 +227,7 @@ impl<'a> Test<'a> {
 
     /// Whether the functions that only the output has get blocks between those of the test.
     pub fn adds_generated_functions(&self) -> bool {
-        let updates_all = self.scope.only_function.is_none() && self.options.function.is_none();
+        let updates_all = !self.scope.is_partial && self.options.function.is_none();
         self.options.include_generated_funcs && !self.appends_blocks() && updates_all
     }
 

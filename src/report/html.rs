@@ -8,14 +8,19 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::evidence::code_lines;
 use super::overview::Overview;
-use super::{messages_of, problem_of, repairs, status_of};
+use super::{messages_of, problem_of, status_of};
 use crate::driver::replacement::Pending;
+use crate::pipeline::evidence::Evidence;
 use crate::pipeline::outcome::Outcome;
 use crate::review::BlockChange;
 use crate::review::metrics::is_worse;
 use crate::support::diagnostic::{Diagnostic, Result, Severity};
 use crate::testfile::names::may_be_test;
+
+/// Of the new code beside a repair.
+const MOST_CODE_LINES: usize = 200;
 
 const OPENING: &str = concat!(
     include_str!("page/head.html"),
@@ -119,20 +124,28 @@ fn test_data(outcome: &Outcome) -> Option<Value> {
     if outcome.changes.is_empty() && repairs.is_empty() && problem.is_none() && !has_warning {
         return None;
     }
-    let mut repair_data = Vec::new();
-    for (edit, said) in repairs.iter().zip(repairs::as_messages(outcome)) {
-        let rows = [[&edit.old, &edit.new]];
-        repair_data.push(json!({"line": said.line, "message": said.message, "rows": rows}));
-    }
     Some(json!({
-        "path": outcome.path.to_string_lossy(),
-        "status": status_of(outcome),
-        "problem": problem,
-        "has_warning": has_warning,
-        "messages": messages,
-        "repairs": repair_data,
-        "blocks": outcome.changes.iter().map(block_data).collect::<Vec<_>>(),
-    }))
+           "path": outcome.path.to_string_lossy(),
+           "status": status_of(outcome),
+           "problem": problem,
+           "has_warning": has_warning,
+           "messages": messages,
+           "repairs": outcome.evidence.iter().map(evidence_data).collect::<Vec<_>>(),
+    "is_held": outcome.is_held(),
+           "blocks": outcome.changes.iter().map(block_data).collect::<Vec<_>>(),
+       }))
+}
+
+fn evidence_data(evidence: &Evidence) -> Value {
+    json!({
+        "line": evidence.line,
+        "function": evidence.function,
+        "comment": evidence.comment,
+        "holds": evidence.holds.iter().map(|hold| &hold.why).collect::<Vec<_>>(),
+        "diff": evidence.diff,
+        "notes": evidence.notes,
+        "code": code_lines(&evidence.code, MOST_CODE_LINES),
+    })
 }
 
 fn block_data(change: &BlockChange) -> Value {

@@ -63,7 +63,13 @@ impl Reporter for Json {
 }
 
 fn repair(edit: &LineEdit) -> Value {
-    json!({"line": edit.line.number(), "old": edit.old, "new": edit.new})
+    json!({
+        "line": edit.line.number(),
+        "old": edit.old,
+        "new": edit.new,
+        "function": edit.function,
+        "held": edit.hold.as_ref().map(|hold| &hold.why),
+    })
 }
 
 fn leftover(left: &Leftover) -> Value {

@@ -31,7 +31,9 @@ impl Junit {
         let failure = TestCaseStatus::non_success(NonSuccessKind::Failure);
         match &outcome.conclusion {
             Conclusion::Error(_) => (error, cause(outcome)),
-            Conclusion::StillFails(left) => (failure, leftovers::headline(left)),
+            Conclusion::Held(left) | Conclusion::StillFails(left) => {
+                (failure, leftovers::headline(left))
+            }
             Conclusion::Changed(new) if !new.is_saved => {
                 (failure, stale_message(outcome, &self.mend_command))
             }

@@ -35,7 +35,7 @@ pub fn wording(cause: Cause) -> CauseWording {
         Cause::IgnoredRequest => (
             "ignored_request",
             "llc ignores a processor, feature or ABI",
-            "correct the name in the RUN line; new checks would test something else",
+            "correct the name; new checks would test something else",
         ),
         Cause::ErrorGone => (
             "error_gone",
@@ -71,6 +71,16 @@ pub fn wording(cause: Cause) -> CauseWording {
             "not_judged",
             "It is not known whether lit would pass",
             "run the test with `lit -v`",
+        ),
+        Cause::NotChosen => (
+            "not_chosen",
+            "A function that was left out fails",
+            "fix the code, or name that function too",
+        ),
+        Cause::Held => (
+            "held",
+            "A change is held",
+            "if the new code is right, pass --accept; --interactive asks about each change",
         ),
         Cause::Other => (
             "other",
@@ -145,8 +155,11 @@ impl Leftovers {
                     text += &format!("  {}\n", printable(&line));
                 }
             }
-            let next_step = printable(next_step(cause, entries));
-            text += &format!("  {BOLD}help:{BOLD:#} {next_step}\n");
+            // For held changes, the commands follow.
+            if cause != Cause::Held {
+                let next_step = printable(next_step(cause, entries));
+                text += &format!("  {BOLD}help:{BOLD:#} {next_step}\n");
+            }
         }
         text
     }

@@ -1,6 +1,7 @@
 //! Shows outcomes. Results go to stdout, messages to stderr.
 
 mod digest;
+pub mod evidence;
 mod github;
 pub mod html;
 mod json;
@@ -70,7 +71,7 @@ pub fn reporter(format: Format, results: text::Results, mend_command: &str) -> B
 /// Every message about a test. The one that explains its conclusion comes last.
 fn messages_of(outcome: &Outcome) -> Vec<Diagnostic> {
     let closing = match &outcome.conclusion {
-        Conclusion::StillFails(left) => &[leftovers::as_message(left)],
+        Conclusion::Held(left) | Conclusion::StillFails(left) => &[leftovers::as_message(left)],
         conclusion => conclusion.messages(),
     };
     [&outcome.warnings, closing].concat()
@@ -85,6 +86,7 @@ fn status_of(outcome: &Outcome) -> &'static str {
         Conclusion::Error(_) => "failed",
         Conclusion::UpToDate
         | Conclusion::Passes
+        | Conclusion::Held(_)
         | Conclusion::StillFails(_)
         | Conclusion::Reviewed => "unchanged",
     }
@@ -94,6 +96,7 @@ fn status_of(outcome: &Outcome) -> &'static str {
 fn problem_of(outcome: &Outcome) -> Option<&'static str> {
     match &outcome.conclusion {
         Conclusion::Error(_) => Some("failed, not updated"),
+        Conclusion::Held(_) => Some("held"),
         Conclusion::StillFails(_) => Some("left to you"),
         Conclusion::Changed(new) if new.failure.is_none() => None,
         Conclusion::Changed(new) if new.is_saved => Some("updated, but it still fails"),

@@ -1,4 +1,6 @@
-//! Repairs of hand-written checks. One can accept a regression, so every report shows them all.
+//! Repairs of hand-written checks. Every report shows them all.
+
+use indexmap::IndexMap;
 
 use super::place;
 use super::text::{GREEN, RED, YELLOW, printable};
@@ -34,7 +36,9 @@ pub fn render(outcome: &Outcome) -> String {
 
 /// Each repair of a test as a warning, for the formats that have only messages.
 pub fn as_messages(outcome: &Outcome) -> Vec<Diagnostic> {
-    let verb = if outcome.is_stale() {
+    let verb = if outcome.is_held() {
+        "--accept would repair"
+    } else if outcome.is_stale() {
         "--mend would repair"
     } else {
         "repaired"
@@ -52,29 +56,41 @@ pub fn as_messages(outcome: &Outcome) -> Vec<Diagnostic> {
     messages
 }
 
-/// The closing lines that ask for a review.
+/// The closing lines that name what was accepted, as `--accept` writes it unseen.
 #[derive(Default)]
-pub struct ToReview {
-    tests: usize,
-    lines: usize,
+pub struct Accepted {
+    /// For each reason, the places.
+    places: IndexMap<String, Vec<String>>,
 }
 
-impl ToReview {
+impl Accepted {
     pub fn add(&mut self, outcome: &Outcome) {
-        let repairs = &outcome.repairs;
-        self.tests += usize::from(!repairs.is_empty());
-        self.lines += repairs.len();
+        if !outcome.new_text().is_some_and(|new| new.is_saved) {
+            return;
+        }
+        for repair in &outcome.repairs {
+            if let Some(hold) = &repair.hold {
+                let place = place(&outcome.path.to_string_lossy(), Some(repair.line.number()));
+                self.places.entry(hold.why.clone()).or_default().push(place);
+            }
+        }
     }
 
-    /// Empty if nothing was repaired.
+    /// Empty if nothing was accepted.
     pub fn render(&self) -> String {
-        if self.lines == 0 {
+        let changes = self.places.values().map(Vec::len).sum();
+        if changes == 0 {
             return String::new();
         }
-        let (lines, tests) = (
-            count(self.lines, "hand-written line"),
-            count(self.tests, "test"),
-        );
-        format!("{YELLOW}review{YELLOW:#} {lines} in {tests}: a repair can hide a regression\n")
+        let changes = count(changes, "change");
+        let mut text = format!("{YELLOW}accepted{YELLOW:#} {changes} of what a check says:\n");
+        for (why, places) in &self.places {
+            let more = match places.len() - 1 {
+                0 => String::new(),
+                others => format!(" and {others} more"),
+            };
+            text += &format!("  {}\n", printable(&format!("{why} ({}{more})", places[0])));
+        }
+        text
     }
 }

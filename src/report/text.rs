@@ -9,15 +9,16 @@ use std::path::{Path, PathBuf};
 use anstyle::{AnsiColor, Style};
 use regex::{Captures, regex};
 
+use super::evidence::{self, CODE_LINES_IN_A_LIST};
 use super::leftovers::Leftovers;
-use super::repairs::{self, ToReview};
+use super::repairs::{self, Accepted};
 use super::totals::change_in_lines;
 use super::{Reporter, Totals, only_failed_in_lit, place, stale_names};
 use crate::driver::tools::Toolchain;
 use crate::pipeline::outcome::{Conclusion, Outcome};
 use crate::support::diagnostic::{Diagnostic, Severity, comma_list, count, shell_word};
 
-pub(super) const BOLD: Style = Style::new().bold();
+pub const BOLD: Style = Style::new().bold();
 const CYAN: Style = AnsiColor::Cyan.on_default().bold();
 pub(super) const GREEN: Style = AnsiColor::Green.on_default().bold();
 pub(super) const RED: Style = AnsiColor::Red.on_default().bold();
@@ -111,7 +112,10 @@ fn render(path: Option<&Path>, message: &Diagnostic) -> String {
 /// A line for each changed file, its repairs, and the closing count.
 pub struct Results {
     pub is_quiet: bool,
+    pub is_verbose: bool,
     pub mends: bool,
+    /// Whether `--interactive` has shown the held changes.
+    pub has_asked: bool,
 }
 
 impl Reporter for Results {
@@ -121,6 +125,9 @@ impl Reporter for Results {
         } else {
             ("updated", "stale")
         };
+        if outcome.is_held() {
+            return self.held(outcome, out);
+        }
         let repairs = repairs::render(outcome);
         match &outcome.conclusion {
             Conclusion::Changed(new) if !new.is_saved => {
@@ -139,6 +146,31 @@ impl Reporter for Results {
             return Ok(());
         }
         writeln!(out, "{totals}")
+    }
+}
+
+impl Results {
+    fn held(&self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(
+            out,
+            "{YELLOW}held{YELLOW:#} {}",
+            printable_path(&outcome.path)
+        )?;
+        let most_code_lines = if self.is_verbose {
+            usize::MAX
+        } else {
+            CODE_LINES_IN_A_LIST
+        };
+        for one in outcome.evidence.iter().filter(|_| !self.has_asked) {
+            // What needs no decision is shown too, since --accept would write it.
+            let most = if one.holds.is_empty() {
+                0
+            } else {
+                most_code_lines
+            };
+            write!(out, "{}", evidence::render(&outcome.path, one, most))?;
+        }
+        Ok(())
     }
 }
 
@@ -178,9 +210,10 @@ pub struct Messages {
     /// What is said only once in a batch.
     said: HashSet<String>,
     stale: Vec<PathBuf>,
+    held: Vec<PathBuf>,
     /// A line for each of lit's failures that has no update.
     still_failing: Vec<String>,
-    to_review: ToReview,
+    accepted: Accepted,
     leftovers: Leftovers,
 }
 
@@ -209,13 +242,16 @@ impl Messages {
         }
         if self.shows_files {
             self.print_messages_of(outcome);
-            self.to_review.add(outcome);
+            self.accepted.add(outcome);
             if let Some(left) = outcome.leftover() {
                 self.leftovers.add(&outcome.path, left);
             }
         }
         if outcome.is_stale() {
             self.stale.push(outcome.path.clone());
+        }
+        if outcome.is_held() {
+            self.held.push(outcome.path.clone());
         }
         if only_failed_in_lit(outcome) {
             let reason = match outcome.conclusion {
@@ -256,7 +292,7 @@ impl Messages {
         self.tests_with_old_warnings += usize::from(!counted.is_empty());
         let closing = match &outcome.conclusion {
             // The list that closes the run has it.
-            Conclusion::StillFails(_) => &[],
+            Conclusion::Held(_) | Conclusion::StillFails(_) => &[],
             conclusion => conclusion.messages(),
         };
         for message in shown.into_iter().chain(closing) {
@@ -280,11 +316,17 @@ impl Messages {
             let tests = count(self.tests_with_old_warnings, "unchanged test");
             print_line(&format!("{warnings} about {tests} not shown; -v shows all"));
         }
-        let _ = write!(anstream::stderr(), "{}", self.to_review.render());
+        let _ = write!(anstream::stderr(), "{}", self.accepted.render());
         self.print_failures_of_lit();
         self.print_command(mend_command, selection, reads_index);
         let leftovers = self.leftovers.render(self.is_verbose);
         let _ = write!(anstream::stderr(), "{leftovers}");
+        if !self.held.is_empty() && self.shows_files {
+            let tests = arguments_for(&self.held, selection);
+            print_line("to decide one by one, or to accept them all, run one of:");
+            print_line(&format!("  {mend_command} --interactive {tests}"));
+            print_line(&format!("  {mend_command} --accept {tests}"));
+        }
     }
 
     fn print_failures_of_lit(&self) {
@@ -305,11 +347,15 @@ impl Messages {
         } else {
             print_line("to update them, run:");
         }
-        let paths: Vec<String> = self.stale.iter().map(|path| argument(path)).collect();
-        let listed = paths.join(" ");
-        let is_better =
-            |words: &&str| paths.len() > MOST_LISTED_TESTS && words.len() < listed.len();
-        let tests = selection.filter(is_better).unwrap_or(&listed);
+        let tests = arguments_for(&self.stale, selection);
         print_line(&format!("  {mend_command} {tests}"));
     }
+}
+
+/// The words that name these tests, or the `selection` that holds them if that is shorter.
+fn arguments_for(tests: &[PathBuf], selection: Option<&str>) -> String {
+    let paths: Vec<String> = tests.iter().map(|path| argument(path)).collect();
+    let listed = paths.join(" ");
+    let is_better = |words: &&str| paths.len() > MOST_LISTED_TESTS && words.len() < listed.len();
+    selection.filter(is_better).map_or(listed, str::to_owned)
 }

@@ -14,6 +14,8 @@ pub struct Totals {
     pub unchanged: usize,
     pub skipped: usize,
     pub failed: usize,
+    /// Among the unchanged ones.
+    pub held: usize,
     /// Among the updated and stale ones.
     pub fail_verification: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,7 +36,7 @@ type Words = [&'static str; 3];
 struct Verdicts {
     /// Among the unchanged ones.
     already_pass: usize,
-    /// Among the unchanged ones.
+    /// Among the unchanged ones, with the held ones.
     left: usize,
     /// Tests with a repair of hand-written checks, among the updated and stale ones.
     repaired: usize,
@@ -64,9 +66,11 @@ impl Totals {
             Conclusion::Error(_) => self.failed += 1,
             Conclusion::UpToDate
             | Conclusion::Passes
+            | Conclusion::Held(_)
             | Conclusion::StillFails(_)
             | Conclusion::Reviewed => self.unchanged += 1,
         }
+        self.held += usize::from(outcome.is_held());
         self.fail_verification += usize::from(outcome.fails_when_updated());
         if let Some(saved) = outcome.lines_saved {
             self.lines_saved = Some(self.lines_saved.unwrap_or(0) + saved);
@@ -74,22 +78,24 @@ impl Totals {
         if let Some(verdicts) = &mut self.verdicts {
             verdicts.already_pass += usize::from(matches!(conclusion, Conclusion::Passes));
             verdicts.left += usize::from(outcome.leftover().is_some());
-            verdicts.repaired += usize::from(!outcome.repairs.is_empty());
+            verdicts.repaired += usize::from(!outcome.repairs.is_empty() && !outcome.is_held());
         }
     }
 
     /// Each count of tests, with its word. Every test is in one of them.
-    fn parts(&self) -> [(usize, &'static str); 7] {
+    fn parts(&self) -> [(usize, &'static str); 8] {
         let [updated, stale, unchanged] = self.words;
         let Verdicts {
             already_pass, left, ..
         } = self.verdicts.unwrap_or_default();
+        let left = left.saturating_sub(self.held);
         let pass = if already_pass == 1 { "passes" } else { "pass" };
         [
             (already_pass, pass),
             (self.updated, updated),
             (self.stale, stale),
-            (self.unchanged - already_pass - left, unchanged),
+            (self.unchanged - already_pass - self.held - left, unchanged),
+            (self.held, "held"),
             (left, "left to you"),
             (self.skipped, "skipped"),
             (self.failed, "failed"),
@@ -130,7 +136,7 @@ impl fmt::Display for Totals {
             };
             write!(
                 formatter,
-                "; {} still {verb} with the new checks",
+                "; {} still {verb}",
                 count(self.fail_verification, "test")
             )?;
         }

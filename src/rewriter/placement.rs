@@ -95,7 +95,7 @@ pub fn drop_old(selection: &Selection, lines: Vec<LineId>, edit: &mut Edit) {
 pub fn place(selection: &Selection, mut layout: Layout, edit: &mut Edit) {
     let test = selection.test;
     let old = test.old_text();
-    let updates_all = test.scope.only_function.is_none() && test.options.function.is_none();
+    let updates_all = !test.scope.is_partial && test.options.function.is_none();
     if updates_all && !selection.kept.mends {
         for &document in &test.outline.other_documents {
             let mut lines = old.checks_in(document);

@@ -46,7 +46,7 @@ fn unused_by_check_file<'a>(selection: &Selection<'a>) -> IndexMap<Lines, Unused
             .filter(|&&prefix| !has_block.contains(&(id, prefix)));
         let names = prefixes.map(|&prefix| lists.names[prefix]);
         let lists_all = run.style.habits().lists_unused_prefixes
-            && test.scope.only_function.is_none()
+            && !test.scope.is_partial
             && !is_anothers_list(selection);
         if lists_all {
             // A prefix whose checks were all kept has no new block, and yet is in use.

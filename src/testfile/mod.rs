@@ -8,7 +8,7 @@ pub mod names;
 pub mod note;
 pub mod options;
 pub mod outline;
-mod quoting;
+pub mod quoting;
 pub mod segments;
 pub mod source;
 pub mod yaml;

@@ -63,9 +63,9 @@ impl ScrubChoices {
 #[command(next_help_heading = "Checks (recorded in the test's note)")]
 #[command(about = None, long_about = None)]
 pub struct OptionFlags {
-    /// Take only this function, in this run
+    /// Take only this function, in this run; can be repeated
     #[arg(long, value_name = "NAME")]
-    pub function: Option<String>,
+    pub function: Vec<String>,
     /// Check only the lines that match
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     filter: Vec<String>,
@@ -185,7 +185,7 @@ impl OptionFlags {
 impl Options {
     /// Applies flags on top of these options. `matches` gives the order of the filters.
     pub fn apply(&mut self, flags: &OptionFlags, matches: &ArgMatches) {
-        replace(&mut self.function, &flags.function);
+        replace(&mut self.function, &flags.function.last().cloned());
         replace(&mut self.tool, &flags.tool);
         replace(&mut self.default_march, &flags.default_march);
         replace(

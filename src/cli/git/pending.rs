@@ -126,7 +126,7 @@ pub fn settle(flags: &Flags, outcome: &Outcome) {
         Conclusion::Reviewed | Conclusion::Skipped(_) => false,
         conclusion => conclusion.exit() == Exit::Success,
     };
-    if is_hook || !is_fresh || flags.options.function.is_some() {
+    if is_hook || !is_fresh || !flags.options.function.is_empty() {
         return;
     }
     if let Ok(test) = outcome.path.canonicalize()

@@ -41,12 +41,7 @@ fn compare(old: &Runner, new: &Runner, draft: &Draft) -> OrConclusion<Outcome> {
     }
     let (session, site, test) = (new.session, new.site, draft.test()?);
     let places = Places::of(test);
-    if let Some(name) = &test.scope.only_function
-        && !places.has_function(name)
-    {
-        let error = Diagnostic::error(format!("the test has no function `{name}`"));
-        return Err(error.help("check the name given to --function").into());
-    }
+    new.ensure_named_functions_exist(|name| places.has_function(name))?;
     let file_name = site.path.file_name().unwrap_or_default().to_string_lossy();
     let mut runs = compilations::of(test, &file_name);
     for run in &mut runs {
@@ -124,12 +119,12 @@ fn changes(
     compared: &[(&ManagedRun, Vec<Differing>)],
 ) -> Vec<BlockChange> {
     let settings = &session.settings;
-    let only = settings.requested.options.function.as_ref();
+    let chosen = &settings.requested.functions;
     let mut seen = HashSet::new();
     let mut changes = Vec::new();
     for (run, differing) in compared {
         for differing in differing {
-            if only.is_none_or(|name| *name == differing.function) && seen.insert(differing) {
+            if chosen.includes(Some(&differing.function)) && seen.insert(differing) {
                 let origin = places.origin(run, &differing.function);
                 changes.push(differing.describe(origin, &site.config, settings.detail));
             }

@@ -6,11 +6,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use super::Runner;
-use crate::driver::failure::{excerpt, is_ignored_request};
 use crate::driver::shell::{Halt, ToolMessage};
 use crate::driver::verify::Checker;
 use crate::lit::shell::Expect;
@@ -93,6 +91,11 @@ impl Judgement {
         matches!(self.verdict, Verdict::ChecksFail(_))
     }
 
+    pub fn fails(&self, file_check: &FileCheck) -> bool {
+        let mut failing = self.checked.iter().filter(|it| it.complaint.is_some());
+        failing.any(|checked| checked.position == file_check.position)
+    }
+
     pub fn complaints(&self) -> impl Iterator<Item = &Diagnostic> {
         self.checked.iter().filter_map(|it| it.complaint.as_ref())
     }
@@ -100,9 +103,9 @@ impl Judgement {
 
 /// What the commands gave, before any FileCheck ran.
 #[derive(Default)]
-struct Inputs<'a> {
-    of_file_checks: Vec<(&'a FileCheck, Arc<[u8]>)>,
-    messages: Vec<(LineId, ToolMessage)>,
+pub(super) struct Inputs<'a> {
+    pub of_file_checks: Vec<(&'a FileCheck, Arc<[u8]>)>,
+    pub messages: Vec<(LineId, ToolMessage)>,
     halt: Option<(LineId, Halt)>,
 }
 
@@ -133,24 +136,6 @@ fn weigh(test: &Test, halt: Option<&(LineId, Halt)>, checked: &[Checked]) -> Ver
         (None, Some(complaint)) => Verdict::ChecksFail(leftover::of_complaint(complaint)),
         (None, None) => Verdict::Passes,
     }
-}
-
-/// What llc goes on without, in a test whose checks fail, unless the test expects that message.
-fn ignored_request(test: &Test, inputs: &Inputs, checked: &[Checked]) -> Option<Leftover> {
-    let mut texts: Vec<(LineId, &[u8])> = Vec::new();
-    texts.extend(inputs.messages.iter().map(|(line, it)| (*line, &*it.text)));
-    // With `2>&1` the message goes to FileCheck, which passes over it.
-    let mentions = |word| test.source.bytes.contains_str(word);
-    if !mentions("ignoring") && !mentions("recognized") {
-        let judged = inputs.of_file_checks.iter().zip(checked);
-        let failing = judged.filter(|(_, checked)| checked.complaint.is_some());
-        texts.extend(failing.map(|((file_check, input), _)| (file_check.line, &**input)));
-    }
-    texts.into_iter().find_map(|(line, text)| {
-        let mut first_lines = text.lines().take(20).map(excerpt);
-        let said = first_lines.find(|said| is_ignored_request(said))?;
-        Some(leftover::ignoring(&said, line))
-    })
 }
 
 impl Runner<'_> {
@@ -184,12 +169,7 @@ impl Runner<'_> {
         let checked = self.check(draft, &inputs)?;
         let own = weigh(test, inputs.halt.as_ref(), &checked);
         let halt = inputs.halt.as_ref().map(|(_, halt)| halt);
-        let mut verdict = self.with_lit_and_xfail(draft, test, own, halt);
-        if matches!(verdict, Verdict::ChecksFail(_))
-            && let Some(ignored) = ignored_request(test, &inputs, &checked)
-        {
-            verdict = Verdict::Broken(ignored);
-        }
+        let verdict = self.with_lit_and_xfail(draft, test, own, halt);
         Ok(Judgement { verdict, checked })
     }
 
@@ -223,7 +203,11 @@ impl Runner<'_> {
         Ok(Judgement { verdict, checked })
     }
 
-    fn inputs<'t>(&self, draft: &Draft, sequences: &[Sequence<'t>]) -> Result<Inputs<'t>> {
+    pub(super) fn inputs<'t>(
+        &self,
+        draft: &Draft,
+        sequences: &[Sequence<'t>],
+    ) -> Result<Inputs<'t>> {
         let mut inputs = Inputs::default();
         for (sequence, mut output) in sequences.iter().zip(self.run(draft, sequences)?) {
             for place in &sequence.places {

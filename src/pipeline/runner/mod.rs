@@ -1,6 +1,7 @@
 //! Runs one test's commands for every step and every draft, each distinct command once.
 
 mod earlier_runs;
+mod ignored_requests;
 pub mod inactive_run_lines;
 mod judge;
 mod llc_arguments;
@@ -14,8 +15,8 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::draft::Draft;
-use super::outcome::{Conclusion, Outcome};
-use super::task::Settings;
+use super::outcome::{Conclusion, OrConclusion, Outcome};
+use super::task::{OnHold, Settings};
 use super::{Session, Site};
 use crate::driver::execute::{Executor, SequenceOutput};
 use crate::driver::process::Route;
@@ -24,11 +25,13 @@ use crate::driver::shell::{Halt, StepOutput};
 use crate::driver::tools::Toolchain;
 use crate::plan::file_check::FileCheck;
 use crate::plan::sequence::Sequence;
-use crate::support::diagnostic::{Diagnostic, Result};
+use crate::plan::test::Requested;
+use crate::support::diagnostic::{Diagnostic, Result, quoted_list};
 use crate::support::memo::lock;
 use crate::target::release::Release;
 use earlier_runs::EarlierRuns;
 pub use earlier_runs::reads_comments;
+pub use ignored_requests::IgnoredRequest;
 pub use judge::{Judgement, Reach, Verdict};
 pub use outputs::{Printed, lacks_target};
 
@@ -36,6 +39,9 @@ pub struct Runner<'a> {
     pub session: &'a Session,
     pub site: &'a Site,
     pub toolchain: Arc<Toolchain>,
+    /// As the flags say, or as the user has decided for this test.
+    pub requested: Requested,
+    pub on_hold: OnHold,
     results: CommandResults,
     earlier_runs: EarlierRuns,
     /// For `-v`: each command, and how it first ran.
@@ -52,6 +58,8 @@ impl<'a> Runner<'a> {
             session,
             site,
             toolchain,
+            requested: session.settings.requested.clone(),
+            on_hold: session.settings.on_hold,
             results: CommandResults::default(),
             earlier_runs: EarlierRuns::default(),
             commands: Mutex::default(),
@@ -69,7 +77,19 @@ impl<'a> Runner<'a> {
 
     /// Parses a text of this test as the flags ask.
     pub fn draft<'t>(&self, bytes: &'t [u8]) -> Draft<'t> {
-        Draft::new(self.session, self.site, bytes, &self.settings().requested)
+        Draft::new(self.session, self.site, bytes, &self.requested)
+    }
+
+    /// A batch passes over a test that has none of the functions that `--function` names.
+    pub fn ensure_named_functions_exist(&self, exists: impl Fn(&str) -> bool) -> OrConclusion<()> {
+        let named = &self.requested.functions.named;
+        let missing: Vec<&String> = named.iter().filter(|name| !exists(name)).collect();
+        if missing.is_empty() || (missing.len() < named.len() && !self.settings().is_alone) {
+            return Ok(());
+        }
+        let reason = Diagnostic::note(format!("the test has no function {}", quoted_list(missing)));
+        let reason = reason.help("check the name given to --function");
+        Err(self.skip_unless_alone(reason, Vec::new()))
     }
 
     pub fn executor<'d>(&'d self, draft: &'d Draft) -> Result<Executor<'d>> {

@@ -188,7 +188,9 @@ fn other_script<'t>(test: &'t Test) -> Option<&'t str> {
 pub fn failing_checks(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Revision>> {
     let draft = drafts.latest();
     let (test, judgement) = (draft.test()?, runner.judge(draft, Reach::All)?);
-    let Some(script) = other_script(test).filter(|_| judgement.has_failing_checks()) else {
+    // The script would update every function.
+    let may_run = judgement.has_failing_checks() && !test.scope.is_partial;
+    let Some(script) = other_script(test).filter(|_| may_run) else {
         return Ok(None);
     };
     let reads_llc = |position| {

@@ -17,7 +17,7 @@ impl<'a> Freshness<'a> {
         let (settings, site, toolchain) = (runner.settings(), runner.site, &runner.toolchain);
         let cache = runner.session.driver.cache.as_ref()?;
         let test = draft.test().ok()?;
-        let asked = (&settings.requested, settings.release, settings.allows_loss);
+        let asked = (&runner.requested, settings.release, settings.allows_loss);
         let llc = (
             &toolchain.version,
             &toolchain.default_triple,

@@ -51,24 +51,10 @@ fn ensure_within_limit(test: &Test) -> Result<()> {
         .help("split the test"))
 }
 
-fn ensure_function_exists(test: &Test) -> Result<()> {
-    let Some(name) = &test.scope.only_function else {
-        return Ok(());
-    };
-    if test.appends_blocks() {
+fn ensure_blocks_can_be_chosen(test: &Test) -> Result<()> {
+    if test.scope.is_partial && test.appends_blocks() {
         let cause = "--function cannot update one block of a test with --include-generated-funcs";
         return Err(Diagnostic::error(cause).help("leave it out"));
-    }
-    if !test
-        .outline
-        .functions
-        .iter()
-        .any(|function| function.name == *name)
-    {
-        return Err(
-            Diagnostic::error(format!("the test has no function `{name}`"))
-                .help("check the name given to --function"),
-        );
     }
     Ok(())
 }
@@ -195,7 +181,7 @@ pub fn inspect(runner: &Runner, draft: &Draft) -> OrConclusion<Vec<Diagnostic>> 
         return Err(conclusion_without_runs(runner, test));
     }
     ensure_within_limit(test)?;
-    ensure_function_exists(test)?;
+    ensure_blocks_can_be_chosen(test)?;
     ensure_end_is_enabled(test)?;
     for run in &test.plan.runs {
         prefix_rules::ensure_usable(&run.file_check)?;

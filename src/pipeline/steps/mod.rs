@@ -2,15 +2,20 @@
 
 mod delegate;
 mod freshness;
+mod holding;
 mod inspect;
 mod regenerate;
 mod rename_prefixes;
 mod repair_checks;
 
+use std::cell::LazyCell;
+
 use typed_arena::Arena;
 
 use super::Text;
 use super::draft::Draft;
+use super::evidence::{self, Evidence};
+use super::leftover;
 use super::outcome::{Conclusion, NewText, OrConclusion, Outcome};
 use super::runner::{Reach, Runner, Verdict};
 use super::task::Task;
@@ -58,6 +63,7 @@ pub struct Drafts<'a> {
     /// What the steps had to say, with the line numbers of the file.
     warnings: Vec<Diagnostic>,
     repairs: Vec<LineEdit>,
+    evidence: Vec<Evidence>,
     lines_saved: Option<i64>,
 }
 
@@ -66,29 +72,45 @@ impl<'a> Drafts<'a> {
         self.revised.as_ref().unwrap_or(&self.first)
     }
 
-    /// Turns line numbers of the latest draft into those of the file.
-    fn relocate(&self, messages: &mut [Diagnostic], repairs: &mut [LineEdit]) {
-        let latest = self.latest().bytes;
-        if latest == self.file || (messages.is_empty() && repairs.is_empty()) {
-            return;
-        }
-        let lines = diff::line_map(latest, self.file);
-        let in_file = |line: LineId| lines.get(line.index()).map_or(line, |&it| LineId::new(it));
-        for number in messages.iter_mut().flat_map(|message| &mut message.line) {
-            *number = in_file(LineId::from_number(*number)).number();
-        }
-        for repair in repairs {
-            repair.line = in_file(repair.line);
+    /// Turns line numbers of a draft into those of the file.
+    fn lines_in_file(&self, draft: &Draft<'a>) -> impl Fn(usize) -> usize + use<'a> {
+        let (draft, file) = (draft.bytes, self.file);
+        let lines = LazyCell::new(move || diff::line_map(draft, file));
+        let is_file = draft == file;
+        move |number| {
+            if is_file {
+                return number;
+            }
+            lines.get(number - 1).map_or(number, |index| index + 1)
         }
     }
 
     fn with_lines_of_file(&self, mut conclusion: Conclusion) -> Conclusion {
-        self.relocate(conclusion.messages_mut(), &mut []);
+        let in_file = self.lines_in_file(self.latest());
+        for message in conclusion.messages_mut() {
+            message.line = message.line.map(&in_file);
+        }
         conclusion
     }
 
     fn add(&mut self, mut revision: Revision, runner: &Runner, texts: &'a Arena<Vec<u8>>) {
-        self.relocate(&mut revision.warnings, &mut revision.repairs);
+        let mut evidence = match self.latest().test() {
+            Ok(test) if !revision.repairs.is_empty() => {
+                evidence::of_repairs(test, &revision.repairs, &revision.warnings)
+            }
+            _ => Vec::new(),
+        };
+        let in_file = self.lines_in_file(self.latest());
+        for warning in &mut revision.warnings {
+            warning.line = warning.line.map(&in_file);
+        }
+        for repair in &mut revision.repairs {
+            repair.line = LineId::from_number(in_file(repair.line.number()));
+        }
+        for one in &mut evidence {
+            one.line = in_file(one.line);
+        }
+        self.evidence.append(&mut evidence);
         self.warnings.append(&mut revision.warnings);
         self.repairs.append(&mut revision.repairs);
         self.lines_saved = revision.lines_saved.or(self.lines_saved);
@@ -127,6 +149,7 @@ pub fn run(runner: &Runner, text: Text) -> Outcome {
         revised: None,
         warnings: Vec::new(),
         repairs: Vec::new(),
+        evidence: Vec::new(),
         lines_saved: None,
     };
 
@@ -146,7 +169,7 @@ pub fn run(runner: &Runner, text: Text) -> Outcome {
     } else {
         match take_steps(runner, &mut drafts, &texts) {
             Ok(()) => conclude(runner, drafts),
-            Err(conclusion) => Err(drafts.with_lines_of_file(conclusion)),
+            Err(conclusion) => Err(blame_ignored_request(runner, &drafts, conclusion)),
         }
     };
     Outcome {
@@ -160,6 +183,10 @@ fn take_steps<'a>(
     drafts: &mut Drafts<'a>,
     texts: &'a Arena<Vec<u8>>,
 ) -> OrConclusion<()> {
+    if let Ok(test) = drafts.first.test() {
+        let functions = &test.outline.functions;
+        runner.ensure_named_functions_exist(|name| functions.iter().any(|it| it.name == name))?;
+    }
     let mends = matches!(runner.settings().task, Task::Mend);
     for step in if mends { MEND } else { UPDATE } {
         if let Some(revision) = step(runner, drafts)? {
@@ -169,11 +196,33 @@ fn take_steps<'a>(
             return Ok(());
         }
     }
-    if mends {
-        let judgement = runner.judge(drafts.latest(), Reach::All)?;
-        return Err(judgement.verdict.leftover().into());
+    if !mends {
+        return Ok(());
     }
-    Ok(())
+    let latest = drafts.latest();
+    let judgement = runner.judge(latest, Reach::All)?;
+    let (test, chosen) = (latest.test()?, &runner.requested.functions);
+    let not_chosen = |complaint| leftover::of_function_not_chosen(test, chosen, complaint);
+    let kept: Option<Vec<_>> = judgement.complaints().map(not_chosen).collect();
+    match kept.and_then(|kept| kept.into_iter().next()) {
+        Some(left) if judgement.has_failing_checks() => match drafts.revised {
+            Some(_) => Ok(()),
+            None => Err(left.into()),
+        },
+        _ => Err(judgement.verdict.leftover().into()),
+    }
+}
+
+/// If checks fail because llc ignores something, that is what a person has to mend.
+fn blame_ignored_request(runner: &Runner, drafts: &Drafts, conclusion: Conclusion) -> Conclusion {
+    if let Conclusion::StillFails(_) = conclusion
+        && let Ok(judgement) = runner.judge(drafts.latest(), Reach::All)
+        && judgement.has_failing_checks()
+        && let Some(ignored) = runner.ignored_request(drafts.latest(), |it| judgement.fails(it))
+    {
+        return drafts.with_lines_of_file(leftover::ignoring(&ignored.said, ignored.line).into());
+    }
+    drafts.with_lines_of_file(conclusion)
 }
 
 /// What became of a test that has been through all its steps.
@@ -182,17 +231,32 @@ fn conclude(runner: &Runner, mut drafts: Drafts) -> OrConclusion<Outcome> {
     let (first, latest) = (&drafts.first, drafts.latest());
     let mut verified = verification::Verified::default();
     let mut comparison = review::Comparison::default();
+    let mut evidence = Vec::new();
     let conclusion = if latest.bytes != drafts.file {
         verified = verification::run(runner, first, latest)?;
         if let (Ok(old), Ok(new)) = (first.test(), latest.test()) {
             comparison = review::compare(old, new, &runner.site.config, runner.settings().detail);
         }
-        Conclusion::Changed(Box::new(NewText {
-            bytes: latest.bytes.to_vec(),
-            passes: verified.passes,
-            failure: verified.failure,
-            ..NewText::default()
-        }))
+        let mut about_blocks = holding::about_blocks(runner, &drafts, &comparison.changes);
+        let in_file = drafts.lines_in_file(first);
+        about_blocks
+            .iter_mut()
+            .for_each(|it| it.line = in_file(it.line));
+        evidence = [about_blocks, drafts.evidence.clone()].concat();
+        if !holding::can_leave_out_functions(runner, &drafts) {
+            evidence
+                .iter_mut()
+                .for_each(|it| it.is_all_or_nothing = true);
+        }
+        match holding::leftover(runner, &evidence) {
+            Some(left) => Conclusion::Held(Box::new(left)),
+            None => Conclusion::Changed(Box::new(NewText {
+                bytes: latest.bytes.to_vec(),
+                passes: verified.passes,
+                failure: verified.failure,
+                ..NewText::default()
+            })),
+        }
     } else if task.judges_first() {
         match &runner.judge(first, Reach::All)?.verdict {
             Verdict::ChecksFail(left) | Verdict::Broken(left) => left.clone().into(),
@@ -205,6 +269,7 @@ fn conclude(runner: &Runner, mut drafts: Drafts) -> OrConclusion<Outcome> {
     let mut outcome = Outcome {
         warnings: drafts.warnings,
         repairs: drafts.repairs,
+        evidence,
         lines_saved: drafts.lines_saved,
         stale_functions: comparison.stale_functions,
         changes: comparison.changes,

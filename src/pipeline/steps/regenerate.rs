@@ -41,7 +41,7 @@ fn without_unused_list(runner: &Runner, draft: &Draft, converted: Revision) -> R
     if !source.is_ok_and(|source| !note::unused_lists(&source).is_empty()) {
         return converted;
     }
-    let mut requested = runner.settings().requested.clone();
+    let mut requested = runner.requested.clone();
     requested.options.no_unused_list = true;
     let mut again = Draft::new(runner.session, runner.site, draft.bytes, &requested);
     again.disputed = draft.disputed;

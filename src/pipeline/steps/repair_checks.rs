@@ -26,7 +26,9 @@ pub fn hand_written(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Rev
             passes: checked.complaint.is_none(),
         });
     }
-    match mend::repair(test, &runner.site.config, &readings, &|_| true) {
+    match mend::repair(test, &runner.site.config, &readings, &|function| {
+        runner.requested.functions.includes(function)
+    }) {
         Ok(repaired) => Ok(Some(Revision {
             bytes: repaired.bytes,
             warnings: repaired.notes,

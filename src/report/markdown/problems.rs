@@ -71,9 +71,7 @@ pub fn repairs(document: &mut Document, overview: &Overview) {
         let lines = repaired.iter().map(|test| test.repairs.len());
         let lines = count(lines.sum(), "hand-written line");
         let tests = count(repaired.len(), "test");
-        document.paragraph(&format!(
-            "### Repairs\n\nReview {lines} in {tests}: a repair can hide a regression."
-        ));
+        document.paragraph(&format!("### Repairs\n\n{lines} in {tests}."));
     }
     let list = List {
         fold: Some("The repaired lines"),
@@ -84,12 +82,15 @@ pub fn repairs(document: &mut Document, overview: &Overview) {
     document.list(list, &repaired, |test| {
         let mut lines = Vec::new();
         for edit in &test.repairs {
-            lines.push(format!("@@ line {} @@", edit.line.number()));
+            let why = edit.hold.as_ref().map(|hold| format!(" {}", hold.why));
+            let why = why.unwrap_or_default();
+            lines.push(format!("@@ line {} @@{why}", edit.line.number()));
             lines.extend(edit.old.iter().map(|line| format!("-{line}")));
             lines.extend(edit.new.iter().map(|line| format!("+{line}")));
         }
         let path = code(&test.path.to_string_lossy());
-        format!("In {path}:\n\n{}", code_block("diff", &lines))
+        let state = if test.is_held() { ", held" } else { "" };
+        format!("In {path}{state}:\n\n{}", code_block("diff", &lines))
     });
 }
 

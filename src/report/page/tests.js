@@ -1,7 +1,7 @@
 // What concerns a test rather than a block: failures, repairs, warnings and deletions.
 
 import { statusBadge } from "#blocks";
-import { diffTable } from "#diff";
+import { unifiedDiff } from "#diff";
 import { byId, disclosure, element, fill, number, place, span } from "#elements";
 import { hasWord, linkTo, matchingTests, searchWords } from "#filters";
 import { Pager } from "#pager";
@@ -28,10 +28,19 @@ function messagesCard(test) {
   return disclosure(test.problem ? "card failure" : "card warning", summary, true, messages);
 }
 
-function repairCard({ test, line, message, rows }) {
-  const where = place(test.path, line);
-  const summary = [element("h3", {}, where), span("remark", message), statusBadge(test)];
-  return disclosure("card repair", summary, true, () => diffTable(rows, `Repair at ${where}`));
+function repairCard({ test, line, function: name, comment, holds, diff, notes, code }) {
+  const summary = [element("h3", {}, place(test.path, line)), name && span("remark", name)];
+  const labelled = (label, text) => element("p", {}, element("strong", {}, `${label}: `), text);
+  const body = () => [
+    holds.map((why) => labelled(test.is_held ? "held" : "accepted", why)),
+    comment.length > 0 && element("pre", {}, comment.join("\n")),
+    unifiedDiff(diff),
+    notes.map((note) => labelled("note", note)),
+    code.length > 0 && [labelled("llc now prints", ""), element("pre", {}, code.join("\n"))],
+  ];
+  return disclosure("card repair", [summary, statusBadge(test)], true, () =>
+    element("div", { class: "message" }, body()),
+  );
 }
 
 const problemsOf = (someTests) => someTests.filter((test) => test.problem);
@@ -66,7 +75,7 @@ function showAlerts() {
   fill(
     byId("alerts"),
     alert("problems", problemsOf(tests), "test needs you", "tests need you"),
-    alert("repairs", repairsOf(tests), "repaired line to read", "repaired lines to read"),
+    alert("repairs", repairsOf(tests), "repair to read", "repairs to read"),
     alert("warnings", warningsOf(tests), "test has a warning", "tests have warnings"),
     alert("deleted", deletedTests, "test was deleted", "tests were deleted"),
   );
