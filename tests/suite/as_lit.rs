@@ -54,7 +54,7 @@ fn an_ignored_feature_is_one_warning_also_from_the_cache() {
     project
         .refuses("--strict")
         .says("a.ll:1: error: llc says: '+zbbb' is not a recognized");
-    project.run("a.ll").exits(0);
+    project.run("--accept a.ll").exits(0);
     let ran = project.run("--check -v a.ll").exits(0).says("# cached");
     assert_eq!(ran.stderr.matches("warning: llc says").count(), 1);
 }

@@ -151,7 +151,7 @@ fn a_failing_check_of_an_instruction_goes_only_if_losses_are_allowed() {
 fn a_resource_check_that_is_out_of_date_is_repaired_and_shown() {
     let project = gpu_test("; CHECK: v_add_u32\n; CHECK: ; ScratchSize: 16\n");
     project
-        .run("--convert a.ll")
+        .run("--convert --accept a.ll")
         .exits(0)
         .prints("+ ; CHECK: ; ScratchSize: 0");
     assert!(project.update("").ends_with("; CHECK: ; ScratchSize: 0\n"));

@@ -118,7 +118,10 @@ fn a_repair_has_its_line_in_the_saved_text() {
         "a.ll",
         project.read("a.ll") + "; CHECK: .size inc, .Lfunc_end7-inc\n",
     );
-    let report = project.run("--mend --format json a.ll").exits(0).json();
+    let report = project
+        .run("--mend --accept --format json a.ll")
+        .exits(0)
+        .json();
     let line = &report["files"][0]["repairs"][0]["line"];
     assert_eq!(*line, project.read("a.ll").lines().count());
 }

@@ -178,7 +178,7 @@ fn a_figure_that_is_out_of_date_is_not_taken_for_part_of_the_block() {
     let right = project.read("a.ll");
     project.edit("a.ll", "NumVgprs: 1", "NumVgprs: 77");
     project.edit("a.ll", "v0, 1, v0", "v0, 2, v0");
-    project.run("--mend a.ll").exits(0);
+    project.run("--mend --accept a.ll").exits(0);
     assert_eq!(project.read("a.ll"), right);
 }
 
@@ -222,6 +222,6 @@ fn a_chain_that_follows_a_hand_written_check_is_repaired_and_not_regenerated() {
     let mul = "; CHECK-NEXT:    mul a0, a0, a0\n";
     let project = with_checks_for_f(&MUL_BLOCK.replace(mul, &format!("; CHECK-DAG: a0\n{mul}")));
     let right = project.read("a.ll").replace(mul, "");
-    project.run("--mend a.ll").exits(0);
+    project.run("--mend --accept a.ll").exits(0);
     assert_eq!(project.read("a.ll"), right.replace("a0, 9", "a0, 2"));
 }

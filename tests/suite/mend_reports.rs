@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::support::*;
 
-const OLD: &str = "; CHECK: addiw [[R:a[0-9]]], a0, 9";
+const OLD: &str = "; CHECK: addiw [[R:a[0-9]]], a5, 1";
 const NEW: &str = "; CHECK: addiw [[R:a[0-9]]], a0, 1";
 
 fn hand_written(check: &str) -> String {
@@ -34,14 +34,14 @@ fn junit_cases(project: &Project, ran: Ran) -> String {
 }
 
 #[test]
-fn the_demo_turns_lit_green_as_the_readme_shows() {
+fn the_demo_follows_one_repair_and_holds_one_as_the_readme_shows() {
     let project = Project::new();
-    for name in ["generated.ll", "hand-written.ll"] {
+    for name in ["atomic.ll", "generated.ll", "hand-written.ll"] {
         project.write(&format!("tests/{name}"), testdata(&format!("demo/{name}")));
     }
-    project.lit("tests").exits(1).prints("Failed: 2");
-    let ran = project.run("--mend tests").exits(0);
-    project.lit("tests").exits(0);
+    project.lit("tests").exits(1).prints("Failed: 3");
+    let ran = project.run("--mend tests").exits(1);
+    project.lit("tests").exits(1).prints("Failed: 1");
     let (_using, closing) = ran.stderr.split_once('\n').unwrap();
     let readme = std::fs::read_to_string(in_repository("README.md")).unwrap();
     assert_has(&readme, &format!("tests\n{}{closing}```", ran.stdout));
@@ -51,10 +51,8 @@ fn the_demo_turns_lit_green_as_the_readme_shows() {
 fn a_repair_is_shown_even_when_quiet() {
     let project = Project::with(hand_written(OLD));
     let ran = project.run("--mend --quiet a.ll").exits(0);
-    let shown = format!("mended a.ll\n  a.ll:2 (number 9 -> 1)\n    - {OLD}\n    + {NEW}\n");
+    let shown = format!("mended a.ll\n  a.ll:2\n    - {OLD}\n    + {NEW}\n");
     assert_eq!(ran.stdout, shown);
-    ran.says("review 1 hand-written line in 1 test")
-        .says("1 number changed: 9 -> 1 (a.ll:2)\n");
     project.lit("a.ll").exits(0);
 }
 
@@ -142,9 +140,10 @@ fn json_has_verdicts_repairs_and_leftovers() {
 
     let report = project.run("--mend --format json t").exits(1).json();
     let [mended, fine, left] = [0, 1, 2].map(|index| &report["files"][index]);
+    let repair = &mended["repairs"][0];
     assert_eq!(
-        mended["repairs"],
-        json!([{"line": 2, "old": OLD, "new": NEW}])
+        json!([repair["line"], repair["old"], repair["new"], repair["held"]]),
+        json!([2, OLD, NEW, null])
     );
     assert_eq!(
         [&mended["passes"], &fine["passes"], &left["passes"]],
@@ -158,7 +157,7 @@ fn json_has_verdicts_repairs_and_leftovers() {
     );
     assert_has(left["left"]["nearest"].as_str().unwrap(), "addiw");
     let totals = json!({
-        "updated": 1, "stale": 0, "unchanged": 4, "skipped": 0, "failed": 0,
+        "updated": 1, "stale": 0, "unchanged": 4, "skipped": 0, "failed": 0, "held": 0,
         "fail_verification": 0, "already_pass": 1, "left": 3, "repaired": 1,
     });
     assert_eq!(report["totals"], totals);
@@ -196,7 +195,7 @@ fn github_annotates_what_is_left_and_each_repair() {
     project
         .run("--mend --format github t")
         .exits(1)
-        .prints("::warning file=t/a%2Cb.ll,line=2::repaired a hand-written check (number 9 -> 1)")
+        .prints("::warning file=t/a%2Cb.ll,line=2::repaired a hand-written check%0A")
         .prints(&format!("%0A- {OLD}%0A+ {NEW}\n"))
         .prints("::error file=t/forbidden.ll,line=2::")
         .prints("5 tests: 1 passes, 1 mended, 3 left to you\n");

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::support::*;
 
 const GOOD_CHECK: &str = "; CHECK: addiw a0, a0, 1";
-const STALE_CHECK: &str = "; CHECK: addiw a0, a0, 7";
+const STALE_CHECK: &str = "; CHECK: addiw a7, a0, 1";
 
 /// A hand-written test that passes.
 fn passing() -> String {

@@ -142,21 +142,29 @@ fn failed_tests_keep_their_cause_and_differ_from_updated_ones() {
 #[test]
 fn repairs_and_what_is_left_of_a_mend_are_shown() {
     let hand_written = |check: &str| format!("{RUN}{check}\n{}", adder("inc", 1));
-    let project = Project::with(hand_written("; CHECK: addiw a0, a0, 9"));
+    let checks = "; Adds one.\n; CHECK-LABEL: inc:\n; CHECK: addiw a0, a0, 9\n; CHECK-NOT: mul";
+    let project = Project::with(hand_written(checks));
     project.write("left.ll", hand_written("; CHECK-NOT: addiw"));
     project.run("--mend --html page.html a.ll left.ll").exits(1);
     let mut tab = Tab::open(&project.path("page.html"));
     assert_eq!(
         tab.texts("#alerts a"),
-        ["1 test needs you", "1 repaired line to read"]
+        ["2 tests need you", "1 repair to read"]
     );
-    assert_eq!(tab.text(".repair h3"), "a.ll:2");
-    assert_has(&tab.text(".repair .remark"), "(number 9 -> 1)");
-    assert_eq!(tab.texts(".repair mark"), ["9", "1"]);
-    assert_eq!(tab.text(".repair .status"), "updated");
+    assert_eq!(tab.texts(".repair summary > *"), ["a.ll:4", "inc", "held"]);
+    let evidence = tab.text(".repair .message");
+    for wanted in [
+        "held: ",
+        "; Adds one.",
+        "CHECK-LABEL: inc:",
+        "is `mul` still",
+        "> addiw a0, a0, 1",
+    ] {
+        assert_has(&evidence, wanted);
+    }
     assert_eq!(
         tab.texts(".failure summary > *"),
-        ["left.ll", "left to you"]
+        ["a.ll", "held", "left.ll", "left to you"]
     );
     assert_has(&tab.text(".failure .message"), "help: ");
 }

@@ -83,7 +83,7 @@ export function matchingTests(view) {
     const text = [
       test.path,
       ...test.messages.flatMap((message) => [message.message, ...message.details]),
-      ...test.repairs.flatMap((repair) => repair.rows.flat()),
+      ...test.repairs.flatMap((repair) => [repair.function ?? "", ...repair.diff]),
     ].join("\n").toLowerCase();
     return words.every((word) => hasWord(text, word));
   });
