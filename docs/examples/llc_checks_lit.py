@@ -34,7 +34,10 @@ def is_for_others(result: Any, commands: Any) -> bool:
 
 def describe(file: dict[str, Any]) -> str:
     """What became of the test, with the old and the new line of each repair."""
-    lines = [f"{NAME}: {'not mended' if file['passes'] is False else file['status']}"]
+    state = "not mended" if file["passes"] is False else file["status"]
+    if (file["left"] or {}).get("cause") == "held":
+        state = "held; to decide, run it yourself with --mend --interactive"
+    lines = [f"{NAME}: {state}"]
     for repair in file["repairs"]:
         lines.append(f"line {repair['line']}:")
         for sign, text in (("-", repair["old"]), ("+", repair["new"])):
