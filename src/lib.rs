@@ -20,6 +20,7 @@ mod config;
 mod filecheck;
 mod scrubber;
 
+mod lexer;
 mod style;
 
 mod plan;

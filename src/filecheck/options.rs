@@ -7,10 +7,9 @@ use super::variables::{Value, Variables, split_name};
 
 /// Flags that only choose the checks or shape the messages.
 const NEUTRAL_SWITCHES: [&str; 5] = ["allow-empty", "allow-unused-prefixes", "color", "v", "vv"];
-const NEUTRAL_WITH_VALUE: [&str; 7] = [
+const NEUTRAL_WITH_VALUE: [&str; 6] = [
     "check-prefix",
     "check-prefixes",
-    "comment-prefixes",
     "dump-input",
     "dump-input-context",
     "dump-input-filter",
@@ -25,6 +24,8 @@ pub struct MatchFlags {
     pub enable_var_scope: bool,
     pub allow_dag_overlap: bool,
     pub implicit_check_not: Vec<String>,
+    /// Those that `--comment-prefixes` names. The rest of a line after one is no check.
+    pub comment_prefixes: Vec<String>,
     /// What `-D` defines.
     pub defined: Variables,
 }
@@ -84,6 +85,10 @@ impl MatchFlags {
                 "enable-var-scope" => options.enable_var_scope = is_on(value)?,
                 "allow-deprecated-dag-overlap" => options.allow_dag_overlap = is_on(value)?,
                 "implicit-check-not" => options.implicit_check_not.push(required_value()?.into()),
+                "comment-prefixes" => {
+                    let prefixes = required_value()?.split(',');
+                    options.comment_prefixes.extend(prefixes.map(str::to_owned));
+                }
                 _ if NEUTRAL_SWITCHES.contains(&name) => {}
                 _ if NEUTRAL_WITH_VALUE.contains(&name) => {
                     required_value()?;

@@ -136,6 +136,7 @@ pub fn search(
                     cursor,
                     length,
                     actions,
+                    line,
                 } = step;
                 let mut next = Partial {
                     cursor: matcher.settle(cursor, entry + length),
@@ -144,8 +145,7 @@ pub fn search(
                 for action in actions {
                     next.cost += action.cost(learnt);
                     let output_line = match action {
-                        Repair::Rewrite { output_line, .. } => output_line,
-                        Repair::Move(_) => matcher.output.line_at(next.cursor.reach()),
+                        Repair::Rewrite(_) | Repair::Move(_) => line,
                         _ => matcher.output.line_at(partial.cursor.at) + 1,
                     };
                     next.trail = trails.extend(

@@ -83,7 +83,7 @@ impl<'a> NeededEdits<'a> {
                 return;
             }
             Repair::Remove => vec![TextEdit::Removed],
-            Repair::Rewrite { rewrite, .. } => vec![TextEdit::Becomes(rewrite.text.clone())],
+            Repair::Rewrite(rewrite) => vec![TextEdit::Becomes(rewrite.text.clone())],
             Repair::Move(order) => {
                 let moved = |(target, &source): (_, &usize)| {
                     layout::moved(&listing.entries[source], target, blanks_count)

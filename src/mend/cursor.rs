@@ -105,7 +105,7 @@ type CachedMatch = (Rc<Check>, Option<Rc<Match>>);
 
 pub struct Matcher<'a> {
     pub listing: &'a CheckList<'a>,
-    pub output: &'a LlcOutput,
+    pub output: &'a LlcOutput<'a>,
     pub budget: &'a Budget,
     /// Where the section ends.
     pub end: usize,

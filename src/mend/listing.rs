@@ -64,7 +64,9 @@ impl<'a> CheckList<'a> {
         let mut entries = Vec::new();
         let seen = lines.filter(|&(line, _)| file_check.sees(line));
         for (index, (line, whole)) in seen.enumerate() {
-            let Some(written) = CheckLine::find(whole, |prefix| file_check.lists(prefix)) else {
+            let is_comment = |prefix: &str| options.comment_prefixes.iter().any(|it| it == prefix);
+            let found = CheckLine::find(whole, |it| file_check.lists(it) || is_comment(it));
+            let Some(written) = found.filter(|found| !is_comment(found.prefix)) else {
                 continue;
             };
             let check = Check::read(whole, written, index + 1, &options)

@@ -1,7 +1,7 @@
 //! Repairs hand-written checks: the smallest edit that lets them pass, or the reason for none.
 //!
 //! ```text
-//! checks + output ──► sections ──► beam search ──► safeguards ──► combine ──► verify ──► patch
+//! checks + output ──► sections ──► beam search ──► safeguards ──► hold ──► combine ──► verify
 //! ```
 //!
 //! Up to the safeguards, each failing FileCheck is on its own. The `-NOT`s are set aside until
@@ -13,6 +13,7 @@ mod cursor;
 mod evidence;
 mod functions;
 mod hold;
+mod labels;
 mod layout;
 mod line;
 mod listing;
@@ -25,6 +26,7 @@ mod sections;
 mod selection;
 mod solution;
 mod steps;
+mod strictness;
 mod verify;
 
 use std::borrow::Cow;
@@ -42,6 +44,7 @@ use combine::{NeededEdits, Sharing};
 use cursor::Budget;
 pub use evidence::Code;
 use evidence::Evidence;
+use hold::Dialect;
 pub use hold::Hold;
 use listing::CheckList;
 use output::LlcOutput;
@@ -86,7 +89,9 @@ struct CheckRun<'a> {
     file_check: &'a FileCheck,
     passes: bool,
     listing: CheckList<'a>,
-    output: LlcOutput,
+    output: LlcOutput<'a>,
+    /// The solutions for the labels, which `listing` already has in their new form.
+    labels: Vec<Solution>,
     /// The checks that `listing` leaves out. See [`selection::obstacles`].
     passed_over: HashSet<LineId>,
 }
@@ -99,7 +104,7 @@ impl CheckRun<'_> {
             _ => 1,
         };
         let evidence = |line| Evidence {
-            hold: hold::of(&self.listing, change),
+            hold: hold::of(&self.listing, &self.output, change, line),
             code: self.output.code_around(line, &solution.section.within),
         };
         (change.output_line..).take(count).map(evidence).collect()
@@ -111,6 +116,8 @@ type Solutions<'a> = Vec<(&'a CheckRun<'a>, Solution)>;
 
 /// Leaves out a passing FileCheck that the model cannot read: the real one checks it afterwards.
 fn cases<'a>(
+    test: &'a Test,
+    config: &'a Config,
     old: &'a OldLines,
     readings: &[Reading<'a>],
     selection: &Selection<'a>,
@@ -123,16 +130,19 @@ fn cases<'a>(
             Err(_) if reading.passes => continue,
             Err(refusal) => return Err(refusal.under(reading.file_check)),
         };
-        let output = LlcOutput::new(reading.input, &listing.options, selection.owners);
+        let dialect = Dialect::of(test, config, reading.file_check, reading.input);
+        let output = LlcOutput::new(reading.input, &listing.options, selection.owners, dialect);
         let passed_over = match reading.passes {
             true => HashSet::new(),
             false => selection::obstacles(&listing, &output),
         };
+        let (listing, labels) = labels::reword(listing.without(&passed_over), &output);
         cases.push(CheckRun {
             reader,
             file_check: reading.file_check,
             passes: reading.passes,
-            listing: listing.without(&passed_over),
+            listing,
+            labels,
             output,
             passed_over,
         });
@@ -145,7 +155,7 @@ fn search<'a>(cases: &'a [CheckRun], learnt: &Learnt) -> Result<Solutions<'a>, R
     for case in cases.iter().filter(|case| !case.passes) {
         let refuse = |refusal: Refusal| refusal.under(case.file_check);
         let found = sections::solutions(&case.listing, &case.output, learnt, &Budget::full());
-        let solutions = found.map_err(refuse)?;
+        let solutions = [case.labels.clone(), found.map_err(refuse)?].concat();
         if solutions.is_empty() {
             let run_line = case.file_check.line;
             verify::ensure_passes(&case.listing, &case.output, run_line).map_err(refuse)?;
@@ -253,7 +263,7 @@ fn notes(solutions: &Solutions) -> Vec<Diagnostic> {
 /// with no edits, means that all wanted ones then match.
 pub fn repair(
     test: &Test,
-    _config: &Config,
+    config: &Config,
     readings: &[Reading],
     wanted: &dyn Fn(Option<&str>) -> bool,
 ) -> Result<Repaired, Refusal> {
@@ -261,7 +271,7 @@ pub fn repair(
     let selection = Selection { owners, wanted };
     let texts = test.source.bytes.lines().map(|line| line.to_str_lossy());
     let old: Vec<_> = test.source.all().iter().zip(texts).collect();
-    let cases = cases(&old, readings, &selection)?;
+    let cases = cases(test, config, &old, readings, &selection)?;
     let mut solutions = search(&cases, &Learnt::new())?;
     let learnt = learn(&solutions);
     if !learnt.is_empty() {

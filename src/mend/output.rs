@@ -10,6 +10,7 @@ use bstr::ByteSlice;
 
 use super::evidence::Code;
 use super::functions::{self, PrintedFunction};
+use super::hold::Dialect;
 use super::line::words_of;
 use super::owners::CheckOwners;
 use crate::filecheck::{CheckInput, MatchFlags};
@@ -17,7 +18,8 @@ use crate::filecheck::{CheckInput, MatchFlags};
 /// The lines that have a term, in order. See [`terms_of`].
 type Index = HashMap<Vec<u8>, Vec<usize>>;
 
-pub struct LlcOutput {
+pub struct LlcOutput<'a> {
+    pub dialect: Dialect<'a>,
     input: CheckInput,
     line_starts: Vec<usize>,
     index: OnceCell<Index>,
@@ -40,12 +42,18 @@ fn terms_of(words: &[&[u8]]) -> Vec<Vec<u8>> {
     terms
 }
 
-impl LlcOutput {
-    pub fn new(text: &[u8], options: &MatchFlags, owners: &CheckOwners) -> Self {
+impl<'a> LlcOutput<'a> {
+    pub fn new(
+        text: &[u8],
+        options: &MatchFlags,
+        owners: &CheckOwners,
+        dialect: Dialect<'a>,
+    ) -> Self {
         let input = CheckInput::new(text, options);
         let later_starts = memchr::memchr_iter(b'\n', input.bytes()).map(|end| end + 1);
         let lines = input.bytes().lines().map(|line| line.to_str_lossy());
         LlcOutput {
+            dialect,
             functions: functions::find(lines, owners.names()),
             excerpts: RefCell::default(),
             line_starts: [0].into_iter().chain(later_starts).collect(),

@@ -1,5 +1,6 @@
 //! Refuses a solution that would pass, but may not check what the test's author meant.
 
+use super::hold::LineKind;
 use super::line::{Rewrite, words_of};
 use super::listing::{CheckList, TestCheck};
 use super::output::LlcOutput;
@@ -14,7 +15,7 @@ const ROUNDING: f64 = 1e-9;
 
 pub struct Safeguards<'a> {
     pub listing: &'a CheckList<'a>,
-    pub output: &'a LlcOutput,
+    pub output: &'a LlcOutput<'a>,
     pub solution: &'a Solution,
 }
 
@@ -25,7 +26,10 @@ impl Safeguards<'_> {
         self.refuse_rewrite(Reason::TooDifferent, message, is_unlike)?;
         self.ensure_margin()?;
         let message = "the line that fits this check best has another instruction";
-        self.refuse_rewrite(Reason::OtherInstruction, message, |it| it.swaps_first_word)?;
+        let is_error = |(_, _, line)| LineKind::of(&self.output.shown(line)) == LineKind::Message;
+        if !(self.output.dialect.has_one_error && self.solution.rewrites().all(is_error)) {
+            self.refuse_rewrite(Reason::OtherInstruction, message, |it| it.swaps_first_word)?;
+        }
         self.ensure_order_is_free()?;
         self.ensure_no_remove_and_insert()
     }
@@ -61,7 +65,7 @@ impl Safeguards<'_> {
         let own = changes[first..].iter().take_while(|it| it.entry == entry);
         let described = own.map(|change| match &change.action {
             Repair::Insert(lines) => format!("follow a new `{}`", lines.join("`, `")),
-            Repair::Rewrite { rewrite, .. } => format!("become `{}`", rewrite.text.trim_ascii()),
+            Repair::Rewrite(rewrite) => format!("become `{}`", rewrite.text.trim_ascii()),
             Repair::Remove => "be removed".to_owned(),
             Repair::Move(order) => format!("move down by {}", moved_by(order, entry)),
         });

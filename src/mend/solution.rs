@@ -16,10 +16,7 @@ pub type Learnt = HashSet<(String, String)>;
 pub enum Repair {
     /// The patterns of new lines before the check. An empty one stands for `-EMPTY`.
     Insert(Vec<String>),
-    Rewrite {
-        rewrite: Rc<Rewrite>,
-        output_line: usize,
-    },
+    Rewrite(Rc<Rewrite>),
     Remove,
     /// This check and those after it take the texts of these entries.
     Move(Vec<usize>),
@@ -31,13 +28,15 @@ impl Repair {
             Repair::Insert(lines) => 0.6 + 0.25 * lines.len() as f64,
             Repair::Move(_) => 1.2,
             Repair::Remove => 1.8,
-            Repair::Rewrite { rewrite, .. } => {
+            Repair::Rewrite(rewrite) => {
                 let pairs = &rewrite.replacements;
                 let is_learnt = rewrite.only_replaces
                     && !pairs.is_empty()
                     && pairs.iter().all(|pair| learnt.contains(pair));
                 let weight = if is_learnt { 0.75 } else { 3.0 };
-                0.7 + weight * (1.0 - rewrite.similarity)
+                // The same words in a new spelling leave no doubt which line is meant.
+                let base = if rewrite.only_respells { 0.4 } else { 0.7 };
+                base + weight * (1.0 - rewrite.similarity)
             }
         }
     }
@@ -60,6 +59,7 @@ pub struct LabelRange {
 }
 
 /// The cheapest way to make a failing section pass.
+#[derive(Clone)]
 pub struct Solution {
     pub section: LabelRange,
     pub changes: Vec<CheckEdit>,
@@ -73,10 +73,7 @@ impl Solution {
         self.changes
             .iter()
             .filter_map(|change| match &change.action {
-                Repair::Rewrite {
-                    rewrite,
-                    output_line,
-                } => Some((change.entry, &**rewrite, *output_line)),
+                Repair::Rewrite(rewrite) => Some((change.entry, &**rewrite, change.output_line)),
                 _ => None,
             })
     }

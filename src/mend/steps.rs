@@ -9,10 +9,11 @@ use super::cursor::{Cursor, Matcher, Wanted};
 use super::line::{OutputText, Rewrite, Subject, check_for};
 use super::listing::TestCheck;
 use super::solution::Repair;
+use super::{hold, strictness};
 use crate::filecheck::Check;
 use crate::filecheck::variables::Value;
-use crate::lit::directives::contains_lit_directive;
 use crate::testfile::check_line::Directive;
+use crate::testfile::segments::replace_blocks;
 
 const MOST_INSERTED: usize = 12;
 /// A check is removed only if it matches none of so many lines.
@@ -36,6 +37,8 @@ pub struct Transition {
     /// How many entries it gets past.
     pub length: usize,
     pub actions: Vec<Repair>,
+    /// The line of output that a rewrite or a move is about.
+    pub line: usize,
 }
 
 impl Transition {
@@ -43,6 +46,7 @@ impl Transition {
         Transition {
             cursor,
             length: 1,
+            line: 0,
             actions: actions.into_iter().collect(),
         }
     }
@@ -140,6 +144,14 @@ impl<'a> Stepper<'a> {
         // The values of its variables tell as much as its own words.
         let values = cursor.values_for(&self.entry.check);
         let mut words: Vec<&[u8]> = subject.words().map(str::as_bytes).collect();
+        // So does the shape of a word with a pattern in it, such as `.LBB{{[0-9]+}}_7`.
+        let filled = replace_blocks(self.entry.text(), "0");
+        let is_glued = |word: &&[u8]| word.len() > 1 && word.contains(&b'0');
+        words.extend(
+            super::line::words_of(filled.as_bytes())
+                .into_iter()
+                .filter(is_glued),
+        );
         for value in values.iter().flatten() {
             if let Value::Text(text) = value {
                 words.extend(super::line::words_of(text));
@@ -166,19 +178,33 @@ impl<'a> Stepper<'a> {
             && cursor.taken.get(next).is_some_and(|it| it.start < span.end)
     }
 
-    fn rewrite(&self, cursor: &Cursor, span: Range<usize>, starts_line: bool) -> NewCheck {
-        let text = &self.matcher.output.bytes()[span];
+    /// The check for this `span` of a line, which is all of it or its rest.
+    fn rewrite(&self, cursor: &Cursor, line: usize, span: Range<usize>) -> NewCheck {
+        let (output, options) = (self.matcher.output, &self.matcher.listing.options);
+        let whole = output.span(line);
+        let starts_line = span.start == whole.start;
+        // A check that is right for the whole line is not cut down to what another leaves of it.
+        let may_be_cut = starts_line || self.entry.directive() == Directive::Same;
+        if !may_be_cut
+            && self
+                .matcher
+                .find(&self.entry.check, whole.clone(), cursor)
+                .is_some()
+        {
+            return None;
+        }
+        let text = &output.bytes()[span.start..whole.end];
         let pairs = text.len() * self.entry.text().len();
         self.matcher.budget.spend(pairs / BYTE_PAIRS_PER_WORK);
         let candidate = OutputText { text, starts_line };
-        let subject = self.subject()?;
-        let rewrite = subject.rewrite(candidate, &cursor.variables, LEAST_TRIED_IN_PLACE)?;
-        if contains_lit_directive(&rewrite.text) {
-            return None;
-        }
-        let (origin, count) = (self.entry.check.origin, self.entry.check.count);
-        let options = &self.matcher.listing.options;
-        let check = Check::parse(&rewrite.text, origin, count, options).ok()?;
+        let variables = &cursor.variables;
+        let mut rewrite = self
+            .subject()?
+            .rewrite(candidate, variables, LEAST_TRIED_IN_PLACE)?;
+        rewrite.only_respells =
+            rewrite.only_respells && hold::of_rewrite(output, &rewrite, line).is_none();
+        let (rewrite, check) =
+            strictness::enforce(rewrite, self.entry, output.text(line), variables, options)?;
         Some((Rc::new(rewrite), Rc::new(check)))
     }
 
@@ -191,7 +217,7 @@ impl<'a> Stepper<'a> {
         }
         let key = (span.start, cursor.values_for(&self.entry.check));
         let mut known = self.rewrites.borrow_mut();
-        let compute = || self.rewrite(cursor, span.clone(), span.start == whole.start);
+        let compute = || self.rewrite(cursor, line, span.clone());
         let (rewrite, check) = known.entry(key).or_insert_with(compute).as_ref()?;
         if rewrite.similarity < least {
             return None;
@@ -202,12 +228,9 @@ impl<'a> Stepper<'a> {
             check,
         };
         let (next, start) = self.matcher.pass(cursor, wanted)?;
-        let action = Repair::Rewrite {
-            rewrite: rewrite.clone(),
-            output_line: line,
-        };
+        let step = Transition::over_one(next, [Repair::Rewrite(rewrite.clone())]);
         let is_there = self.matcher.output.line_at(start) == line;
-        is_there.then(|| Transition::over_one(next, [action]))
+        is_there.then_some(Transition { line, ..step })
     }
 
     /// A new check for the line below the cursor, and the cursor behind it.
@@ -217,7 +240,7 @@ impl<'a> Stepper<'a> {
             [] => (Directive::Empty, String::new()),
             text => (Directive::Next, check_for(text)),
         };
-        if contains_lit_directive(&text) || !self.may_use(line) {
+        if !strictness::may_be_written(&text, "") || !self.may_use(line) {
             return None;
         }
         let check = Check::new(directive, &text, &self.matcher.listing.options).ok()?;
@@ -316,6 +339,7 @@ impl<'a> Stepper<'a> {
             cursor = self.matcher.pass(&cursor, wanted)?.0;
         }
         Some(Transition {
+            line: self.matcher.output.line_at(cursor.reach()),
             cursor,
             length: order.len(),
             actions: vec![Repair::Move(order)],

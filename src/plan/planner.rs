@@ -56,6 +56,18 @@ pub struct Plan {
     pub hand_written_at: Option<LineId>,
 }
 
+/// What an llc command compiles for, if the test says so.
+pub fn triple_of<'a>(
+    llc: &'a Command,
+    in_ir: Option<&'a str>,
+    options: &'a Options,
+) -> Option<&'a str> {
+    llc.value(&["mtriple", "triple"])
+        .or(in_ir)
+        .or(llc.value(&["march"]))
+        .or(options.default_march.as_deref())
+}
+
 impl Plan {
     /// The FileChecks that we manage, then the others.
     pub fn file_checks(&self) -> impl Iterator<Item = &FileCheck> {
@@ -237,12 +249,7 @@ impl Planner<'_> {
         triple_in_ir: Option<&str>,
     ) -> ManagedRun {
         let llc = self.wiring.flow.command(llc_position);
-        let triple = llc
-            .value(&["mtriple", "triple"])
-            .or(triple_in_ir)
-            .or(llc.value(&["march"]))
-            .or(self.options.default_march.as_deref());
-
+        let triple = triple_of(llc, triple_in_ir, self.options);
         ManagedRun {
             file_check: file_check.clone(),
             style,

@@ -9,6 +9,7 @@ use super::lazy_regex::{InvalidPattern, read_built_in};
 use super::metrics::MetricRules;
 use super::registers::RegisterModel;
 use super::rules::Target;
+use super::spellings::{Spellings, Syntax};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -77,6 +78,11 @@ impl<'a> Catalog<'a> {
             .filter(|rules| applies(rules) || rules.applies_to(triple, style))
             .chain(METRICS.metrics.iter().filter(applies))
             .collect()
+    }
+
+    /// What may differ between two lines that say the same about the code.
+    pub fn spellings(&self, triple: &str, syntax: Syntax) -> Spellings {
+        Spellings::of(self.resolve(triple), syntax)
     }
 
     /// Every register model, the config file's first.

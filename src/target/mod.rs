@@ -1,7 +1,8 @@
 //! Targets, register models and LLVM releases, all as data.
 //!
 //! The built-in ones are in `targets.toml`, `registers.toml` and `metrics.toml`. A config file adds
-//! more, and a [`Catalog`] picks among them by triple. `names.toml` has the words for prefixes.
+//! more, and a [`Catalog`] picks among them by triple. `names.toml` has the words for prefixes,
+//! and `spellings.toml` what a repair may follow unasked.
 
 mod att;
 mod catalog;
@@ -11,6 +12,7 @@ pub mod names;
 pub mod registers;
 pub mod release;
 mod rules;
+pub mod spellings;
 
 pub use catalog::Catalog;
 pub use lazy_regex::{Anywhere, matches};

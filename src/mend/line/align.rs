@@ -178,6 +178,12 @@ impl ScoreTable<'_> {
         match token.class() {
             None => false,
             Some(CharClass::Word) => neighbours.all(|other| other.class().is_some()),
+            // A comma sets a `.*` apart as well as a blank does.
+            Some(CharClass::Blank)
+                if row > 0 && self.subject.bytes_of(&self.subject.tokens[row - 1]) == b"," =>
+            {
+                true
+            }
             Some(_) => !neighbours.any(CheckToken::takes_anything),
         }
     }
@@ -244,6 +250,7 @@ impl ScoreTable<'_> {
         let follows_anything = before.is_some_and(CheckToken::takes_anything);
         let precedes_anything = after.is_some_and(CheckToken::takes_anything);
         let is_last = after.is_none();
+        let is_key = before.is_none() && after.is_some_and(|it| subject.bytes_of(it) == b":");
         let starts_inside = is_inside_word(line, at);
         let word_end = token_end(line, at);
 
@@ -261,6 +268,10 @@ impl ScoreTable<'_> {
             }
         }
 
+        // A key, such as `error:`, stays if the line has it.
+        if is_key && line.starts_with(&[old, b":"].concat()) {
+            return;
+        }
         // Beside `.*`, a piece of a word would check less than the old word did.
         if (starts_inside && (!follows_pattern || follows_anything)) || is_inside_number(line, at) {
             return;

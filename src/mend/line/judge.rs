@@ -100,6 +100,35 @@ impl Alignment<'_> {
         false
     }
 
+    /// Whether a label's check would no longer ask for the label's definition.
+    pub fn loses_its_colon(&self) -> bool {
+        let class = |step: &TokenEdit| self.token(step).and_then(CheckToken::class);
+        let literals = self.steps.iter().filter(|step| class(step).is_some());
+        let first_word = literals
+            .clone()
+            .take_while(|it| class(it) != Some(CharClass::Blank));
+        let mut ends = first_word
+            .last()
+            .into_iter()
+            .chain(literals.clone().next_back());
+        ends.any(|step| self.old_text(step) == b":" && step.action != Operation::Keep)
+    }
+
+    pub fn replaces_no_word(&self) -> bool {
+        !self
+            .steps_that(Operation::Replace)
+            .any(|step| self.is_on_word(step))
+    }
+
+    /// The old check with the line's text for its patterns.
+    pub fn old_match(&self) -> Vec<u8> {
+        let text = |step: &TokenEdit| match step.action {
+            Operation::Keep => self.new_text(step),
+            _ => self.old_text(step),
+        };
+        bstr::concat(self.steps.iter().map(text))
+    }
+
     /// Old and new words, apart from a number that becomes another.
     pub fn replacements(&self) -> Vec<(String, String)> {
         let mut pairs = Vec::new();
@@ -133,9 +162,10 @@ impl Alignment<'_> {
     /// Whether a word that names the instruction becomes an unlike one, or goes while other words
     /// come in.
     pub fn swaps_first_word(&self) -> bool {
+        // Before an assigned operation stand only the names and classes of its results.
         let first = self.steps.iter().find(|step| self.is_on_word(step));
-        let mut names = first.into_iter().chain(self.assigned_operation());
-        names.any(|name| match name.action {
+        let name = self.assigned_operation().or(first);
+        name.is_some_and(|name| match name.action {
             Operation::Replace => is_other_instruction(self.old_text(name), self.new_text(name)),
             Operation::Remove => self.steps.iter().any(|step| self.brings_in_a_word(step)),
             Operation::Keep | Operation::Insert => false,

@@ -22,7 +22,7 @@ use crate::filecheck::pattern::{CheckOrigin, Pattern};
 use crate::filecheck::variables::Variables;
 use judge::Alignment;
 use token::CheckToken;
-pub use words::words_of;
+pub use words::{code_end, words_of};
 
 /// No check is rewritten for a longer line, since a `.*` takes time with the square of its length.
 const MOST_LINE_BYTES: usize = 2048;
@@ -61,6 +61,20 @@ pub struct Rewrite {
     pub swaps_first_word: bool,
     /// The words that are removed or replaced.
     pub removed_words: Vec<String>,
+    /// Whether no word is replaced by another. The search clears it if the code changes.
+    pub only_respells: bool,
+    /// What the old check would have matched, with this line's text for its patterns.
+    old_text: Vec<u8>,
+    /// How far from the line's end the new check's match starts and ends.
+    from_end: [usize; 2],
+}
+
+impl Rewrite {
+    /// The line as it would be if the old check matched it.
+    pub fn old_line(&self, line: &[u8]) -> Vec<u8> {
+        let [start, end] = self.from_end.map(|distance| line.len() - distance);
+        [&line[..start], &self.old_text, &line[end..]].concat()
+    }
 }
 
 impl Subject {
@@ -129,6 +143,7 @@ impl Subject {
         if similarity < least_similarity
             || !alignment.repeats_agree()
             || alignment.swallows_a_word()
+            || alignment.loses_its_colon()
         {
             return None;
         }
@@ -136,7 +151,11 @@ impl Subject {
         if text == self.text || text.trim().is_empty() {
             return None;
         }
+        let (first, last) = (alignment.steps.first()?, alignment.steps.last()?);
         Some(Rewrite {
+            only_respells: alignment.replaces_no_word(),
+            old_text: alignment.old_match(),
+            from_end: [first.span.start, last.span.end].map(|at| line.len() - at),
             text,
             similarity,
             replacements: alignment.replacements(),
@@ -149,5 +168,5 @@ impl Subject {
 
 /// The pattern for an inserted line, without its indent and its trailing comment.
 pub fn check_for(output_line: &[u8]) -> String {
-    spell::escaped(output_line[..words::code_end(output_line)].trim_ascii())
+    spell::escaped(output_line[..code_end(output_line)].trim_ascii())
 }

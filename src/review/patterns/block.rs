@@ -9,9 +9,9 @@ use super::matching::{KeptLines, NEW, OLD, Sides};
 use super::name::{Opcodes, name};
 use super::shape::CodeLine;
 use super::split::{CodeEdit, split};
-use super::token::Lexer;
 use super::verify::{Proof, verify};
 use super::{Standing, example};
+use crate::lexer::Lexer;
 use crate::review::listing::{Dialect, Listing};
 use crate::scrubber::registers::Convention;
 

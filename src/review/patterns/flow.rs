@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::shape::{Barrier, CodeLine};
-use super::token::{CodeToken, TokenClass};
+use crate::lexer::{CodeToken, TokenClass};
 use crate::target::registers::Register;
 
 /// Something that holds a value.

@@ -3,7 +3,7 @@
 //! For each block, [`block`] takes these steps; [`rank`] then counts across the batch.
 //!
 //! ```text
-//! token, shape ──► matching ──► split ──► verify (renaming, flow, wiring) ──► name, example
+//! lexer, shape ──► matching ──► split ──► verify (renaming, flow, wiring) ──► name, example
 //! ```
 
 mod align;
@@ -16,7 +16,6 @@ mod rank;
 mod renaming;
 mod shape;
 mod split;
-mod token;
 mod verify;
 mod wiring;
 

@@ -8,7 +8,7 @@ use regex::regex;
 use super::matching::{NEW, OLD, Sides};
 use super::shape::CodeLine;
 use super::split::CodeEdit;
-use super::token::{CodeToken, TokenClass};
+use crate::lexer::{CodeToken, TokenClass};
 use crate::style::StyleRef;
 
 /// Tells what a line does, apart from its operands.

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use regex::regex;
 
-use super::token::{CodeToken, Lexer, TokenClass};
+use crate::lexer::{CodeToken, Lexer, TokenClass};
 use crate::scrubber::line::is_instruction;
 use crate::target::matches;
 use crate::target::registers::RegisterModel;

@@ -6,7 +6,7 @@ use super::align;
 use super::matching::{KeptLines, Keys, LineSets, NEW, OLD, Sides};
 use super::name::Opcodes;
 use super::shape::{CodeLine, hash};
-use super::token::{CodeToken, TokenClass};
+use crate::lexer::{CodeToken, TokenClass};
 
 /// How many changed lines away a lone line looks for its edit, in each direction.
 const REACH: usize = 16;

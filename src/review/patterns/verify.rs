@@ -9,8 +9,8 @@ use super::matching::{NEW, OLD, Sides};
 use super::renaming::Renaming;
 use super::shape::{Barrier, hash, may_loop};
 use super::split::CodeEdit;
-use super::token::{CodeToken, TokenClass};
 use super::wiring::{OperandId, wiring};
+use crate::lexer::{CodeToken, TokenClass};
 use crate::scrubber::registers::Convention;
 
 /// Gives the calling convention, if the target's registers have a model.

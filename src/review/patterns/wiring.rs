@@ -6,7 +6,7 @@
 use super::matching::{NEW, OLD, Sides};
 use super::shape::hash;
 use super::split::CodeEdit;
-use super::token::{CodeToken, TokenClass};
+use crate::lexer::{CodeToken, TokenClass};
 
 /// An edit with more on one side is left to the reader.
 pub const MOST_TOKENS: usize = 256;

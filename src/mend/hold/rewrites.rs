@@ -1,0 +1,207 @@
+//! Compares the line that a check stood for with the line that it would stand for.
+
+use regex::regex;
+
+use super::Hold;
+use super::dialect::{Dialect, LineKind};
+use crate::lexer::CodeToken;
+use crate::target::spellings::Figure;
+
+/// The name of an instruction's operation, with prefixes such as `lock`. It only words a hold.
+pub fn operation(code: &str) -> &str {
+    let code = code.trim_ascii();
+    if let Some(found) = regex!(r" ([-+*/%&|^]|s?>>|<<)= ").find(code) {
+        return found.as_str().trim_ascii();
+    }
+    let rest = code.split_once(" = ").map_or(code, |(_, rest)| rest);
+    let in_mir = regex!(r"^(?:[a-z-]+ )*([A-Z]\w*)");
+    let elsewhere =
+        regex!(r"^(?:@!?%\w+ )?((?:(?:lock|rep\w*|notrack|tail|musttail) )?[A-Za-z_][\w.]*)");
+    let is_mir = rest.len() < code.len() || code.contains('$') && !code.contains(['#', '(']);
+    let found = in_mir
+        .captures(rest)
+        .filter(|_| is_mir)
+        .or_else(|| elsewhere.captures(rest));
+    found
+        .and_then(|found| found.get(1))
+        .map_or(code, |name| name.as_str())
+}
+
+/// Each text without the words at its ends that the other has too.
+fn difference<'a>(old: &'a str, new: &'a str) -> [String; 2] {
+    let words = |text: &'a str| Vec::from_iter(text.split([' ', ',']).filter(|it| !it.is_empty()));
+    let (mut old, mut new) = (&words(old)[..], &words(new)[..]);
+    while !old.is_empty() && old.first() == new.first() {
+        (old, new) = (&old[1..], &new[1..]);
+    }
+    while !old.is_empty() && old.last() == new.last() {
+        (old, new) = (&old[..old.len() - 1], &new[..new.len() - 1]);
+    }
+    [old.join(" "), new.join(" ")]
+}
+
+/// As in `an operand changes: eq -> ne`.
+fn changed(subject: &str, old: &str, new: &str) -> String {
+    match difference(old, new) {
+        [old, new] if old.is_empty() => format!("{subject} is added: {new}"),
+        [old, new] if new.is_empty() => format!("{subject} is removed: {old}"),
+        [old, new] => format!("{subject} changes: {old} -> {new}"),
+    }
+}
+
+/// An old and a new line without their comments, as written and as tokens.
+struct Pair<'a> {
+    dialect: &'a Dialect<'a>,
+    texts: [&'a str; 2],
+    old: Vec<CodeToken<'a>>,
+    new: Vec<CodeToken<'a>>,
+}
+
+impl<'a> Pair<'a> {
+    /// The tokens that differ, if both lines have as many.
+    fn replaced(&self) -> Option<Vec<(&CodeToken<'a>, &CodeToken<'a>)>> {
+        let pairs = self.old.iter().zip(&self.new);
+        let unlike = pairs.filter(|(old, new)| !self.dialect.are_alike(old, new));
+        (self.old.len() == self.new.len()).then(|| unlike.collect())
+    }
+
+    /// Whether the same registers stand in another order, which turns a comparison round.
+    fn swaps_registers(&self) -> bool {
+        let [mut old, mut new] = [&self.old, &self.new].map(|tokens| {
+            Vec::from_iter(
+                tokens
+                    .iter()
+                    .filter(|it| it.is_register())
+                    .map(|it| it.text),
+            )
+        });
+        let differs = old != new;
+        old.sort_unstable();
+        new.sort_unstable();
+        differs && old == new
+    }
+
+    fn of_instruction(&self) -> Option<Hold> {
+        let [old, new] = self.texts;
+        let replaced = self.replaced();
+        if replaced.as_ref().is_some_and(Vec::is_empty) && !self.swaps_registers() {
+            return None;
+        }
+        let (before, after) = (operation(old), operation(new));
+        let normal = |name| self.dialect.spellings.normalise(name);
+        if normal(before) != normal(after) {
+            return Some(Hold::new(format!(
+                "the operation changes: {before} -> {after}"
+            )));
+        }
+        let (subject, why) = match replaced.as_deref() {
+            Some([(old, new)]) if old.number().is_some() && new.number().is_some() => {
+                ("an immediate", changed("an immediate", old.text, new.text))
+            }
+            _ => ("an operand", changed("an operand", old, new)),
+        };
+        Some(Hold {
+            why,
+            kind: format!("{subject} of {after}"),
+        })
+    }
+
+    /// Whether the new line says all that the old one did, and adds no number or denial.
+    fn only_adds_words(&self) -> bool {
+        let is_harmless = |token: &CodeToken| {
+            token.number().is_none() && !regex!(r"(?i)^(no|not|never|cannot)$").is_match(token.text)
+        };
+        let mut old = self.old.iter().enumerate().peekable();
+        for new in &self.new {
+            let is_kept = |&(index, old): &(usize, &CodeToken)| {
+                let is_key = self.old.get(index + 1).is_some_and(|it| it.is_sign(":"));
+                self.dialect.are_alike(old, new) || (is_key && new.text.contains(old.text))
+            };
+            if old.next_if(is_kept).is_none() && !is_harmless(new) {
+                return false;
+            }
+        }
+        old.next().is_none()
+    }
+
+    /// For a line in which only one number changes, and `name` stands before it.
+    fn of_figure(&self, name: &str, old: &CodeToken, new: &CodeToken) -> Option<Hold> {
+        let (before, after) = (old.number(), new.number());
+        let halves = after.map(|it| 2 * it) <= before;
+        let verb = match self.dialect.spellings.figure(name) {
+            None => "changes",
+            Some(Figure::HigherIsBetter) if after > before => return None,
+            Some(Figure::LowerIsBetter) if after < before => return None,
+            // The code that needed the registers may have been optimised away.
+            Some(Figure::RegisterCount) if halves => "falls by half or more",
+            Some(Figure::RegisterCount) if after < before => return None,
+            Some(_) => "gets worse",
+        };
+        Some(Hold {
+            why: format!("{name} {verb}: {} -> {}", old.text, new.text),
+            kind: format!("{name} {verb}"),
+        })
+    }
+
+    fn of_text(&self, subject: &str) -> Option<Hold> {
+        if self.only_adds_words() {
+            return None;
+        }
+        if let Some([(old, new)]) = self.replaced().as_deref()
+            && old.number().is_some()
+            && new.number().is_some()
+        {
+            let before = self.new.iter().take_while(|it| it.start < new.start);
+            let name = before
+                .filter(|it| it.text.contains(char::is_alphabetic) && it.number().is_none())
+                .last();
+            return self.of_figure(name.map_or("a number", |it| it.text), old, new);
+        }
+        let [old, new] = self.texts;
+        Some(Hold::new(changed(subject, old, new)))
+    }
+
+    /// The only error may have any wording, but a number in it may be a figure.
+    fn of_only_error(&self) -> Option<Hold> {
+        let numbers =
+            |tokens: &[CodeToken]| Vec::from_iter(tokens.iter().filter_map(CodeToken::number));
+        let kept = numbers(&self.new);
+        if numbers(&self.old).iter().all(|it| kept.contains(it)) {
+            return None;
+        }
+        self.of_text("the message")
+    }
+}
+
+fn compare(dialect: &Dialect, kind: LineKind, texts: [&str; 2]) -> Option<Hold> {
+    let [old, new] = texts.map(|text| dialect.normalise(text, kind));
+    let pair = Pair {
+        dialect,
+        texts,
+        old: dialect.tokens(&old),
+        new: dialect.tokens(&new),
+    };
+    match kind {
+        LineKind::Instruction => pair.of_instruction(),
+        LineKind::Message if dialect.has_one_error => pair.of_only_error(),
+        LineKind::Message => pair.of_text("the message"),
+        LineKind::Data => pair.of_text("the data"),
+        LineKind::BlockLabel | LineKind::Other => pair.of_text("the text"),
+    }
+}
+
+/// Why the change from one line of output to the other is held, if it is.
+pub fn hold(dialect: &Dialect, old: &str, new: &str) -> Option<Hold> {
+    let kind = match [old, new].map(LineKind::of) {
+        [LineKind::BlockLabel, LineKind::BlockLabel] if !new.contains('(') => return None,
+        [_, LineKind::Message] => LineKind::Message,
+        [LineKind::Instruction, _] => LineKind::Instruction,
+        [_, kind] => kind,
+    };
+    let ((old, old_comment), (new, new_comment)) = (dialect.split(old), dialect.split(new));
+    if old == new {
+        // The check may spell out only the comment, such as a shuffle's mask.
+        return compare(dialect, LineKind::Other, [&old_comment, &new_comment]);
+    }
+    compare(dialect, kind, [&old, &new])
+}
