@@ -33,7 +33,7 @@ fn ends_code(line: &str) -> bool {
 
 /// Whether a line behind a function's code starts what is the module's: data, or metadata.
 fn starts_data(line: &str) -> bool {
-    regex!(r"^([^\s:]+:|---|!|attributes )|^\s*\.(type|comm|ident)\s").is_match(line)
+    regex!(r"^([^\s:]+:|\S+ = |---|!|attributes )|^\s*\.(type|comm|ident)\s").is_match(line)
 }
 
 /// The functions with these names, in the order of the output. One may be printed several times.

@@ -30,7 +30,7 @@ fn candidates(
     };
     let candidate = |line: usize| {
         let text = output.text(line);
-        if !text.contains_str(name) || output.function_at(line)?.name != name {
+        if !text.contains_str(name) || output.function_at(line).is_some_and(|it| it.name != name) {
             return None;
         }
         let whole = OutputText {
@@ -73,6 +73,9 @@ pub fn reword<'a>(
             let entry = &listing.entries[index];
             if entry.directive() != Directive::Label || !entry.is_wanted {
                 continue;
+            }
+            if solutions.len() == sections::MOST_MISSING_LABELS {
+                return (listing, solutions);
             }
             let mut found = candidates(&listing, output, index, &section.within).into_iter();
             let Some((cost, change, check)) = found.next() else {

@@ -28,11 +28,12 @@ fn headings(test: &Test, lines: Lines, by_name: &HashMap<&str, usize>) -> Vec<He
         let check = test.source.check(line)?;
         let text = replace_blocks(check.pattern, " ");
         let is_label = check.directive == Directive::Label;
-        let defines_symbol = regex!(r"^\s*(\S+:|name:\s+\S+|define .*)\s*$").is_match(&text);
+        let defines_symbol =
+            regex!(r"^\s*(\S+:(\s+[#;/@].*)?|name:\s+\S+|define .*)\s*$").is_match(&text);
         if !(is_label || (check.directive == Directive::Plain && defines_symbol)) {
             return None;
         }
-        let words = regex!(r"[\w.$-]+").find_iter(&text);
+        let words = regex!(r"[\w.$?@-]+").find_iter(&text);
         let names = words.flat_map(|word| undecorated(word.as_str()));
         let named = names.filter_map(|name| by_name.get(&*name).copied()).last();
         (is_label || named.is_some()).then_some((line, named))
@@ -74,7 +75,19 @@ impl CheckOwners {
             }
             let ends = above.iter().skip(1).map(|&(line, _)| line).chain([gap.end]);
             for (&(line, named), end) in above.iter().zip(ends) {
-                assign(line, end, named);
+                // The label `f` also matches the function `f2` that it stands above.
+                let starts_own = |&named: &usize| {
+                    function.is_some_and(|it| it.name.starts_with(&functions[named].name))
+                };
+                assign(
+                    line,
+                    end,
+                    if named.as_ref().is_some_and(starts_own) {
+                        own
+                    } else {
+                        named
+                    },
+                );
             }
             assign(body.start, body.end, own);
             let ends = inside.iter().skip(1).map(|&(line, _)| line);

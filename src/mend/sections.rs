@@ -10,6 +10,9 @@ use super::refusal::{Reason, Refusal};
 use super::solution::{LabelRange, Learnt, Solution};
 use crate::testfile::check_line::Directive;
 
+/// Each label that the output lacks costs a search of all of it, so only so many are tried.
+pub const MOST_MISSING_LABELS: usize = 256;
+
 /// The sections between the labels. The first label that the output lacks is refused.
 pub fn cut(listing: &CheckList, output: &LlcOutput) -> Result<Vec<LabelRange>, Refusal> {
     let sections = cut_at_found_labels(listing, output);
@@ -33,13 +36,14 @@ pub fn cut(listing: &CheckList, output: &LlcOutput) -> Result<Vec<LabelRange>, R
 pub fn cut_at_found_labels(listing: &CheckList, output: &LlcOutput) -> Vec<LabelRange> {
     let end = output.bytes().len();
     let mut sections = Vec::new();
-    let (mut first, mut start) = (0, 0);
+    let (mut first, mut start, mut missing) = (0, 0, 0);
     for (index, entry) in listing.entries.iter().enumerate() {
-        if entry.directive() != Directive::Label {
+        if entry.directive() != Directive::Label || missing > MOST_MISSING_LABELS {
             continue;
         }
         let variables = &listing.options.defined;
         let Ok(Some(found)) = entry.check.find(output.bytes(), start..end, variables) else {
+            missing += 1;
             continue;
         };
         sections.push(LabelRange {

@@ -33,9 +33,12 @@ impl Repair {
                 let is_learnt = rewrite.only_replaces
                     && !pairs.is_empty()
                     && pairs.iter().all(|pair| learnt.contains(pair));
-                let weight = if is_learnt { 0.75 } else { 3.0 };
-                // The same words in a new spelling leave no doubt which line is meant.
-                let base = if rewrite.only_respells { 0.4 } else { 0.7 };
+                // The same words in a new spelling leave little doubt which line is meant.
+                let (base, weight) = match (rewrite.only_respells, is_learnt) {
+                    (true, _) => (0.4, 1.5),
+                    (false, true) => (0.7, 0.75),
+                    (false, false) => (0.7, 3.0),
+                };
                 base + weight * (1.0 - rewrite.similarity)
             }
         }

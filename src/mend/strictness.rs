@@ -6,8 +6,9 @@ use regex::regex;
 use super::hold::LineKind;
 use super::line::{Rewrite, code_end, words_of};
 use super::listing::TestCheck;
+use crate::filecheck::pattern::PartKind;
 use crate::filecheck::variables::{Value, Variables};
-use crate::filecheck::{Check, MatchFlags};
+use crate::filecheck::{Check, Match, MatchFlags};
 use crate::lit::directives::contains_lit_directive;
 
 /// Whether new text may stand in a test: it has no directive of lit's, and no absolute path that
@@ -41,6 +42,19 @@ fn pinned_forms(text: &str, line: &[u8]) -> Vec<String> {
     forms
 }
 
+/// Whether a capture matches nothing, although it is not marked as optional.
+fn has_empty_capture(text: &str, check: &Check, found: &Match) -> bool {
+    check.pattern.parts.iter().any(|part| {
+        let PartKind::Define { name, .. } = &part.kind else {
+            return false;
+        };
+        let is_blank = |value: &Value| matches!(value, Value::Text(it) if it.trim().is_empty());
+        let mut values = found.defined.iter();
+        !text[part.span.clone()].ends_with("?]]")
+            && values.any(|(own, value)| own == name && is_blank(value))
+    })
+}
+
 /// The rewrite in a form that matches this line, but not the instruction that the check was for,
 /// as `ldr` would match `ldrd`. There is none if a capture would be empty.
 pub fn enforce(
@@ -56,14 +70,13 @@ pub fn enforce(
     let old_line = rewrite.old_line(line);
     let is_instruction = LineKind::of(&line.to_str_lossy()) == LineKind::Instruction;
     let must_differ = is_instruction && words_of(&old_line) != words_of(line);
-    let is_empty = |(_, value): &(String, Value)| matches!(value, Value::Text(text) if text.trim_ascii().is_empty());
     for text in pinned_forms(&rewrite.text, line) {
         let check = Check::parse(&text, entry.check.origin, entry.check.count, options).ok()?;
         let find = |line: &[u8]| check.find(line, 0..line.len(), variables).ok().flatten();
         let Some(found) = find(line) else {
             continue;
         };
-        if found.defined.iter().any(is_empty) {
+        if has_empty_capture(&text, &check, &found) {
             return None;
         }
         if !must_differ || find(&old_line).is_none() {

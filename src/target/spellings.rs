@@ -25,10 +25,11 @@ struct Entry {
     syntax: Option<Syntax>,
     /// Replacements after which two spellings of one thing are equal.
     steps: Vec<ScrubStep>,
-    /// These three are searched in the text before a figure.
+    /// These four are searched in the text before a figure.
     lower_is_better: Option<Anywhere>,
     higher_is_better: Option<Anywhere>,
     register_counts: Option<Anywhere>,
+    scalar_counts: Option<Anywhere>,
 }
 
 #[derive(Deserialize)]
@@ -44,6 +45,8 @@ pub enum Figure {
     LowerIsBetter,
     HigherIsBetter,
     RegisterCount,
+    /// A count of registers that seldom limit occupancy, so that more of them is no worse.
+    ScalarCount,
 }
 
 /// The entries for one triple and syntax.
@@ -74,6 +77,7 @@ impl Spellings {
                 (&entry.lower_is_better, Figure::LowerIsBetter),
                 (&entry.higher_is_better, Figure::HigherIsBetter),
                 (&entry.register_counts, Figure::RegisterCount),
+                (&entry.scalar_counts, Figure::ScalarCount),
             ];
             kinds
                 .into_iter()

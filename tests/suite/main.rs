@@ -17,6 +17,7 @@ mod fork_server;
 mod generated;
 mod git;
 mod git_selection;
+mod held_property;
 mod holding;
 mod intact_text;
 mod interrupts;

@@ -29,7 +29,7 @@ fn failing(runs: &str, checks: &str, outputs: &[&str]) -> Project {
 
 #[track_caller]
 fn assert_mended(project: &Project, expected: &str) {
-    project.run("--mend a.ll").exits(0);
+    project.run("--mend --accept a.ll").exits(0);
     assert_eq!(project.read("a.ll"), expected);
     project.lit("a.ll").exits(0);
 }
@@ -43,7 +43,7 @@ fn mends(checks: &str, output: &str, expected: &str) {
 #[track_caller]
 fn assert_refused(project: &Project, cause: &str) {
     let before = project.read("a.ll");
-    let ran = project.run("--mend a.ll");
+    let ran = project.run("--mend --accept a.ll");
     assert_eq!(project.read("a.ll"), before);
     let ran = ran.exits(1);
     assert_has(&(ran.stdout + &ran.stderr), cause);
@@ -61,7 +61,7 @@ fn a_check_on_llcs_output_is_repaired_and_shown() {
         format!("{RUN}{}{}", lines("; ", &checks), adder("f", 7))
     };
     let project = Project::with(test(5));
-    let ran = project.run("--mend a.ll").exits(0);
+    let ran = project.run("--mend --accept a.ll").exits(0);
     let said = ran.stdout + &ran.stderr;
     assert_has(&said, "[[R]], 5");
     assert_has(&said, "[[R]], 7");
@@ -162,7 +162,7 @@ fn filecheck_is_not_waited_for_once_it_has_rejected_a_long_check() {
         real.display()
     );
     project.script("../bin/FileCheck", &lingers);
-    project.run("--mend a.ll").exits(0);
+    project.run("--mend --accept a.ll").exits(0);
     assert_has(&project.read("a.ll"), "a, 32");
     assert!(!project.path("../waited").exists());
 }
@@ -303,6 +303,109 @@ fn one_refusal_leaves_the_whole_file() {
     );
 }
 
+#[test]
+fn a_repair_does_not_also_match_the_old_instruction() {
+    for (old, output, new) in [
+        ("ld v0, v1 offset:4", " ld v0, v1", "ld v0, v1{{$}}"),
+        ("ld v0, v1 offset:4", " ld v0, v1 ; why", "ld v0, v1 ;"),
+        ("ldrd", " ldr r0, [r1]", "ldr{{ }}"),
+        ("li a0, 16", " li a0, 1", "li a0, 1{{$}}"),
+        ("lock add a, b", " add a, b", "{{^ *}}add a, b"),
+    ] {
+        mends(&format!("CHECK: {old}"), output, &format!("CHECK: {new}"));
+    }
+}
+
+#[test]
+fn a_capture_does_not_come_to_match_nothing() {
+    let checks = "CHECK: t: / CHECK-NEXT: .set [[D:.*]], end-begin / CHECK-NEXT: .quad [[D]]";
+    let project = failing(ONE_RUN, checks, &["t: / inset = end-begin / .quad inset"]);
+    assert_refused(&project, "no safe repair");
+}
+
+#[test]
+fn a_label_keeps_its_colon_however_far_down_it_stands() {
+    let output = format!(" j .LBB0_2 / {}.LBB0_2:", " nop / ".repeat(30));
+    mends(
+        "CHECK: .LBB{{[0-9]+}}_7:",
+        &output,
+        "CHECK: .LBB{{[0-9]+}}_2:",
+    );
+}
+
+#[test]
+fn a_right_check_is_not_cut_to_the_rest_of_its_line() {
+    let checks = "CHECK: .text / CHECK: .section .text.work,ax,progbits";
+    let project = failing(ONE_RUN, checks, &[" .section .text.work,ax,progbits"]);
+    assert_refused(&project, "no safe repair");
+}
+
+#[test]
+fn a_wildcard_swallows_no_operand_when_the_blank_before_it_goes() {
+    mends("CHECK: stg 2, {{.*}}", " stg 2,0(1)", "CHECK: stg 2,{{.*}}");
+}
+
+#[test]
+fn no_absolute_path_goes_into_a_check() {
+    let output = "start / File: /tmp/scratch/a.o / Format: elf";
+    refuses(
+        "CHECK: start / CHECK-NEXT: Format: elf",
+        output,
+        NO_PLACEMENT,
+    );
+}
+
+#[test]
+fn a_line_behind_a_comment_prefix_is_no_check() {
+    let run = ONE_RUN.replace("%s", "%s --comment-prefixes=RUN,WAS");
+    let checks = |size| format!("WAS: CHECK: size 7 / CHECK: size {size}");
+    let project = failing(&run, &checks(3), &["size 2"]);
+    assert_mended(&project, &(run + &lines("; ", &checks(2))));
+}
+
+#[test]
+fn a_check_is_not_repaired_with_another_functions_line() {
+    let unlabelled = "; CHECK: addiw a0, a0, 3\ndefine void @f() {\n  ret void\n}\n";
+    let project = Project::with(format!("{RUN}{unlabelled}{}", adder("g", 5)));
+    assert_refused(&project, "no safe repair");
+}
+
+/// Mends without `--accept`.
+#[track_caller]
+fn follows(test: &str, old: &str, new: &str) {
+    let project = Project::with(test.replace("TEXT", old));
+    project.run("--mend a.ll").exits(0);
+    assert_eq!(project.read("a.ll"), test.replace("TEXT", new));
+}
+
+#[test]
+fn a_register_class_is_no_opcode() {
+    let run = RUN.replace("llc", "llc -stop-after=finalize-isel");
+    let test = format!(
+        "{run}; CHECK: [[R:%[0-9]+]]:TEXT = ADDIW %0, 1\n{}",
+        adder("f", 1)
+    );
+    follows(&test, "sreg_64", "gpr");
+}
+
+#[test]
+fn a_label_that_still_names_its_function_is_reworded() {
+    let run = RUN.replace("llc", "llc -stop-after=finalize-isel");
+    let test = format!("{run}; CHECK-LABEL: define i32 @f(i32 TEXT)\n");
+    follows(
+        &(test + "define i32 @f(i32 %b) {\n  ret i32 %b\n}\n"),
+        "%a",
+        "%b",
+    );
+}
+
+#[test]
+fn the_only_error_is_reworded() {
+    let test = "; RUN: not llc < %s 2>&1 | FileCheck %s\n; CHECK: TEXT instruction opcode\n\
+                define void @f() {\n  bad\n}\n";
+    follows(test, "missing", "expected");
+}
+
 /// A check and a line that it matches, in which `N` stands for a number.
 const PAIRS: [(&str, &str); 7] = [
     ("ldr [[V:w[0-9]+]], [sp, #N]", "ldr w8, [sp, #N]"),
@@ -375,12 +478,15 @@ proptest! {
             project.write(&format!("t/{number}/a.ll"), &originals[number]);
             project.write(&format!("t/{number}/output.txt"), output);
         }
-        project.run("--mend t").exits(1);
+        project.run("--mend --accept t").exits(1);
         let mut repaired = Vec::new();
         for (number, original) in originals.iter().enumerate() {
             let name = format!("t/{number}/a.ll");
             let mended = project.read(&name);
-            assert_eq!(protected(&mended), protected(original), "{original}\n{mended}");
+            // A repair may add an anchor. Both lists are sorted.
+            let mut kept = protected(&mended).into_iter();
+            let is_kept = |old: &&str| kept.any(|new| new == *old);
+            assert!(protected(original).iter().all(is_kept), "{original}\n{mended}");
             if mended != *original {
                 repaired.push(name);
             }

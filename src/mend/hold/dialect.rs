@@ -14,6 +14,7 @@ use crate::plan::test::Test;
 use crate::scrubber::bodies::undecorated;
 use crate::target::registers::RegisterModel;
 use crate::target::spellings::{Spellings, Syntax};
+use crate::testfile::check_line::comment_text;
 use crate::testfile::ir;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,7 +32,7 @@ pub enum LineKind {
 
 impl LineKind {
     pub fn of(line: &str) -> Self {
-        let block = regex!(r"^\s*(\S+ %bb\.\d+:|bb\.\d+.*:|[.$]?L?[._#]*BB\d+_\d+:)");
+        let block = regex!(r"^\s*(\S+ %bb\.\d+:|bb\.\d+.*:|[.$]?L?[._#]*BB\d+_\d+\b)");
         let data = regex!(r"^\s*\.(\d?v?byte|short|[hxd]?word|half|long|quad|int\d+|inst|insn)\b");
         let other = regex!(
             r#"(?x) ^\s*( $ | [.\x23;!*] | // | @\s | -\s | ---
@@ -53,7 +54,7 @@ impl LineKind {
 }
 
 pub struct Dialect<'a> {
-    syntax: Syntax,
+    pub syntax: Syntax,
     model: Option<&'a RegisterModel>,
     comment: Option<&'a str>,
     pub spellings: Spellings,
@@ -90,7 +91,7 @@ impl<'a> Dialect<'a> {
             triple(test, file_check).unwrap_or_default(),
         );
         let code = test.source.texts(test.source.all());
-        let code = code.filter(|line| crate::testfile::check_line::comment_text(line).is_none());
+        let code = code.filter(|line| comment_text(line).is_none());
         let globals = code.flat_map(|line| regex!(r"@[\w.$]+").find_iter(line));
         let is_error = |line: &&[u8]| line.contains_str("error:") || line.contains_str("ERROR:");
         Dialect {
@@ -129,24 +130,23 @@ impl<'a> Dialect<'a> {
 
     /// The tokens, without the brackets that only group an expression.
     pub fn tokens<'l>(&'l self, code: &'l str) -> Vec<CodeToken<'l>> {
-        let all = Lexer::new(&[], self.model, self.syntax == Syntax::Asm).tokens(code);
+        let mut all = Lexer::new(&[], self.model, self.syntax == Syntax::Asm).tokens(code);
+        // Without a model, a type, a symbol and an immediate can look like a register.
+        for token in all
+            .iter_mut()
+            .filter(|it| it.kind == TokenClass::Unmodelled)
+        {
+            let is_type = regex!(r"^[iufsb](8|16|32|64|128)$").is_match(token.text);
+            if is_type || !regex!(r"^[%$]?[a-z]{1,3}\d{1,3}$").is_match(token.text) {
+                token.kind = TokenClass::Word;
+            }
+        }
         let mut tokens = Vec::new();
         for (index, &token) in all.iter().enumerate() {
             let holds_register = all.get(index + 1).is_some_and(CodeToken::is_register);
-            if token.is_sign(")") || (token.is_sign("(") && !holds_register) {
-                continue;
+            if !token.is_sign(")") && (!token.is_sign("(") || holds_register) {
+                tokens.push(token);
             }
-            // Without a model, a type and an immediate can look like a register.
-            let is_doubtful = token.kind == TokenClass::Unmodelled
-                && !regex!(r"^[%$]?[a-z]{1,3}\d{1,3}$").is_match(token.text)
-                || regex!(r"^[iufsb](8|16|32|64|128)$").is_match(token.text)
-                    && self.model.is_none();
-            let kind = if is_doubtful {
-                TokenClass::Word
-            } else {
-                token.kind
-            };
-            tokens.push(CodeToken { kind, ..token });
         }
         tokens
     }
@@ -179,14 +179,16 @@ impl<'a> Dialect<'a> {
             (Word | Label, Word | Label) => {
                 old.text.eq_ignore_ascii_case(new.text)
                     || (is_private(old.text) && is_private(new.text))
-                    || self.is_renamed(old.text, new.text) && new.start > 0
+                    || self.is_renamed(old, new)
             }
             _ => old.text == new.text,
         }
     }
 
-    /// Whether a global of the test has a new name. Short words may be conditions or modifiers.
-    fn is_renamed(&self, old: &str, new: &str) -> bool {
-        old.len() > 3 && self.is_global(new) && !self.is_global(old)
+    /// Whether a global of the test has a new name. Tests name functions after conditions and
+    /// modifiers too, which are short and follow other operands.
+    fn is_renamed(&self, old: &CodeToken, new: &CodeToken) -> bool {
+        let may_be_symbol = new.start > 0 && (new.operand == 0 || new.text.len() > 4);
+        may_be_symbol && old.text.len() > 2 && self.is_global(new.text) && !self.is_global(old.text)
     }
 }

@@ -48,7 +48,10 @@ pub fn of_rewrite(output: &LlcOutput, rewrite: &Rewrite, line: usize) -> Option<
 fn of_line(line: &str, verb: &str) -> Hold {
     let first_word = line.split_ascii_whitespace().next().unwrap_or_default();
     Hold::new(match LineKind::of(line) {
-        LineKind::Instruction => format!("an instruction {verb}: {}", operation(line)),
+        LineKind::Instruction => {
+            let name = operation(line).unwrap_or(line.trim_ascii());
+            format!("an instruction {verb}: {name}")
+        }
         LineKind::BlockLabel => format!("a block label {verb}"),
         LineKind::Data => format!("data {verb}: {first_word}"),
         LineKind::Message => format!("a message {verb}"),

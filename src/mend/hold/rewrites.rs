@@ -1,17 +1,21 @@
 //! Compares the line that a check stood for with the line that it would stand for.
 
+use std::collections::HashSet;
+
 use regex::regex;
 
 use super::Hold;
 use super::dialect::{Dialect, LineKind};
 use crate::lexer::CodeToken;
-use crate::target::spellings::Figure;
+use crate::target::spellings::{Figure, Syntax};
 
-/// The name of an instruction's operation, with prefixes such as `lock`. It only words a hold.
-pub fn operation(code: &str) -> &str {
-    let code = code.trim_ascii();
+/// The name of an instruction's operation, with prefixes such as `lock`. A copy, as in `r0 = r1`,
+/// has none.
+pub fn operation(code: &str) -> Option<&str> {
+    let encoding = regex!(r"^\s*([0-9a-f]+: ([0-9a-f]{2} |[0-9a-f]{8} )*)?").find(code)?;
+    let code = &code[encoding.end()..];
     if let Some(found) = regex!(r" ([-+*/%&|^]|s?>>|<<)= ").find(code) {
-        return found.as_str().trim_ascii();
+        return Some(found.as_str().trim_ascii());
     }
     let rest = code.split_once(" = ").map_or(code, |(_, rest)| rest);
     let in_mir = regex!(r"^(?:[a-z-]+ )*([A-Z]\w*)");
@@ -22,9 +26,9 @@ pub fn operation(code: &str) -> &str {
         .captures(rest)
         .filter(|_| is_mir)
         .or_else(|| elsewhere.captures(rest));
-    found
-        .and_then(|found| found.get(1))
-        .map_or(code, |name| name.as_str())
+    let name = found?.get(1)?.as_str();
+    let is_register = rest.len() < code.len() && regex!(r"^[a-z]\d+(\.|$)").is_match(name);
+    (!is_register).then_some(name)
 }
 
 /// Each text without the words at its ends that the other has too.
@@ -47,6 +51,10 @@ fn changed(subject: &str, old: &str, new: &str) -> String {
         [old, new] if new.is_empty() => format!("{subject} is removed: {old}"),
         [old, new] => format!("{subject} changes: {old} -> {new}"),
     }
+}
+
+fn is_denial(token: &CodeToken) -> bool {
+    regex!(r"(?i)^(no|not|never|cannot)$").is_match(token.text)
 }
 
 /// An old and a new line without their comments, as written and as tokens.
@@ -81,36 +89,44 @@ impl<'a> Pair<'a> {
         differs && old == new
     }
 
+    /// Whether several named values of IR give way to others, which is more than a renaming.
+    fn has_other_values(&self) -> bool {
+        let [old, new] = self.texts.map(|text| {
+            let names = regex!(r"%[A-Za-z_][\w.]*").find_iter(text);
+            HashSet::<&str>::from_iter(names.map(|name| name.as_str()))
+        });
+        self.dialect.syntax == Syntax::Ir && old.difference(&new).count() > 1
+    }
+
     fn of_instruction(&self) -> Option<Hold> {
         let [old, new] = self.texts;
-        let replaced = self.replaced();
-        if replaced.as_ref().is_some_and(Vec::is_empty) && !self.swaps_registers() {
-            return None;
-        }
-        let (before, after) = (operation(old), operation(new));
-        let normal = |name| self.dialect.spellings.normalise(name);
-        if normal(before) != normal(after) {
+        let normal = |name| self.dialect.spellings.normalise(name).to_ascii_lowercase();
+        if let (Some(before), Some(after)) = (operation(old), operation(new))
+            && normal(before) != normal(after)
+        {
             return Some(Hold::new(format!(
                 "the operation changes: {before} -> {after}"
             )));
         }
-        let (subject, why) = match replaced.as_deref() {
+        let (subject, old, new) = match self.replaced().as_deref() {
+            Some([]) if !self.swaps_registers() && !self.has_other_values() => return None,
             Some([(old, new)]) if old.number().is_some() && new.number().is_some() => {
-                ("an immediate", changed("an immediate", old.text, new.text))
+                ("an immediate", old.text, new.text)
             }
-            _ => ("an operand", changed("an operand", old, new)),
+            _ => ("an operand", old, new),
         };
-        Some(Hold {
-            why,
-            kind: format!("{subject} of {after}"),
+        Some(match operation(self.texts[1]) {
+            Some(name) => Hold {
+                why: changed(subject, old, new),
+                kind: format!("{subject} of {name}"),
+            },
+            None => Hold::new(changed("the text", old, new)),
         })
     }
 
     /// Whether the new line says all that the old one did, and adds no number or denial.
     fn only_adds_words(&self) -> bool {
-        let is_harmless = |token: &CodeToken| {
-            token.number().is_none() && !regex!(r"(?i)^(no|not|never|cannot)$").is_match(token.text)
-        };
+        let is_harmless = |token: &CodeToken| token.number().is_none() && !is_denial(token);
         let mut old = self.old.iter().enumerate().peekable();
         for new in &self.new {
             let is_kept = |&(index, old): &(usize, &CodeToken)| {
@@ -133,8 +149,9 @@ impl<'a> Pair<'a> {
             Some(Figure::HigherIsBetter) if after > before => return None,
             Some(Figure::LowerIsBetter) if after < before => return None,
             // The code that needed the registers may have been optimised away.
-            Some(Figure::RegisterCount) if halves => "falls by half or more",
+            Some(Figure::RegisterCount | Figure::ScalarCount) if halves => "falls by half or more",
             Some(Figure::RegisterCount) if after < before => return None,
+            Some(Figure::ScalarCount) => return None,
             Some(_) => "gets worse",
         };
         Some(Hold {
@@ -161,8 +178,8 @@ impl<'a> Pair<'a> {
         Some(Hold::new(changed(subject, old, new)))
     }
 
-    /// The only error may have any wording, but a number in it may be a figure.
-    fn of_only_error(&self) -> Option<Hold> {
+    /// An error may have any wording, but a number in it may be a figure.
+    fn of_error(&self) -> Option<Hold> {
         let numbers =
             |tokens: &[CodeToken]| Vec::from_iter(tokens.iter().filter_map(CodeToken::number));
         let kept = numbers(&self.new);
@@ -183,7 +200,8 @@ fn compare(dialect: &Dialect, kind: LineKind, texts: [&str; 2]) -> Option<Hold> 
     };
     match kind {
         LineKind::Instruction => pair.of_instruction(),
-        LineKind::Message if dialect.has_one_error => pair.of_only_error(),
+        // A remark states what was done to the code.
+        LineKind::Message if !texts[1].contains("remark:") => pair.of_error(),
         LineKind::Message => pair.of_text("the message"),
         LineKind::Data => pair.of_text("the data"),
         LineKind::BlockLabel | LineKind::Other => pair.of_text("the text"),
@@ -193,7 +211,7 @@ fn compare(dialect: &Dialect, kind: LineKind, texts: [&str; 2]) -> Option<Hold> 
 /// Why the change from one line of output to the other is held, if it is.
 pub fn hold(dialect: &Dialect, old: &str, new: &str) -> Option<Hold> {
     let kind = match [old, new].map(LineKind::of) {
-        [LineKind::BlockLabel, LineKind::BlockLabel] if !new.contains('(') => return None,
+        [LineKind::BlockLabel, LineKind::BlockLabel] if !old.contains("align") => return None,
         [_, LineKind::Message] => LineKind::Message,
         [LineKind::Instruction, _] => LineKind::Instruction,
         [_, kind] => kind,

@@ -102,6 +102,16 @@ impl Alignment<'_> {
 
     /// Whether a label's check would no longer ask for the label's definition.
     pub fn loses_its_colon(&self) -> bool {
+        // What starts in the first column is a definition in any syntax, such as `f DS 0H`.
+        let is_indented = self.line.first().is_some_and(u8::is_ascii_whitespace);
+        if !is_indented
+            && self
+                .steps
+                .first()
+                .is_some_and(|it| it.span.start == 0 && it.action == Operation::Keep)
+        {
+            return false;
+        }
         let class = |step: &TokenEdit| self.token(step).and_then(CheckToken::class);
         let literals = self.steps.iter().filter(|step| class(step).is_some());
         let first_word = literals

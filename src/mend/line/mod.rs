@@ -138,7 +138,7 @@ impl Subject {
             line,
             steps: align::align(self, candidate, &values)?,
         };
-        let alignment = alignment.with_closed_brackets();
+        let alignment = alignment.with_an_end().with_closed_brackets();
         let similarity = alignment.similarity();
         if similarity < least_similarity
             || !alignment.repeats_agree()

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::align::{Operation, TokenEdit};
 use super::judge::Alignment;
+use super::words::{code_end, likeness, words_of};
 use crate::scrubber::escape;
 
 /// A pattern that matches just this text.
@@ -22,6 +23,28 @@ fn opened(text: &[u8]) -> isize {
 }
 
 impl Alignment<'_> {
+    /// A check whose last word gives way to an unlike one has lost its end, and so takes the
+    /// line's.
+    pub fn with_an_end(mut self) -> Self {
+        let Some(last) = self
+            .steps
+            .last()
+            .filter(|it| it.action == Operation::Replace)
+        else {
+            return self;
+        };
+        let rest = last.span.end..code_end(self.line).max(last.span.end);
+        let is_unlike = likeness(self.old_text(last), self.new_text(last)) == 0.0;
+        if is_unlike && !words_of(&self.line[rest.clone()]).is_empty() {
+            self.steps.push(TokenEdit {
+                action: Operation::Insert,
+                token: self.subject.tokens.len(),
+                span: rest,
+            });
+        }
+        self
+    }
+
     /// Extends the check to where the line closes the brackets that the rewrite has opened.
     pub fn with_closed_brackets(mut self) -> Self {
         let (mut before, mut after) = (0, 0);
