@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::line::Subject;
 use super::refusal::{Reason, Refusal};
-use super::selection::Selection;
+use super::selection::WantedChecks;
 use crate::filecheck::{Check, MatchFlags};
 use crate::plan::file_check::FileCheck;
 use crate::support::ids::LineId;
@@ -57,7 +57,7 @@ impl<'a> CheckList<'a> {
     pub fn read(
         file_check: &FileCheck,
         lines: impl Iterator<Item = (LineId, &'a str)>,
-        selection: &Selection<'a>,
+        selection: &WantedChecks<'a>,
     ) -> Result<Self, Refusal> {
         let options = MatchFlags::parse(file_check.arguments())
             .map_err(|problem| Refusal::unreadable(file_check.line, &problem))?;

@@ -52,7 +52,7 @@ pub use owners::CheckOwners;
 use patch::{OldLines, Patches};
 pub use refusal::{Reason, Refusal};
 use safeguards::{Forbidden, Safeguards};
-use selection::Selection;
+use selection::WantedChecks;
 use solution::{CheckEdit, LEAST_SIMILARITY, Learnt, Solution};
 
 /// One FileCheck that reads this test's checks, with the text that it gets.
@@ -120,7 +120,7 @@ fn cases<'a>(
     config: &'a Config,
     old: &'a OldLines,
     readings: &[Reading<'a>],
-    selection: &Selection<'a>,
+    selection: &WantedChecks<'a>,
 ) -> Result<Vec<CheckRun<'a>>, Refusal> {
     let mut cases = Vec::new();
     for (reader, reading) in readings.iter().enumerate() {
@@ -218,7 +218,7 @@ fn tried(
     cases: &[CheckRun],
     needs: &NeededEdits,
     sharing: Sharing,
-    selection: &Selection,
+    selection: &WantedChecks,
 ) -> Result<Patches, Refusal> {
     let patches = needs.patches(sharing)?;
     let lines = patch::lines(old, &patches);
@@ -268,7 +268,7 @@ pub fn repair(
     wanted: &dyn Fn(Option<&str>) -> bool,
 ) -> Result<Repaired, Refusal> {
     let owners = &CheckOwners::of(test);
-    let selection = Selection { owners, wanted };
+    let selection = WantedChecks { owners, wanted };
     let texts = test.source.bytes.lines().map(|line| line.to_str_lossy());
     let old: Vec<_> = test.source.all().iter().zip(texts).collect();
     let cases = cases(test, config, &old, readings, &selection)?;

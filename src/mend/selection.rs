@@ -11,7 +11,7 @@ use super::sections;
 use crate::support::ids::LineId;
 use crate::testfile::check_line::Directive;
 
-pub struct Selection<'a> {
+pub struct WantedChecks<'a> {
     pub owners: &'a CheckOwners,
     pub wanted: &'a dyn Fn(Option<&str>) -> bool,
 }

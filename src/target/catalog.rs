@@ -9,7 +9,7 @@ use super::lazy_regex::{InvalidPattern, read_built_in};
 use super::metrics::MetricRules;
 use super::registers::RegisterModel;
 use super::rules::Target;
-use super::spellings::{Spellings, Syntax};
+use super::spellings::{Language, Spellings};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -81,7 +81,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// What may differ between two lines that say the same about the code.
-    pub fn spellings(&self, triple: &str, syntax: Syntax) -> Spellings {
+    pub fn spellings(&self, triple: &str, syntax: Language) -> Spellings {
         Spellings::of(self.resolve(triple), syntax)
     }
 

@@ -10,7 +10,7 @@ use super::rules::ScrubStep;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Syntax {
+pub enum Language {
     Asm,
     /// MIR too.
     Ir,
@@ -22,7 +22,7 @@ pub enum Syntax {
 struct Entry {
     /// How its triples start. Without the key, it is for all; so too with `syntax`.
     triples: Option<Vec<String>>,
-    syntax: Option<Syntax>,
+    syntax: Option<Language>,
     /// Replacements after which two spellings of one thing are equal.
     steps: Vec<ScrubStep>,
     /// These four are searched in the text before a figure.
@@ -53,7 +53,7 @@ pub enum Figure {
 pub struct Spellings(Vec<&'static Entry>);
 
 impl Spellings {
-    pub(super) fn of(triple: &str, syntax: Syntax) -> Self {
+    pub(super) fn of(triple: &str, syntax: Language) -> Self {
         let applies = |entry: &&Entry| {
             let starts = entry.triples.as_ref();
             entry.syntax.is_none_or(|own| own == syntax)

@@ -13,7 +13,7 @@ use crate::plan::planner::triple_of;
 use crate::plan::test::Test;
 use crate::scrubber::bodies::undecorated;
 use crate::target::registers::RegisterModel;
-use crate::target::spellings::{Spellings, Syntax};
+use crate::target::spellings::{Language, Spellings};
 use crate::testfile::check_line::comment_text;
 use crate::testfile::ir;
 
@@ -54,7 +54,7 @@ impl LineKind {
 }
 
 pub struct Dialect<'a> {
-    pub syntax: Syntax,
+    pub syntax: Language,
     model: Option<&'a RegisterModel>,
     comment: Option<&'a str>,
     pub spellings: Spellings,
@@ -85,7 +85,7 @@ impl<'a> Dialect<'a> {
         output: &[u8],
     ) -> Self {
         let is_ir = regex::bytes::regex!(r"(?m)^(body: |define |# Machine code )").is_match(output);
-        let syntax = if is_ir { Syntax::Ir } else { Syntax::Asm };
+        let syntax = if is_ir { Language::Ir } else { Language::Asm };
         let (catalog, triple) = (
             config.catalog(),
             triple(test, file_check).unwrap_or_default(),
@@ -108,7 +108,7 @@ impl<'a> Dialect<'a> {
     pub fn split(&self, line: &str) -> (String, String) {
         let is_indented = line.starts_with([' ', '\t']);
         let mut line = Vec::from_iter(line.split_ascii_whitespace()).join(" ");
-        if !is_indented && self.syntax == Syntax::Asm {
+        if !is_indented && self.syntax == Language::Asm {
             line = regex!(r"^([^\s%]+) = ")
                 .replace(&line, ".set $1, ")
                 .into_owned();
@@ -130,7 +130,7 @@ impl<'a> Dialect<'a> {
 
     /// The tokens, without the brackets that only group an expression.
     pub fn tokens<'l>(&'l self, code: &'l str) -> Vec<CodeToken<'l>> {
-        let mut all = Lexer::new(&[], self.model, self.syntax == Syntax::Asm).tokens(code);
+        let mut all = Lexer::new(&[], self.model, self.syntax == Language::Asm).tokens(code);
         // Without a model, a type, a symbol and an immediate can look like a register.
         for token in all
             .iter_mut()

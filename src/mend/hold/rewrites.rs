@@ -7,7 +7,7 @@ use regex::regex;
 use super::Hold;
 use super::dialect::{Dialect, LineKind};
 use crate::lexer::CodeToken;
-use crate::target::spellings::{Figure, Syntax};
+use crate::target::spellings::{Figure, Language};
 
 /// The name of an instruction's operation, with prefixes such as `lock`. A copy, as in `r0 = r1`,
 /// has none.
@@ -58,14 +58,14 @@ fn is_denial(token: &CodeToken) -> bool {
 }
 
 /// An old and a new line without their comments, as written and as tokens.
-struct Pair<'a> {
+struct OldAndNew<'a> {
     dialect: &'a Dialect<'a>,
     texts: [&'a str; 2],
     old: Vec<CodeToken<'a>>,
     new: Vec<CodeToken<'a>>,
 }
 
-impl<'a> Pair<'a> {
+impl<'a> OldAndNew<'a> {
     /// The tokens that differ, if both lines have as many.
     fn replaced(&self) -> Option<Vec<(&CodeToken<'a>, &CodeToken<'a>)>> {
         let pairs = self.old.iter().zip(&self.new);
@@ -95,7 +95,7 @@ impl<'a> Pair<'a> {
             let names = regex!(r"%[A-Za-z_][\w.]*").find_iter(text);
             HashSet::<&str>::from_iter(names.map(|name| name.as_str()))
         });
-        self.dialect.syntax == Syntax::Ir && old.difference(&new).count() > 1
+        self.dialect.syntax == Language::Ir && old.difference(&new).count() > 1
     }
 
     fn of_instruction(&self) -> Option<Hold> {
@@ -120,6 +120,7 @@ impl<'a> Pair<'a> {
                 why: changed(subject, old, new),
                 kind: format!("{subject} of {name}"),
             },
+            None if self.texts[1].contains(" = ") => Hold::new(changed(subject, old, new)),
             None => Hold::new(changed("the text", old, new)),
         })
     }
@@ -192,7 +193,7 @@ impl<'a> Pair<'a> {
 
 fn compare(dialect: &Dialect, kind: LineKind, texts: [&str; 2]) -> Option<Hold> {
     let [old, new] = texts.map(|text| dialect.normalise(text, kind));
-    let pair = Pair {
+    let pair = OldAndNew {
         dialect,
         texts,
         old: dialect.tokens(&old),
