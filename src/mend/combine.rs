@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use super::evidence::Evidence;
+use super::evidence::EditEvidence;
 use super::layout;
 use super::listing::{CheckList, TestCheck};
 use super::patch::{NewLine, Patches, Replacement};
@@ -28,8 +28,8 @@ struct Needed {
     inserted: Vec<String>,
     new_text: TextEdit,
     /// One for each inserted line.
-    for_inserted: Vec<Evidence>,
-    for_new_text: Evidence,
+    for_inserted: Vec<EditEvidence>,
+    for_new_text: EditEvidence,
 }
 
 /// A check, and what each FileCheck, by its index, needs of it.
@@ -72,7 +72,7 @@ impl<'a> NeededEdits<'a> {
         reader: usize,
         listing: &'a CheckList<'a>,
         change: &CheckEdit,
-        evidence: Vec<Evidence>,
+        evidence: Vec<EditEvidence>,
     ) {
         let blanks_count = listing.options.strict_whitespace && listing.options.match_full_lines;
         let entries = &listing.entries[change.entry..];
@@ -187,7 +187,7 @@ impl<'a> NeededEdits<'a> {
                     let needs = shared.needs.values().filter(|it| it.inserted == texts);
                     patch.before.push(NewLine {
                         text: layout::inserted(entry, prefix, text),
-                        evidence: Evidence::gravest(needs.map(|it| &it.for_inserted[index])),
+                        evidence: EditEvidence::gravest(needs.map(|it| &it.for_inserted[index])),
                     });
                 }
             }
@@ -197,7 +197,7 @@ impl<'a> NeededEdits<'a> {
             .needs
             .values()
             .filter(|it| it.new_text != TextEdit::Unchanged);
-        patch.evidence = Evidence::gravest(changed.map(|it| &it.for_new_text));
+        patch.evidence = EditEvidence::gravest(changed.map(|it| &it.for_new_text));
         for (new_text, prefixes) in self.settle(shared, sharing, |needed| needed.new_text.clone()) {
             let pattern = match &new_text {
                 TextEdit::Unchanged => entry.written.pattern,

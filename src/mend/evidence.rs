@@ -13,14 +13,14 @@ pub struct Code {
 }
 
 #[derive(Clone, Default)]
-pub struct Evidence {
+pub struct EditEvidence {
     pub hold: Option<Hold>,
     pub code: Code,
 }
 
-impl Evidence {
+impl EditEvidence {
     /// Of what several RUN lines show for one edit, the first that holds it, or else the first.
-    pub fn gravest<'a>(all: impl Iterator<Item = &'a Evidence>) -> Evidence {
+    pub fn gravest<'a>(all: impl Iterator<Item = &'a EditEvidence>) -> EditEvidence {
         let gravest = all.min_by_key(|evidence| evidence.hold.is_none());
         gravest.cloned().unwrap_or_default()
     }

@@ -14,7 +14,7 @@ use crate::filecheck::Check;
 use crate::testfile::check_line::Directive;
 
 /// A label's new text for one line, with its cost.
-type Candidate = (f64, CheckEdit, Check);
+type NewLabel = (f64, CheckEdit, Check);
 
 /// The ways to reword a label for a line `within` these offsets, cheapest first.
 fn candidates(
@@ -22,7 +22,7 @@ fn candidates(
     output: &LlcOutput,
     index: usize,
     within: &Range<usize>,
-) -> Vec<Candidate> {
+) -> Vec<NewLabel> {
     let (entry, options) = (&listing.entries[index], &listing.options);
     let function = entry.function.filter(|name| entry.text().contains(name));
     let (Some(name), Some(subject)) = (function, entry.subject(options)) else {
@@ -57,7 +57,7 @@ fn candidates(
         ))
     };
     let lines = output.line_at(within.start)..=output.line_at(within.end);
-    let mut candidates: Vec<Candidate> = lines.filter_map(candidate).collect();
+    let mut candidates: Vec<NewLabel> = lines.filter_map(candidate).collect();
     candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
     candidates
 }

@@ -43,9 +43,9 @@ use crate::testfile::check_line::Directive;
 use combine::{NeededEdits, Sharing};
 use cursor::Budget;
 pub use evidence::Code;
-use evidence::Evidence;
-use hold::Dialect;
+use evidence::EditEvidence;
 pub use hold::Hold;
+use hold::OutputDialect;
 use listing::CheckList;
 use output::LlcOutput;
 pub use owners::CheckOwners;
@@ -98,12 +98,12 @@ struct CheckRun<'a> {
 
 impl CheckRun<'_> {
     /// The evidence for each line of a change.
-    fn evidence(&self, solution: &Solution, change: &CheckEdit) -> Vec<Evidence> {
+    fn evidence(&self, solution: &Solution, change: &CheckEdit) -> Vec<EditEvidence> {
         let count = match &change.action {
             solution::Repair::Insert(lines) => lines.len(),
             _ => 1,
         };
-        let evidence = |line| Evidence {
+        let evidence = |line| EditEvidence {
             hold: hold::of(&self.listing, &self.output, change, line),
             code: self.output.code_around(line, &solution.section.within),
         };
@@ -130,7 +130,7 @@ fn cases<'a>(
             Err(_) if reading.passes => continue,
             Err(refusal) => return Err(refusal.under(reading.file_check)),
         };
-        let dialect = Dialect::of(test, config, reading.file_check, reading.input);
+        let dialect = OutputDialect::of(test, config, reading.file_check, reading.input);
         let output = LlcOutput::new(reading.input, &listing.options, selection.owners, dialect);
         let passed_over = match reading.passes {
             true => HashSet::new(),

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use super::evidence::Code;
 use super::functions::{self, PrintedFunction};
-use super::hold::Dialect;
+use super::hold::OutputDialect;
 use super::line::words_of;
 use super::owners::CheckOwners;
 use crate::filecheck::{CheckInput, MatchFlags};
@@ -19,7 +19,7 @@ use crate::filecheck::{CheckInput, MatchFlags};
 type Index = HashMap<Vec<u8>, Vec<usize>>;
 
 pub struct LlcOutput<'a> {
-    pub dialect: Dialect<'a>,
+    pub dialect: OutputDialect<'a>,
     input: CheckInput,
     line_starts: Vec<usize>,
     index: OnceCell<Index>,
@@ -47,7 +47,7 @@ impl<'a> LlcOutput<'a> {
         text: &[u8],
         options: &MatchFlags,
         owners: &CheckOwners,
-        dialect: Dialect<'a>,
+        dialect: OutputDialect<'a>,
     ) -> Self {
         let input = CheckInput::new(text, options);
         let later_starts = memchr::memchr_iter(b'\n', input.bytes()).map(|end| end + 1);

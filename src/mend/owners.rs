@@ -20,10 +20,10 @@ pub struct CheckOwners {
 }
 
 /// A check that opens a section, and the function that it names, if any.
-type Heading = (LineId, Option<usize>);
+type SectionStart = (LineId, Option<usize>);
 
 /// The `-LABEL`s among these lines, and the plain checks of a function's label.
-fn headings(test: &Test, lines: Lines, by_name: &HashMap<&str, usize>) -> Vec<Heading> {
+fn headings(test: &Test, lines: Lines, by_name: &HashMap<&str, usize>) -> Vec<SectionStart> {
     let heading = |line| {
         let check = test.source.check(line)?;
         let text = replace_blocks(check.pattern, " ");
@@ -65,7 +65,7 @@ impl CheckOwners {
             let opens_later = !(above.is_empty() && inside.is_empty());
             let stands_apart = previous.is_none() && functions.len() > 1;
             if !opens_later {
-                let last_blank = gap.iter().filter(|&it| source.text(it).is_empty()).last();
+                let last_blank = gap.iter().rfind(|&it| source.text(it).is_empty());
                 let start = last_blank.filter(|_| stands_apart).unwrap_or(gap.start);
                 assign(start, gap.end, own);
             }

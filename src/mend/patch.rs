@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::evidence::Evidence;
+use super::evidence::EditEvidence;
 use super::{CheckOwners, LineEdit};
 use crate::support::ids::LineId;
 use crate::testfile::edit::Edit;
@@ -14,7 +14,7 @@ pub type OldLines<'a> = [(LineId, Cow<'a, str>)];
 
 pub struct NewLine {
     pub text: String,
-    pub evidence: Evidence,
+    pub evidence: EditEvidence,
 }
 
 /// The lines that take the place of one check.
@@ -24,7 +24,7 @@ pub struct Replacement {
     /// None if it is removed, and several if its prefix is split.
     pub instead: Vec<String>,
     /// For the change from the old line to `instead`.
-    pub evidence: Evidence,
+    pub evidence: EditEvidence,
 }
 
 impl Replacement {
@@ -62,7 +62,7 @@ pub fn apply(source: &Source, patches: &Patches) -> Vec<u8> {
 pub fn edits(old: &OldLines, patches: Patches, owners: &CheckOwners) -> Vec<LineEdit> {
     let mut edits = Vec::new();
     for (line, patch) in patches {
-        let edit = |old, new, Evidence { hold, code }| LineEdit {
+        let edit = |old, new, EditEvidence { hold, code }| LineEdit {
             line,
             old,
             new,

@@ -19,7 +19,7 @@ pub enum Language {
 /// The keys of a table in `spellings.toml`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-struct Entry {
+struct SpellingRules {
     /// How its triples start. Without the key, it is for all; so too with `syntax`.
     triples: Option<Vec<String>>,
     syntax: Option<Language>,
@@ -34,7 +34,7 @@ struct Entry {
 
 #[derive(Deserialize)]
 struct Tables {
-    spellings: Vec<Entry>,
+    spellings: Vec<SpellingRules>,
 }
 
 static BUILT_IN: LazyLock<Tables> = LazyLock::new(|| read_built_in(include_str!("spellings.toml")));
@@ -50,11 +50,11 @@ pub enum Figure {
 }
 
 /// The entries for one triple and syntax.
-pub struct Spellings(Vec<&'static Entry>);
+pub struct Spellings(Vec<&'static SpellingRules>);
 
 impl Spellings {
     pub(super) fn of(triple: &str, syntax: Language) -> Self {
-        let applies = |entry: &&Entry| {
+        let applies = |entry: &&SpellingRules| {
             let starts = entry.triples.as_ref();
             entry.syntax.is_none_or(|own| own == syntax)
                 && starts.is_none_or(|starts| fits(starts, triple))

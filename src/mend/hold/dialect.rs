@@ -53,7 +53,7 @@ impl LineKind {
     }
 }
 
-pub struct Dialect<'a> {
+pub struct OutputDialect<'a> {
     pub syntax: Language,
     model: Option<&'a RegisterModel>,
     comment: Option<&'a str>,
@@ -77,7 +77,7 @@ fn triple<'a>(test: &'a Test, file_check: &'a FileCheck) -> Option<&'a str> {
     )
 }
 
-impl<'a> Dialect<'a> {
+impl<'a> OutputDialect<'a> {
     pub fn of(
         test: &'a Test,
         config: &'a Config,
@@ -94,7 +94,7 @@ impl<'a> Dialect<'a> {
         let code = code.filter(|line| comment_text(line).is_none());
         let globals = code.flat_map(|line| regex!(r"@[\w.$]+").find_iter(line));
         let is_error = |line: &&[u8]| line.contains_str("error:") || line.contains_str("ERROR:");
-        Dialect {
+        OutputDialect {
             syntax,
             model: catalog.review_registers(triple).filter(|_| !is_ir),
             comment: catalog.target(triple, false).comment.as_deref(),
@@ -119,7 +119,7 @@ impl<'a> Dialect<'a> {
         (line, comment)
     }
 
-    /// The text that [`Dialect::tokens`] reads.
+    /// The text that [`OutputDialect::tokens`] reads.
     pub fn normalise(&self, code: &str, kind: LineKind) -> String {
         let code = self.spellings.normalise(code);
         match self.model.filter(|_| kind == LineKind::Instruction) {

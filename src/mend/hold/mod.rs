@@ -16,7 +16,7 @@ use super::output::LlcOutput;
 use super::solution::{CheckEdit, Repair};
 use crate::testfile::check_line::Directive;
 use crate::testfile::segments::replace_blocks;
-pub use dialect::{Dialect, LineKind};
+pub use dialect::{LineKind, OutputDialect};
 use rewrites::operation;
 
 /// Why a repair needs a person's consent.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use regex::regex;
 
 use super::Hold;
-use super::dialect::{Dialect, LineKind};
+use super::dialect::{LineKind, OutputDialect};
 use crate::lexer::CodeToken;
 use crate::target::spellings::{Figure, Language};
 
@@ -59,7 +59,7 @@ fn is_denial(token: &CodeToken) -> bool {
 
 /// An old and a new line without their comments, as written and as tokens.
 struct OldAndNew<'a> {
-    dialect: &'a Dialect<'a>,
+    dialect: &'a OutputDialect<'a>,
     texts: [&'a str; 2],
     old: Vec<CodeToken<'a>>,
     new: Vec<CodeToken<'a>>,
@@ -191,7 +191,7 @@ impl<'a> OldAndNew<'a> {
     }
 }
 
-fn compare(dialect: &Dialect, kind: LineKind, texts: [&str; 2]) -> Option<Hold> {
+fn compare(dialect: &OutputDialect, kind: LineKind, texts: [&str; 2]) -> Option<Hold> {
     let [old, new] = texts.map(|text| dialect.normalise(text, kind));
     let pair = OldAndNew {
         dialect,
@@ -210,7 +210,7 @@ fn compare(dialect: &Dialect, kind: LineKind, texts: [&str; 2]) -> Option<Hold> 
 }
 
 /// Why the change from one line of output to the other is held, if it is.
-pub fn hold(dialect: &Dialect, old: &str, new: &str) -> Option<Hold> {
+pub fn hold(dialect: &OutputDialect, old: &str, new: &str) -> Option<Hold> {
     let kind = match [old, new].map(LineKind::of) {
         [LineKind::BlockLabel, LineKind::BlockLabel] if !old.contains("align") => return None,
         [_, LineKind::Message] => LineKind::Message,

@@ -28,7 +28,7 @@ fn why(target: &str, old: &str, new: &str) -> String {
     );
     let test = test.unwrap();
     let file_check = test.plan.file_checks().next().unwrap();
-    let dialect = Dialect::of(&test, &config, file_check, output.as_bytes());
+    let dialect = OutputDialect::of(&test, &config, file_check, output.as_bytes());
     let hold = rewrites::hold(&dialect, &format!(" {old}"), &format!(" {new}"));
     hold.map_or(String::new(), |hold| hold.why)
 }
