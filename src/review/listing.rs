@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::config::Config;
 use crate::plan::planner::ManagedRun;
 use crate::scrubber::line::{self, InlineAsm};
-use crate::scrubber::registers::Code;
+use crate::scrubber::registers::RegisterContext;
 use crate::style::{self, StyleRef};
 use crate::target::matches;
 use crate::target::metrics::MetricRules;
@@ -63,8 +63,8 @@ impl<'a> Dialect<'a> {
     }
 
     /// How to follow registers through the code, if they have a model.
-    pub fn code(&self) -> Option<Code<'a>> {
-        Some(Code {
+    pub fn code(&self) -> Option<RegisterContext<'a>> {
+        Some(RegisterContext {
             model: self.registers?,
             comment: self.comment.unwrap_or("#"),
             triple: self.triple,

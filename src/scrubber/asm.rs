@@ -170,7 +170,7 @@ fn scrubbed_drafts<'a>(
             .functions
             .get(name)
             .map(|function| function.signature.as_str());
-        let code = registers::Code {
+        let code = registers::RegisterContext {
             model,
             comment,
             triple: context.triple,

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::graph::{BasicBlock, Graph, Registers, Transfer};
 use super::result_type::{ResultType, calling_convention};
-use super::{Code, any_matches};
+use super::{RegisterContext, any_matches};
 use crate::scrubber::line;
 use crate::target::registers::{Bank, Register};
 
@@ -23,7 +23,7 @@ pub enum Goal {
 
 /// The registers of one function that llc could as well have numbered otherwise.
 pub fn temporaries<'a>(
-    code: &Code,
+    code: &RegisterContext,
     lines: impl Iterator<Item = &'a str>,
     purpose: Goal,
 ) -> Temporaries {
@@ -75,7 +75,7 @@ pub fn temporaries<'a>(
 }
 
 /// Whether the model describes how this function takes and returns values.
-fn has_known_convention(code: &Code) -> bool {
+fn has_known_convention(code: &RegisterContext) -> bool {
     let Some(known) = &code.model.conventions else {
         return true;
     };
@@ -108,7 +108,7 @@ pub struct Convention<'a> {
 }
 
 impl<'a> Convention<'a> {
-    pub fn of(code: &Code<'a>, lines: &[String]) -> Self {
+    pub fn of(code: &RegisterContext<'a>, lines: &[String]) -> Self {
         let (banks, result_type) = (&code.model.banks, ResultType::of(code.signature));
         let passes_any = |bank: &Bank| any_matches(&bank.any_argument_if, lines);
         let result_count = |bank| result_type.register_count(bank, code, lines);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::Code;
+use super::RegisterContext;
 use crate::scrubber::line::{self, InlineAsm};
 use crate::target::matches;
 use crate::target::registers::{Register, RegisterModel};
@@ -50,7 +50,7 @@ pub struct Graph {
 
 impl Graph {
     /// Reads one function's lines, whose blanks are squeezed.
-    pub fn parse(code: &Code, lines: &[String]) -> Self {
+    pub fn parse(code: &RegisterContext, lines: &[String]) -> Self {
         let model = code.model;
         let labels: HashSet<&str> = lines
             .iter()
@@ -220,7 +220,7 @@ impl Graph {
 }
 
 /// A line without its comment and the blanks around it.
-fn bare<'l>(code: &Code, line: &'l str) -> &'l str {
+fn bare<'l>(code: &RegisterContext, line: &'l str) -> &'l str {
     line::split_comment(line, code.comment).0.trim_ascii()
 }
 

@@ -25,7 +25,7 @@ use regex::regex;
 use variables::RegisterVariables;
 
 /// How to read one function's code.
-pub struct Code<'a> {
+pub struct RegisterContext<'a> {
     pub model: &'a RegisterModel,
     pub comment: &'a str,
     pub triple: &'a str,
@@ -33,7 +33,7 @@ pub struct Code<'a> {
     pub signature: Option<&'a str>,
 }
 
-impl Code<'_> {
+impl RegisterContext<'_> {
     /// The width of the target's general registers.
     fn native_bits(&self) -> u64 {
         if self.triple.contains("64") { 64 } else { 32 }
@@ -47,7 +47,7 @@ fn any_matches(pattern: &Option<Anywhere>, lines: &[String]) -> bool {
 
 /// Puts variables in place of the temporaries in `drafts`, the lines that the filters left of
 /// the whole function `body`.
-pub fn capture(code: &Code, body: &[Line], drafts: &mut [CheckText]) {
+pub fn capture(code: &RegisterContext, body: &[Line], drafts: &mut [CheckText]) {
     let temporaries = flow::temporaries(code, body.iter().map(|line| line.text), Goal::Checks);
     let mut variables = RegisterVariables::new(code.model, temporaries);
     for draft in drafts {
@@ -70,7 +70,7 @@ pub fn capture(code: &Code, body: &[Line], drafts: &mut [CheckText]) {
 
 /// The lines with their temporaries named by first use. Two functions that differ only by a
 /// one-to-one renaming of temporaries give the same result.
-pub fn canonical(code: &Code, lines: &[String]) -> Vec<String> {
+pub fn canonical(code: &RegisterContext, lines: &[String]) -> Vec<String> {
     let temporaries = flow::temporaries(code, lines.iter().map(String::as_str), Goal::Review);
     let mut variables = RegisterVariables::new(code.model, temporaries);
     lines
@@ -92,7 +92,7 @@ mod tests {
 
     /// The canonical form of a function that returns an `i32`. `|` separates its lines.
     fn named(lines: &str) -> String {
-        let code = Code {
+        let code = RegisterContext {
             model: &toml::from_str(TOY).unwrap(),
             comment: "#",
             triple: "toy",

@@ -1,6 +1,6 @@
 //! How many registers can carry a function's result, judged by its IR type.
 
-use super::{Code, any_matches};
+use super::{RegisterContext, any_matches};
 use crate::target::registers::{Bank, Class};
 use regex::regex;
 
@@ -78,7 +78,7 @@ impl ResultType {
     }
 
     /// How many of the bank's result registers it may take. Errs towards more.
-    pub fn register_count(&self, bank: &Bank, code: &Code, lines: &[String]) -> u64 {
+    pub fn register_count(&self, bank: &Bank, code: &RegisterContext, lines: &[String]) -> u64 {
         let width = bank.bits.unwrap_or(code.native_bits()).max(1);
         match self {
             ResultType::Void => 0,
@@ -151,7 +151,7 @@ mod tests {
     fn registers_for(signature: &str) -> u64 {
         let data = "triples = []\nbanks = [{ name = 'R', prefixes = ['r'], results = [[0, 7]] }]";
         let model = &toml::from_str(data).unwrap();
-        let code = Code {
+        let code = RegisterContext {
             model,
             comment: "#",
             triple: "toy",
