@@ -35,7 +35,7 @@ pub fn ensure_terminal() -> Result<()> {
     Err(Diagnostic::error("--interactive needs a terminal").help(help))
 }
 
-enum Reply {
+enum Decision {
     Accept,
     Keep,
     Edit,
@@ -44,23 +44,23 @@ enum Reply {
 
 /// What one answer decides: a function's checks, those outside functions, or all of the test.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Subject {
+enum Topic {
     Function(Option<String>),
     WholeTest,
 }
 
 /// The held changes by what an answer decides. The whole test comes first.
-fn questions_of(outcome: &Outcome) -> IndexMap<Subject, Vec<Evidence>> {
-    let mut questions: IndexMap<Subject, Vec<Evidence>> = IndexMap::new();
+fn questions_of(outcome: &Outcome) -> IndexMap<Topic, Vec<Evidence>> {
+    let mut questions: IndexMap<Topic, Vec<Evidence>> = IndexMap::new();
     for held in outcome.evidence.iter().filter(|it| !it.holds.is_empty()) {
-        let subject = if held.is_all_or_nothing {
-            Subject::WholeTest
+        let topic = if held.is_all_or_nothing {
+            Topic::WholeTest
         } else {
-            Subject::Function(held.function.clone())
+            Topic::Function(held.function.clone())
         };
-        questions.entry(subject).or_default().push(held.clone());
+        questions.entry(topic).or_default().push(held.clone());
     }
-    questions.sort_by_key(|subject, evidence| (*subject != Subject::WholeTest, evidence[0].line));
+    questions.sort_by_key(|topic, evidence| (*topic != Topic::WholeTest, evidence[0].line));
     questions
 }
 
@@ -105,7 +105,7 @@ impl<'a> Questions<'a> {
     fn go_through(
         &mut self,
         job: &Job,
-        declined: &mut HashSet<Subject>,
+        declined: &mut HashSet<Topic>,
     ) -> OrConclusion<Option<Outcome>> {
         // The file may have changed while earlier questions waited.
         let (site, original) = self.processor.open(job)?;
@@ -125,22 +125,22 @@ impl<'a> Questions<'a> {
             original,
             outcome,
         };
-        let mut not_accepted: Vec<&Subject> = questions.keys().collect();
-        for (subject, evidence) in &questions {
-            let reply = if declined.contains(subject) {
-                Reply::Keep
+        let mut not_accepted: Vec<&Topic> = questions.keys().collect();
+        for (topic, evidence) in &questions {
+            let reply = if declined.contains(topic) {
+                Decision::Keep
             } else {
                 self.ask(&test, evidence)
             };
             match reply {
-                Reply::Accept => not_accepted.retain(|other| *other != subject),
-                Reply::Keep if *subject == Subject::WholeTest => break,
-                Reply::Keep => drop(declined.insert(subject.clone())),
-                Reply::Edit => {
+                Decision::Accept => not_accepted.retain(|other| *other != topic),
+                Decision::Keep if *topic == Topic::WholeTest => break,
+                Decision::Keep => drop(declined.insert(topic.clone())),
+                Decision::Edit => {
                     open_editor(&test, evidence[0].line);
                     return Ok(None);
                 }
-                Reply::Quit => {
+                Decision::Quit => {
                     self.has_quit = true;
                     break;
                 }
@@ -151,10 +151,10 @@ impl<'a> Questions<'a> {
     }
 
     /// Saves all that needs no decision or is accepted, so that stopping loses no answer.
-    fn write(&self, test: &mut Undecided, not_accepted: &[&Subject]) -> OrConclusion<()> {
-        let function_of = |subject: &&Subject| match subject {
-            Subject::Function(name) => Some(name.clone()),
-            Subject::WholeTest => None,
+    fn write(&self, test: &mut Undecided, not_accepted: &[&Topic]) -> OrConclusion<()> {
+        let function_of = |topic: &&Topic| match topic {
+            Topic::Function(name) => Some(name.clone()),
+            Topic::WholeTest => None,
         };
         let declined: Vec<_> = not_accepted.iter().filter_map(function_of).collect();
         let text = Text {
@@ -185,11 +185,11 @@ impl<'a> Questions<'a> {
         Ok(())
     }
 
-    fn ask(&mut self, test: &Undecided, evidence: &[Evidence]) -> Reply {
+    fn ask(&mut self, test: &Undecided, evidence: &[Evidence]) -> Decision {
         let holds = evidence.iter().flat_map(|it| &it.holds);
         let kinds: HashSet<String> = holds.map(|hold| hold.kind.clone()).collect();
         if kinds.is_subset(&self.accepted_kinds) {
-            return Reply::Accept;
+            return Decision::Accept;
         }
         let mut shown = String::from("\n");
         for one in evidence {
@@ -206,17 +206,17 @@ impl<'a> Questions<'a> {
                 .and_then(|()| out.flush())
                 .and_then(|()| io::stdin().read_line(&mut line));
             if !matches!(read, Ok(1..)) {
-                return Reply::Quit;
+                return Decision::Quit;
             }
             match line.trim().to_ascii_lowercase().as_str() {
-                "y" => return Reply::Accept,
-                "n" => return Reply::Keep,
+                "y" => return Decision::Accept,
+                "n" => return Decision::Keep,
                 "a" => {
                     self.accepted_kinds.extend(kinds);
-                    return Reply::Accept;
+                    return Decision::Accept;
                 }
-                "e" => return Reply::Edit,
-                "q" => return Reply::Quit,
+                "e" => return Decision::Edit,
+                "q" => return Decision::Quit,
                 _ => shown = LETTERS.to_owned(),
             }
         }

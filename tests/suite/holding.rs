@@ -179,3 +179,11 @@ fn a_regenerated_function_that_got_worse_is_asked_about() {
     assert_has(&project.read("a.ll"), "addiw a0, a0, 1\n");
     assert_has(&project.read("a.ll"), "addiw a0, a0, 3\n");
 }
+
+#[test]
+fn not_even_accept_fits_a_hand_written_check_to_an_ignored_feature() {
+    let text = by_hand(&[("inc", OTHER_CONSTANT)]).replace("llc", "llc -mattr=+gone");
+    let project = Project::with(&text);
+    project.run("--mend --accept a.ll").exits(1).says("'+gone'");
+    assert_eq!(project.read("a.ll"), text);
+}

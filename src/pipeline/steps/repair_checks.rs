@@ -15,6 +15,13 @@ pub fn hand_written(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Rev
     let Some(complaint) = complaint.filter(|_| judgement.has_failing_checks()) else {
         return Ok(None);
     };
+    // It is the RUN line that broke. A repair would turn off what the test is for.
+    if runner
+        .ignored_request(draft, |it| judgement.fails(it))
+        .is_some()
+    {
+        return Ok(None);
+    }
     let test = draft.test()?;
     let file_checks = test.plan.file_checks().map(|check| (check.position, check));
     let file_checks: HashMap<_, _> = file_checks.collect();
