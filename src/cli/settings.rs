@@ -15,7 +15,7 @@ use crate::driver::cache::Cache;
 use crate::driver::lit_config::LitConfigs;
 use crate::driver::tools::Toolchains;
 use crate::pipeline::Session;
-use crate::pipeline::task::{Baseline, OnHold, Settings, Task, Update};
+use crate::pipeline::task::{Baseline, OnHold, OnOutdatedLlc, Settings, Task, Update};
 use crate::plan::scope::FunctionChoice;
 use crate::plan::test::Requested;
 use crate::prefixes;
@@ -39,6 +39,11 @@ impl Flags {
 
     pub fn reads_index(&self) -> bool {
         self.choosing.staged && self.delivery() != Delivery::Write
+    }
+
+    pub fn is_hook(&self) -> bool {
+        // git sets this for commit hooks.
+        self.choosing.staged || std::env::var_os("GIT_INDEX_FILE").is_some()
     }
 
     pub fn cache_folder(&self) -> Option<PathBuf> {
@@ -155,6 +160,13 @@ impl Flags {
         let prefixes = &self.prefixes;
         Settings {
             task: self.task(),
+            on_outdated_llc: if self.action() == Action::MergeDriver {
+                OnOutdatedLlc::Use
+            } else if self.is_hook() {
+                OnOutdatedLlc::Skip
+            } else {
+                OnOutdatedLlc::Refuse
+            },
             requested: Requested {
                 options,
                 scrub_choices: self.options.scrub_choices(),

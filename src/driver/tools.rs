@@ -1,4 +1,4 @@
-//! Finds llc and the tools beside it, and asks llc what it is.
+//! Finds llc and the tools that go with it, and asks llc what it is.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,7 @@ use std::time::Duration;
 use regex::{Regex, regex};
 
 use super::Driver;
+use super::build::Build;
 use super::cache::Input;
 use super::checkout::Checkout;
 use super::process::Invocation;
@@ -18,6 +19,18 @@ use crate::support::memo::Memo;
 use crate::target::release::Release;
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// LLVM's tools whose names do not start with `llvm-`.
+const TOOLS_WITHOUT_PREFIX: &str = "\
+    FileCheck bugpoint count dsymutil llc lli not obj2yaml opt sancov sanstats split-file \
+    verify-uselistorder yaml2obj";
+
+/// Whether a command must come from llc's own build, as opposed to `sed` or `grep`.
+pub fn is_llvm_tool(name: &str) -> bool {
+    let is_listed = TOOLS_WITHOUT_PREFIX.split(' ').any(|tool| tool == name);
+    // A name such as `llvm-mc-17` asks for an installed release.
+    is_listed || regex!(r"^llvm(-[a-z][a-z0-9]*)+$").is_match(name)
+}
 
 /// The toolchain of each test. Most batches have one.
 #[derive(Default)]
@@ -62,6 +75,14 @@ impl Toolchains {
 /// One llc, what it says of itself, and the tools that go with it.
 pub struct Toolchain {
     pub llc: Result<PathBuf>,
+    /// Whether the user has named the llc: by a flag, in `$LLC` or in the config file.
+    pub is_named: bool,
+    /// What `llc --version` prints.
+    pub report: String,
+    /// What supplies LLVM's tools: llc's own build, or else the checkout's.
+    pub build: Option<Build>,
+    /// Set if llc is older than its sources. One that the user has named never is.
+    pub outdated: Option<Diagnostic>,
     /// As in `21.1.8`.
     pub version: Option<String>,
     /// Set if llc is not the release that the checkout holds.
@@ -72,23 +93,41 @@ pub struct Toolchain {
     /// Whether `--llc-binary` chose it, so that it also stands in for `--tool`.
     is_forced: bool,
     tools: Memo<String, Option<PathBuf>>,
-    checkout: Option<Checkout>,
     lit: OnceLock<Option<PathBuf>>,
 }
 
 impl Toolchain {
     /// Finds llc and reads its `--version`. A missing llc is an error only for those who need it.
     fn new(driver: &Driver, flag: Option<&Path>, origin: &Origin) -> Self {
-        let llc = find_llc(flag, origin);
+        let named = named_llc(flag, origin);
+        let is_named = named.is_some();
+        let of_checkout = || origin.checkout.as_ref().and_then(Checkout::build);
+        let of_llc = |llc: &Result<PathBuf>| Build::of_program(llc.as_ref().ok()?);
+        let (build, llc) = if let Some(llc) = named {
+            (of_llc(&llc).or_else(of_checkout), llc)
+        } else if let Some(build) = of_checkout() {
+            let llc = build.tool("llc").ok_or_else(|| build.lacks("llc"));
+            (Some(build), llc)
+        } else {
+            let llc = llc_on_path();
+            (of_llc(&llc), llc)
+        };
+        let outdated = match &build {
+            Some(build) if !is_named && llc.is_ok() => build.outdated_llc(driver.cache.as_ref()),
+            _ => None,
+        };
         let report = match &llc {
             Ok(llc) => ask_version(driver, llc),
             Err(_) => String::new(),
         };
         let sections = report.split_once("Registered Targets:");
         let (about, targets) = sections.unwrap_or((&report, ""));
-        let version = captured(regex!(r"LLVM version ([0-9][^ \r\n]*)"), about);
+        let version = version_in(about);
         Toolchain {
             llc,
+            is_named,
+            build,
+            outdated,
             mismatch: mismatch(origin.checkout.as_ref(), version.as_deref()),
             version,
             default_triple: captured(regex!(r"Default target: (\S+)"), about),
@@ -96,8 +135,8 @@ impl Toolchain {
             targets: targets.lines().filter_map(target_name).collect(),
             is_forced: flag.is_some(),
             tools: Memo::default(),
-            checkout: origin.checkout.clone(),
             lit: OnceLock::new(),
+            report,
         }
     }
 
@@ -137,6 +176,9 @@ impl Toolchain {
         if let Some(program) = self.find(name) {
             return Ok(program);
         }
+        if is_llvm_tool(name) {
+            return Err(self.lacks(name));
+        }
         if counts_as_llc && self.llc.is_ok() {
             return self.llc.clone();
         }
@@ -148,32 +190,60 @@ impl Toolchain {
         Err(Diagnostic::error(format!("cannot find `{name}` beside llc or on PATH")).help(help))
     }
 
+    /// The error for one of LLVM's tools. It is the same for every test.
+    fn lacks(&self, tool: &str) -> Diagnostic {
+        if let Some(build) = &self.build {
+            return build.lacks(tool);
+        }
+        let wanted = match self.major_version() {
+            Some(release) => format!("LLVM {release}'s `{tool}`"),
+            None => format!("`{tool}`"),
+        };
+        Diagnostic::error(format!("cannot find {wanted} beside llc or on PATH"))
+            .help("build or install it")
+            .about_machine()
+    }
+
     /// The lit to run. A build's own comes first, since it knows where the site configs are.
     pub fn lit(&self) -> Option<PathBuf> {
         let find = || {
-            let of_checkout = || {
-                locate(
-                    self.checkout
-                        .as_ref()?
-                        .built_llc()?
-                        .with_file_name("llvm-lit"),
-                )
-            };
             self.beside_llc("llvm-lit")
-                .or_else(of_checkout)
+                .or_else(|| self.build.as_ref()?.tool("llvm-lit"))
                 .or_else(|| locate("lit"))
                 .or_else(|| locate("llvm-lit"))
         };
         self.lit.get_or_init(find).clone()
     }
 
-    /// A tool beside llc, or else on PATH: by its plain name, then as in `opt-21`.
+    /// The program of this name. If there is a build, none of LLVM's tools comes from PATH.
     pub fn find(&self, name: &str) -> Option<PathBuf> {
         self.tools.get(name, || {
-            self.beside_llc(name)
-                .or_else(|| locate(name))
+            let fits = |tool: &PathBuf| !is_llvm_tool(name) || !self.is_of_another_release(tool);
+            let own = self.beside_llc(name).filter(fits);
+            let own = own.or_else(|| self.build.as_ref()?.tool(name));
+            if self.build.is_some() && is_llvm_tool(name) {
+                return own;
+            }
+            own.or_else(|| locate(name).filter(fits))
                 .or_else(|| locate(format!("{name}-{}", self.major_version()?)))
         })
+    }
+
+    /// Whether a tool says so. One that was installed with llc is not asked.
+    fn is_of_another_release(&self, tool: &Path) -> bool {
+        let real_folder = |path: &Path| Some(dunce::canonicalize(path).ok()?.parent()?.to_owned());
+        let Some(home) = self.llc.as_deref().ok().and_then(real_folder) else {
+            return false;
+        };
+        if real_folder(tool).is_some_and(|it| it == home || it == test_tools_folder(&home)) {
+            return false;
+        }
+        let Some(own) = self.major_version() else {
+            return false;
+        };
+        let report = ask_version(&Driver::new(VERSION_TIMEOUT, None, false), tool);
+        let release = version_in(&report).and_then(|version| major_of(&version));
+        release.is_some_and(|release| release != own)
     }
 
     /// A tool in one of the folders that belong to llc.
@@ -192,15 +262,14 @@ impl Toolchain {
             ],
             None => vec![folder.join(name), real_folder.join(name)],
         };
-        // Some packages keep the test tools here.
-        candidates.push(
-            real_folder
-                .with_file_name("libexec")
-                .join("llvm")
-                .join(name),
-        );
+        candidates.push(test_tools_folder(real_folder).join(name));
         candidates.into_iter().find_map(locate)
     }
+}
+
+/// Where some packages keep FileCheck and the like, given the folder of their llc.
+fn test_tools_folder(bin: &Path) -> PathBuf {
+    bin.with_file_name("libexec").join("llvm")
 }
 
 /// The absolute path of a program that can be run. A bare name is looked up on PATH.
@@ -217,23 +286,22 @@ fn configured_llc(config: &Config) -> Option<PathBuf> {
     Some(llc.clone())
 }
 
-/// The llc that the user has chosen; else the checkout's, the one on PATH, or the newest `llc-N`.
-fn find_llc(flag: Option<&Path>, origin: &Origin) -> Result<PathBuf> {
+/// The llc that the user has named, if any.
+fn named_llc(flag: Option<&Path>, origin: &Origin) -> Option<Result<PathBuf>> {
     if let Some(llc) = flag {
-        return chosen_llc(llc, "--llc-binary");
+        return Some(chosen_llc(llc, "--llc-binary"));
     }
     if let Some(llc) = std::env::var_os("LLC").filter(|value| !value.is_empty()) {
-        return chosen_llc(Path::new(&llc), "$LLC");
+        return Some(chosen_llc(Path::new(&llc), "$LLC"));
     }
-    if let Some(llc) = &origin.configured_llc {
-        return chosen_llc(llc, "the config file");
-    }
-    let built = origin.checkout.as_ref().and_then(Checkout::built_llc);
-    let found = built
-        .or_else(|| locate("llc"))
-        .or_else(newest_versioned_llc);
-    found.ok_or_else(|| {
-        Diagnostic::error("cannot find llc in the checkout's build*/bin or on PATH")
+    let llc = origin.configured_llc.as_ref()?;
+    Some(chosen_llc(llc, "the config file"))
+}
+
+/// `llc`, or else the newest `llc-N`.
+fn llc_on_path() -> Result<PathBuf> {
+    locate("llc").or_else(newest_versioned_llc).ok_or_else(|| {
+        Diagnostic::error("cannot find llc in a build of the checkout or on PATH")
             .help("build or install llc, or pass --llc-binary PATH")
     })
 }
@@ -252,14 +320,19 @@ fn newest_versioned_llc() -> Option<PathBuf> {
     newest_first.find_map(|release| locate(format!("llc-{release}")))
 }
 
-/// What `llc --version` prints; nothing if it cannot be started.
-fn ask_version(driver: &Driver, llc: &Path) -> String {
+/// What a tool prints for `--version`; nothing if it cannot be started.
+fn ask_version(driver: &Driver, tool: &Path) -> String {
     let nothing = Input::default();
-    let invocation = Invocation::new(llc, vec!["--version".into()], &nothing);
+    let invocation = Invocation::new(tool, vec!["--version".into()], &nothing);
     match driver.run_within(&invocation, driver.timeout.min(VERSION_TIMEOUT)) {
         Ok(finished) => String::from_utf8_lossy(&finished.stdout).into_owned(),
         Err(_) => String::new(),
     }
+}
+
+/// `21.1.8`, from what a tool prints for `--version`.
+fn version_in(report: &str) -> Option<String> {
+    captured(regex!(r"LLVM version ([0-9][^ \r\n]*)"), report)
 }
 
 /// The pattern's first group.

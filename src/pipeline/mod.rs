@@ -26,10 +26,10 @@ use crate::driver::tools::{Toolchain, Toolchains};
 use crate::plan::ownership::Ownership;
 use crate::plan::test::Requested;
 use crate::review::{self, BlockChange};
-use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::{Diagnostic, Result, Severity};
 use outcome::{Conclusion, Outcome};
 use runner::Runner;
-use task::{Baseline, OnHold, Settings, Task};
+use task::{Baseline, OnHold, OnOutdatedLlc, Settings, Task};
 
 /// What all tests of one invocation share.
 pub struct Session {
@@ -117,6 +117,9 @@ impl Session {
 
     /// Does the task for one test.
     pub fn process(&self, site: &Site, text: Text) -> Outcome {
+        if let Some(outcome) = self.stopped_by_outdated_llc(site) {
+            return outcome;
+        }
         self.strictly(match &self.settings.task {
             Task::Update(_) | Task::Mend => steps::run(&Runner::new(self, site), text),
             Task::Review(Baseline::Llc(old)) => against::run(self, old, site, text),
@@ -124,7 +127,25 @@ impl Session {
         })
     }
 
-    /// The same once the user has decided: these functions keep their checks, and nothing is held.
+    /// An llc that is older than its sources would undo the checks of newer ones.
+    fn stopped_by_outdated_llc(&self, site: &Site) -> Option<Outcome> {
+        if matches!(self.settings.task, Task::Review(Baseline::Revision)) {
+            return None;
+        }
+        let mut reason = self.toolchain(site).outdated.clone()?;
+        let conclusion = match self.settings.on_outdated_llc {
+            OnOutdatedLlc::Use => return None,
+            OnOutdatedLlc::Refuse => reason.into(),
+            OnOutdatedLlc::Skip => {
+                reason.severity = Severity::Warning;
+                reason.message.insert_str(0, "no test is checked, because ");
+                Conclusion::Skipped(reason)
+            }
+        };
+        Some(site.outcome(conclusion))
+    }
+
+    /// As `process`, once the user has decided: these functions keep their checks, and nothing is held.
     pub fn process_decided(&self, site: &Site, text: Text, declined: &[Option<String>]) -> Outcome {
         let mut runner = Runner::new(self, site);
         runner.requested.functions.declined = declined.to_vec();

@@ -42,8 +42,19 @@ pub enum OnHold {
     Ask,
 }
 
+/// What becomes of a test whose llc is older than its sources.
+#[derive(Clone, Copy)]
+pub enum OnOutdatedLlc {
+    Refuse,
+    /// A hook lets the commit through, with a warning.
+    Skip,
+    /// The merge driver cannot have a newer one, and says so itself.
+    Use,
+}
+
 pub struct Settings {
     pub task: Task,
+    pub on_outdated_llc: OnOutdatedLlc,
     pub requested: Requested,
     /// `--llvm-release`, which overrules what llc reports.
     pub release: Option<Release>,

@@ -300,6 +300,14 @@ impl Messages {
             if is_note && self.is_quiet {
                 continue;
             }
+            if message.is_about_machine && !self.is_verbose {
+                if self.said.insert(message.message.clone()) {
+                    let mut shown = message.clone();
+                    shown.line = None;
+                    print_message(None, &shown);
+                }
+                continue;
+            }
             let mut shown = message.clone();
             if is_note && matches!(outcome.conclusion, Conclusion::Skipped(_)) {
                 shown.message.insert_str(0, "skipped: ");

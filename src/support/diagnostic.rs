@@ -37,6 +37,9 @@ pub struct Diagnostic {
     /// Whether it can arise although the test is as it always was, so that a batch must show it.
     #[serde(skip)]
     pub may_be_news: bool,
+    /// Whether the cause lies in the machine and not in the test, so that a batch says it once.
+    #[serde(skip)]
+    pub is_about_machine: bool,
 }
 
 impl Diagnostic {
@@ -48,6 +51,7 @@ impl Diagnostic {
             details: Vec::new(),
             help: None,
             may_be_news: false,
+            is_about_machine: false,
         }
     }
 
@@ -72,6 +76,13 @@ impl Diagnostic {
     pub fn news(self) -> Self {
         Diagnostic {
             may_be_news: true,
+            ..self
+        }
+    }
+
+    pub fn about_machine(self) -> Self {
+        Diagnostic {
+            is_about_machine: true,
             ..self
         }
     }

@@ -33,6 +33,7 @@ mod messages;
 mod metrics;
 mod one_runner;
 mod options;
+mod outdated_llc;
 mod page;
 mod page_browser;
 mod page_navigation;

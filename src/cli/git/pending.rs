@@ -120,13 +120,12 @@ pub fn tests(repository: &Repository, pathspecs: &[OsString]) -> Result<Vec<Path
 
 /// Clears a test's entry if this run has found the whole test up to date, or has made it so.
 pub fn settle(flags: &Flags, outcome: &Outcome) {
-    // git sets this for commit hooks. The one that concludes the merge still has the old llc.
-    let is_hook = flags.choosing.staged || std::env::var_os("GIT_INDEX_FILE").is_some();
     let is_fresh = match &outcome.conclusion {
         Conclusion::Reviewed | Conclusion::Skipped(_) => false,
         conclusion => conclusion.exit() == Exit::Success,
     };
-    if is_hook || !is_fresh || !flags.options.function.is_empty() {
+    // The hook that concludes the merge still has the old llc.
+    if flags.is_hook() || !is_fresh || !flags.options.function.is_empty() {
         return;
     }
     if let Ok(test) = outcome.path.canonicalize()
