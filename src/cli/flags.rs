@@ -19,6 +19,7 @@ pub const NAME: &str = env!("CARGO_PKG_NAME");
 
 const COMMON_TASKS: &str = "\
 Common tasks:
+  update-llc-checks --mend                          Make the tests pass that your change affects
   update-llc-checks --mend llvm/test/CodeGen/RISCV  Make a folder's failing tests pass
   update-llc-checks AMDGPU/add.ll AMDGPU/sub.mir    Generate or regenerate the checks of two tests
   update-llc-checks --check --changed=origin/main   Name the stale tests of a branch
@@ -111,7 +112,7 @@ pub fn short_help() -> StyledStr {
     max_term_width = 120
 )]
 pub struct Flags {
-    /// Tests, folders, globs, or @FILE with one of these a line
+    /// Tests, folders, globs, names as lit prints them, or @FILE with one of these a line
     // Unlike clap's parser for paths, this takes the empty label that git may give a merge driver.
     #[arg(value_name = "PATH", value_parser = OsStringValueParser::new().map(PathBuf::from))]
     pub paths: Vec<PathBuf>,
@@ -150,8 +151,8 @@ pub struct Choosing {
     /// Generated tests that are staged in git
     #[arg(long, conflicts_with = "changed")]
     pub staged: bool,
-    /// The failures in a report or log of lit's (- is standard input)
-    #[arg(long, value_name = "PATH")]
+    /// The failures in a report or log of lit's (- is standard input) [default: the build's last]
+    #[arg(long, value_name = "PATH", num_args = 0..=1)]
     pub lit_failed: Option<Vec<PathBuf>>,
     /// The folder that lit's test names are relative to [default: the checkout's llvm/test]
     #[arg(long, value_name = "DIR", requires = "lit_failed")]
@@ -173,7 +174,7 @@ pub struct Choosing {
 #[derive(Args)]
 #[command(next_help_heading = "Updating and checking")]
 pub struct Updating {
-    /// Make the failing tests pass, hand-written ones too
+    /// Make the failing tests pass, hand-written ones too [default: those your change reaches]
     #[arg(long)]
     pub mend: bool,
     /// Write the held changes too: those that say something else of the code

@@ -100,11 +100,7 @@ fn dispatch(flags: &Flags, matches: &ArgMatches) -> Result<Exit> {
     let mut text = Vec::new();
     match action {
         Action::Update | Action::Mend | Action::Since | Action::Against => {
-            let Some(selection) = flags.selection() else {
-                let help = "pass tests or folders, --changed, --staged or --lit-failed; \
-                            --help shows examples";
-                return Err(Diagnostic::error("no test is named").help(help));
-            };
+            let selection = flags.selection().ok_or_else(select::no_test_is_named)?;
             return reporting::run(flags, matches, &selection, &action::update_command(matches));
         }
         Action::MergeDriver => {

@@ -180,7 +180,11 @@ pub fn run(
     let pool = thread_pool(flags)?;
     let mut session = flags.session(matches, false);
     let since = find_revision(flags)?;
-    let Selected { mut jobs, remarks } = pool.install(|| match &since {
+    let Selected {
+        mut jobs,
+        remarks,
+        explanation,
+    } = pool.install(|| match &since {
         Some(range) if range.is_range() => selection.select_in_range(range, &session),
         _ => selection.select(&session),
     })?;
@@ -189,6 +193,9 @@ pub fn run(
         None => Vec::new(),
     };
     if !flags.output.quiet {
+        if let Some(line) = &explanation {
+            text::print_line(line);
+        }
         for remark in &remarks {
             text::print_message(Some(&remark.path), &remark.message);
         }

@@ -64,11 +64,16 @@ impl Flags {
         } else if has_other_source {
             None
         } else {
-            Some(git::Changes::Since(self.output.since.as_deref()?))
+            self.output.since.as_deref().map(git::Changes::Since)
         };
+        let follows_own_change = git.is_none() && !has_other_source;
+        if follows_own_change && !self.updating.mend {
+            return None;
+        }
         Some(Selector {
             paths: &self.paths,
             git,
+            follows_own_change,
             reads_index: self.reads_index(),
             lit_failed: choosing.lit_failed.as_deref(),
             test_root: choosing.test_root.as_deref(),
@@ -97,6 +102,8 @@ impl Flags {
             Some(git::Changes::Since(revision)) => words.push(option("changed", revision.as_ref())),
             None => {}
         }
+        let reads_last_results = choosing.lit_failed.as_ref().is_some_and(Vec::is_empty);
+        words.extend(reads_last_results.then(|| "--lit-failed".to_owned()));
         words.extend(
             reports
                 .iter()
@@ -113,11 +120,10 @@ impl Flags {
         if choosing.shard.is_some() {
             return None;
         }
-        if self
-            .paths
-            .iter()
-            .any(|path| path.to_string_lossy().starts_with('-'))
-        {
+        // A bare `--lit-failed` would take the first path for its report.
+        let is_misread =
+            |path: &PathBuf| reads_last_results || path.to_string_lossy().starts_with('-');
+        if self.paths.iter().any(is_misread) {
             words.push("--".to_owned());
         }
         words.extend(self.paths.iter().map(|path| pasteable(path.as_ref())));

@@ -6,6 +6,7 @@ mod across_modes;
 mod against;
 mod as_lit;
 mod bodies;
+mod builds;
 mod cache;
 mod choosing;
 mod config;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::support::diagnostic::{Diagnostic, Result};
 
-/// The arguments, with each `@list` replaced by its lines.
+/// The arguments, with each `@list` replaced by its lines, and each name of lit's by its path.
 pub fn expand(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for argument in arguments {
@@ -19,7 +19,7 @@ pub fn expand(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
             }
         }
     }
-    Ok(paths)
+    super::lit_names::resolve(paths)
 }
 
 /// The `list` of `@list`, unless a file has that very name.

@@ -8,12 +8,34 @@ use regex::regex;
 use super::Job;
 use super::lists::read_text;
 use super::lit_report::{self, Name};
-use crate::driver::checkout::Checkout;
+use crate::driver::checkout::{Checkout, LLVM_TESTS};
+use crate::pipeline::Session;
 use crate::pipeline::outcome::Conclusion;
 use crate::report::text::print_message;
 use crate::support::diagnostic::{Diagnostic, Result};
 
-const LLVM_TESTS: &str = "llvm/test";
+/// What lit has noted of its last runs, in the build whose llc the checkout's tests get.
+pub fn last_results(session: &Session) -> Result<PathBuf> {
+    let folder = match Checkout::current() {
+        Some(checkout) => checkout.root.join(LLVM_TESTS),
+        None => std::env::current_dir().unwrap_or_default(),
+    };
+    let config = session.configs.for_folder(&folder)?;
+    let toolchain = session
+        .toolchains
+        .for_folder(&session.driver, &folder, &config);
+    let Some(build) = &toolchain.build else {
+        let error = Diagnostic::error("cannot find a build to take lit's last results from");
+        return Err(error.help("run this in a checkout or its build, or pass --lit-failed PATH"));
+    };
+    let results = build.lit_results();
+    if !results.is_file() {
+        let message = format!("lit has left no results in {}", results.display());
+        let help = "run the build's llvm-lit first, or pass --lit-failed PATH";
+        return Err(Diagnostic::error(message).help(help));
+    }
+    Ok(results)
+}
 
 /// A job for each test that failed. It is an error if none of them is under the test root.
 pub fn jobs(reports: &[PathBuf], test_root: Option<&Path>) -> Result<Vec<Job>> {
@@ -133,7 +155,7 @@ fn locate_relative(path: &Path, report: &Path, root: &Path) -> Option<PathBuf> {
 }
 
 /// The suite at the test root.
-struct RootSuite {
+pub struct RootSuite {
     root: PathBuf,
     /// `None` if it is not known; then every name in a report may be one of its tests.
     name: Option<String>,
@@ -151,10 +173,32 @@ impl RootSuite {
         }
     }
 
+    pub fn of_current_folder() -> Self {
+        RootSuite::at(default_root(Path::new("")))
+    }
+
+    /// This suite's name, if it is known not to be `owner`.
+    fn name_unlike(&self, owner: &str) -> Option<&str> {
+        let name = self.name.as_deref()?;
+        (owner.replace('.', "-") != name.replace('.', "-")).then_some(name)
+    }
+
+    /// The file of a test that the user has named as `owner :: path`.
+    pub fn path_of(&self, owner: &str, path: &Path) -> Result<PathBuf> {
+        let Some(name) = self.name_unlike(owner) else {
+            return Ok(self.root.join(path));
+        };
+        let message = format!(
+            "`{owner} :: {}` is no test of the suite {name}",
+            path.display()
+        );
+        Err(Diagnostic::error(message).help("pass the test's path"))
+    }
+
     /// The job for a test of the suite `owner`. Another suite's test may share a path with ours.
     fn job(&self, owner: Option<&str>, path: &Path) -> Job {
-        if let (Some(owner), Some(name)) = (owner, &self.name)
-            && owner.replace('.', "-") != name.replace('.', "-")
+        if let Some(owner) = owner
+            && let Some(name) = self.name_unlike(owner)
         {
             let mut job = job_at(format!("{owner} :: {}", path.display()).into());
             job.problem = Some(Conclusion::skip(format!(
@@ -210,10 +254,11 @@ fn configured_name(root: &Path) -> Option<String> {
 /// `llvm/test` in the checkout of the current folder or of the report; else the current folder.
 fn default_root(report: &Path) -> PathBuf {
     let current = std::env::current_dir().unwrap_or_default();
-    for start in [current.clone(), current.join(report)] {
-        let Some(checkout) = Checkout::holding(&start) else {
-            continue;
-        };
+    let checkouts = [
+        Checkout::current(),
+        Checkout::holding(&current.join(report)),
+    ];
+    for checkout in checkouts.into_iter().flatten() {
         let tests = checkout.root.join(LLVM_TESTS);
         if tests.is_dir() {
             return tests.strip_prefix(&current).unwrap_or(&tests).to_owned();

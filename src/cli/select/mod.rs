@@ -5,8 +5,10 @@ mod changed;
 mod globs;
 mod lists;
 mod lit_failed;
+mod lit_names;
 mod lit_report;
 mod lit_tests;
+mod reach;
 mod revisions;
 mod search;
 pub mod shard;
@@ -26,6 +28,7 @@ use crate::support::{git, limits};
 use crate::testfile::names::may_be_test;
 use bounds::Bounds;
 pub use changed::Staged;
+pub use reach::no_test_is_named;
 
 /// One test to process.
 #[derive(Clone)]
@@ -46,6 +49,8 @@ pub struct Job {
 pub struct Selected {
     pub jobs: Vec<Job>,
     pub remarks: Vec<PassedOver>,
+    /// Which tests these are, if the user has not said.
+    pub explanation: Option<String>,
 }
 
 pub struct PassedOver {
@@ -57,8 +62,11 @@ pub struct PassedOver {
 pub struct Selector<'a> {
     pub paths: &'a [PathBuf],
     pub git: Option<git::Changes<'a>>,
+    /// `--mend` alone: the tests that the user's change can reach.
+    pub follows_own_change: bool,
     /// Whether the tests are read from git's index, and not from the work tree.
     pub reads_index: bool,
+    /// lit's reports. None at all stand for the last results in the build.
     pub lit_failed: Option<&'a [PathBuf]>,
     pub test_root: Option<&'a Path>,
     /// Whether every test of lit's counts, as for `--mend`, and not only the generated ones.
@@ -111,16 +119,17 @@ impl Selector<'_> {
         if paths.is_empty() && !self.paths.is_empty() {
             return Ok(Selected::default());
         }
-        let Selected { mut jobs, remarks } = if let Some(changes) = &self.git {
+        let mut selected = if self.follows_own_change {
+            let reached = reach::of_own_change()?;
+            Selected {
+                explanation: Some(reached.explanation),
+                ..self.wanted_among(reached.jobs, session)
+            }
+        } else if let Some(changes) = &self.git {
             self.changed_tests(changes, &paths, session)?
         } else if self.lit_failed.is_none() {
             let search = |path: &PathBuf| search::jobs(path, self.takes_all_tests);
-            let found: Vec<Job> = paths.iter().flat_map(search).collect();
-            let is_wanted = |job: &Job| self.is_wanted(job, session);
-            Selected {
-                jobs: found.into_par_iter().filter(is_wanted).collect(),
-                remarks: Vec::new(),
-            }
+            self.wanted_among(paths.iter().flat_map(search).collect(), session)
         } else if let Some(missing) = paths.iter().find(|path| !path.exists()) {
             return Err(bounds::no_such_path(missing));
         } else {
@@ -129,7 +138,10 @@ impl Selector<'_> {
 
         // These are not sifted: a failed test that is not ours is reported as skipped.
         if let Some(reports) = self.lit_failed {
-            let mut failed = lit_failed::jobs(reports, self.test_root)?;
+            let mut failed = match reports {
+                [] => lit_failed::jobs(&[lit_failed::last_results(session)?], self.test_root)?,
+                _ => lit_failed::jobs(reports, self.test_root)?,
+            };
             if self.takes_all_tests {
                 // `--mend` has a verdict of its own, which is newer than the report's.
                 failed.iter_mut().for_each(|job| job.failed_in_lit = false);
@@ -137,10 +149,18 @@ impl Selector<'_> {
             // They go first, since only the first job for a file is kept.
             let bounds = Bounds::of(self, &paths);
             failed.retain(|job| bounds.hold(&real_path(&job.path)));
-            jobs.splice(..0, failed);
+            selected.jobs.splice(..0, failed);
         }
-        let jobs = without_repeats(jobs);
-        Ok(Selected { jobs, remarks })
+        selected.jobs = without_repeats(selected.jobs);
+        Ok(selected)
+    }
+
+    fn wanted_among(&self, found: Vec<Job>, session: &Session) -> Selected {
+        let is_wanted = |job: &Job| self.is_wanted(job, session);
+        Selected {
+            jobs: found.into_par_iter().filter(is_wanted).collect(),
+            ..Selected::default()
+        }
     }
 
     /// The tests among the files that git names.
@@ -159,6 +179,7 @@ impl Selector<'_> {
                 .par_iter()
                 .filter_map(|file| file.remark(self, session))
                 .collect(),
+            explanation: None,
         })
     }
 

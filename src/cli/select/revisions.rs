@@ -33,7 +33,7 @@ impl Selector<'_> {
         jobs.retain(|job| self.is_wanted(job, session));
         Ok(Selected {
             jobs,
-            remarks: Vec::new(),
+            ..Selected::default()
         })
     }
 

@@ -23,6 +23,7 @@ pub struct ChangedFile {
 #[derive(Default)]
 pub(super) struct Differences {
     pub files: Vec<ChangedFile>,
+    deleted: Vec<PathBuf>,
     /// Each one's folder, and its earlier commit unless it is new.
     submodules: Vec<(PathBuf, Option<String>)>,
 }
@@ -38,15 +39,12 @@ pub fn since(
     base: Option<&str>,
     pathspecs: &[OsString],
 ) -> Result<Vec<ChangedFile>> {
-    let base = match base {
-        Some(base) => base.to_owned(),
-        // The empty tree's id depends on the repository's hash function.
-        None => repository.text(["hash-object", "-t", "tree", "--stdin"])?,
-    };
+    let base = or_empty_tree(repository, base)?;
     let against = ["--ignore-submodules=none", "--end-of-options", &base];
     let Differences {
         mut files,
         submodules,
+        ..
     } = diff(repository, &against, pathspecs)
         .map_err(|error| error.help("check the revision's name, or fetch it"))?;
     files.extend(untracked(repository, pathspecs)?);
@@ -59,6 +57,22 @@ pub fn since(
         }
     }
     Ok(files)
+}
+
+/// Every path that is untracked or differs from `base`, the deleted ones too.
+pub fn paths_since(repository: &Repository, base: Option<&str>) -> Result<Vec<PathBuf>> {
+    let base = or_empty_tree(repository, base)?;
+    let Differences { files, deleted, .. } = diff(repository, &["--end-of-options", &base], &[])?;
+    let files = files.into_iter().chain(untracked(repository, &[])?);
+    Ok(files.map(|file| file.path).chain(deleted).collect())
+}
+
+fn or_empty_tree(repository: &Repository, base: Option<&str>) -> Result<String> {
+    match base {
+        Some(base) => Ok(base.to_owned()),
+        // The empty tree's id depends on the repository's hash function.
+        None => repository.text(["hash-object", "-t", "tree", "--stdin"]),
+    }
 }
 
 /// Whether each pathspec matches a file: one that is untracked, in the index, or in HEAD.
@@ -77,7 +91,7 @@ pub(super) fn diff(
     pathspecs: &[OsString],
 ) -> Result<Differences> {
     let mut args = vec!["diff", "--raw", "-z", "--no-abbrev"];
-    args.extend(["--no-relative", "--no-renames", "--diff-filter=d"]);
+    args.extend(["--no-relative", "--no-renames"]);
     args.extend(against);
     let listing = listing(repository, &args, pathspecs)?;
 
@@ -91,6 +105,10 @@ pub(super) fn diff(
             return Err(Diagnostic::error(message).help("check that `git` is the real git"));
         };
         let path = repository.path_of(name);
+        if status == "D" {
+            differences.deleted.push(path);
+            continue;
+        }
         if new_mode == SUBMODULE_MODE {
             let commit = (old_mode == SUBMODULE_MODE).then(|| old_id.to_owned());
             differences.submodules.push((path, commit));

@@ -6,6 +6,7 @@ mod moves;
 pub mod objects;
 pub mod operation;
 pub mod repository;
+pub mod upstream;
 
 use std::ffi::OsStr;
 use std::io::Write;
