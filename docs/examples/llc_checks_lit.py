@@ -75,7 +75,8 @@ def update(result: Any, test: Any, commands: Any) -> str | None:
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        env=environment,
+        # The tool has lit load the config again, which may read variables that tests do not get.
+        env={**os.environ, **environment},
         check=False,
     )
     if not done.stdout:

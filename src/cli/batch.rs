@@ -1,4 +1,5 @@
-//! Runs many tests on the pool: the costly ones first, with the outcomes in input order.
+//! Runs many tests on the pool: the last failures and the costly ones first,
+//! with the outcomes in input order.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -9,9 +10,11 @@ use std::sync::mpsc;
 
 use indicatif::ProgressBar;
 
+use super::last_failures::LastFailures;
 use super::processor::Processor;
 use super::select::Job;
 use crate::pipeline::outcome::Outcome;
+use crate::report::text;
 use crate::support::diagnostic::Diagnostic;
 
 /// Tests are reordered only within stretches of this many, which bounds the outcomes that wait.
@@ -50,7 +53,10 @@ pub fn run(
     mut report: impl FnMut(&Job, Outcome) -> ControlFlow<()>,
 ) {
     let costs: Vec<u64> = jobs.iter().map(cost).collect();
-    let order = &starting_order(&costs);
+    let mut last_failures = LastFailures::load(&processor.session);
+    let mut order = starting_order(&costs);
+    order.sort_by_cached_key(|&index| !last_failures.contains(&jobs[index].path));
+    let order = &order;
     progress.set_length(costs.iter().sum());
 
     let next = &AtomicUsize::new(0);
@@ -76,6 +82,11 @@ pub fn run(
         for (done, (index, outcome)) in (1..).zip(receiver.iter().take(jobs.len())) {
             progress.inc(costs[index]);
             progress.set_message(format!("{done}/{}", jobs.len()));
+            last_failures.add(&outcome);
+            // Its report waits for the earlier tests, or for the end. This shows only on a terminal.
+            if outcome.passed == Some(false) {
+                progress.println(text::failure_notice(&outcome));
+            }
             waiting.insert(index, outcome);
             while let Some(outcome) = waiting.remove(&due) {
                 if progress.suspend(|| report(&jobs[due], outcome)).is_break() {
@@ -86,4 +97,5 @@ pub fn run(
         }
     });
     progress.finish_and_clear();
+    last_failures.store();
 }

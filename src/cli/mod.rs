@@ -5,6 +5,7 @@ mod batch;
 mod flags;
 mod git;
 mod interactive;
+mod last_failures;
 mod processor;
 mod reporting;
 mod save;

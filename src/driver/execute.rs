@@ -1,5 +1,6 @@
 //! Runs a sequence of steps, with the folder and the copy of the test that it needs.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -9,17 +10,21 @@ use super::Driver;
 use super::cache::Input;
 use super::cleanup::Scratch;
 use super::paths::Paths;
-use super::process::Route;
+use super::process::{Environment, Route};
 use super::results::CommandResults;
 use super::shell::{Halt, Shell, StepOutput};
-use super::tools::Toolchain;
+use super::tools::{Toolchain, is_llvm_tool};
 use crate::lit::shell::Command;
 use crate::lit::substitute::TEST;
+use crate::lit::suite::Suite;
 use crate::plan::file_check::LlcNames;
 use crate::plan::flow::Producer;
 use crate::plan::sequence::{Sequence, StepPlace};
 use crate::support::diagnostic::Result;
 use crate::support::ids::StepId;
+
+/// What stands for the folder of `%t` in the input of a FileCheck.
+pub const SHOWN_SCRATCH: &str = "/update-llc-checks-output";
 
 /// Runs commands on one text of one test.
 pub struct Executor<'a> {
@@ -29,6 +34,7 @@ pub struct Executor<'a> {
     pub path: &'a Path,
     pub text: TestText<'a>,
     pub llc_names: &'a LlcNames,
+    pub suite: Option<&'a Suite>,
     pub results: &'a CommandResults,
 }
 
@@ -56,8 +62,46 @@ pub struct SequenceOutput {
 impl Executor<'_> {
     /// The program that a command's name stands for.
     pub fn program(&self, command: &Command) -> Result<PathBuf> {
-        self.toolchain
-            .program(&command.program, self.llc_names.contains(&command.program))
+        let (name, is_llc) = (&command.program, self.llc_names.contains(&command.program));
+        // lit looks for the system's programs on the suite's PATH.
+        if let Some(Some(path)) = self.suite.and_then(|suite| suite.environment.get("PATH"))
+            && !is_llc
+            && !is_llvm_tool(name)
+            && let Ok(program) = which::which_in(name, Some(path), self.path)
+        {
+            return Ok(program);
+        }
+        self.toolchain.program(name, is_llc)
+    }
+
+    /// What a command starts with: the suite's variables, or else ours. The user's
+    /// `FILECHECK_OPTS` is in neither: how one user debugs must not change anyone's checks.
+    pub fn environment(&self) -> Environment {
+        let Some(suite) = self.suite else {
+            let is_set = std::env::var_os("FILECHECK_OPTS").is_some();
+            return Environment {
+                clear: false,
+                variables: Vec::from_iter(is_set.then(|| ("FILECHECK_OPTS".to_owned(), None))),
+            };
+        };
+        let variable = |(name, value): (&String, &Option<String>)| {
+            let own = value.as_ref().map(OsString::from);
+            (name.clone(), own.or_else(|| std::env::var_os(name)))
+        };
+        Environment {
+            clear: true,
+            variables: suite.environment.iter().map(variable).collect(),
+        }
+    }
+
+    /// The paths as FileCheck gets them, in its input and its arguments. They are the same for
+    /// every draft, unlike those of a copy of the test and of a sequence's own folder.
+    pub fn shown_paths(&self) -> Paths<'_> {
+        Paths {
+            test: self.path,
+            copy: self.path,
+            scratch: Path::new(SHOWN_SCRATCH),
+        }
     }
 
     /// The test's name, which a copy has too.
@@ -155,8 +199,8 @@ fn with_file_check_input(
     shell: &Shell,
 ) -> std::result::Result<StepOutput, Halt> {
     let bytes = match place.file_check.map(|check| &check.producer.file) {
-        Some(Some(file)) => shell.read(file)?.into(),
-        Some(None) => output.bytes,
+        Some(Some(file)) => shell.with_shown_paths(shell.read(file)?.into()),
+        Some(None) => shell.with_shown_paths(output.bytes),
         None => Default::default(),
     };
     Ok(StepOutput { bytes, ..output })

@@ -1,6 +1,7 @@
 //! Runs one program to its end, within the limits on time and output.
 
-use std::ffi::OsString;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -13,7 +14,7 @@ use super::watchdog::Watch;
 use crate::support::limits;
 
 /// How a program's variables differ from ours.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Environment {
     /// As with `env -i`.
     pub clear: bool,
@@ -25,6 +26,25 @@ impl Environment {
     /// Whether the program gets our variables as they are.
     pub fn is_inherited(&self) -> bool {
         !self.clear && self.variables.is_empty()
+    }
+
+    /// All variables that the program gets.
+    pub fn values(&self) -> BTreeMap<OsString, OsString> {
+        let ours = std::env::vars_os().filter(|_| !self.clear);
+        let mut values: BTreeMap<_, _> = ours.collect();
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => values.insert(name.into(), value.clone()),
+                None => values.remove(OsStr::new(name)),
+            };
+        }
+        values
+    }
+
+    pub fn apply_to(&self, command: &mut std::process::Command) {
+        if !self.is_inherited() {
+            command.env_clear().envs(self.values());
+        }
     }
 }
 
@@ -42,6 +62,8 @@ pub struct Invocation<'a> {
     pub test_folder: Option<&'a Path>,
     /// As with `2>&1`.
     pub merges_stderr: bool,
+    /// Whether a test goes on to read its standard error.
+    pub is_stderr_checked: bool,
 }
 
 impl<'a> Invocation<'a> {
@@ -56,6 +78,7 @@ impl<'a> Invocation<'a> {
             input_file: None,
             test_folder: None,
             merges_stderr: false,
+            is_stderr_checked: false,
         }
     }
 
@@ -137,15 +160,7 @@ pub fn spawn(invocation: &Invocation, streams: Streams) -> io::Result<std::proce
         .stdin(streams.stdin)
         .stdout(streams.stdout)
         .stderr(streams.stderr);
-    if invocation.env.clear {
-        command.env_clear();
-    }
-    for (name, value) in &invocation.env.variables {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
+    invocation.env.apply_to(&mut command);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     command.spawn()

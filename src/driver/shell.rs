@@ -6,6 +6,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
 use super::built_ins;
 use super::cache::Input;
 use super::cleanup::{self, Scratch};
@@ -13,10 +15,9 @@ use super::execute::Executor;
 use super::failure::Failure;
 use super::paths::Paths;
 use super::process::{Ending, Environment, Finished, Invocation, Route};
-use super::verify;
 use crate::lit::shell::{Command, EnvChanges, Expect, Sink, When};
 use crate::lit::substitute::{self, SCRATCH, TEST};
-use crate::plan::flow::{ShellStep, is_file_check};
+use crate::plan::flow::ShellStep;
 use crate::plan::source_tree_writes::writes_beside_input;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::limits;
@@ -112,7 +113,7 @@ impl<'a> Shell<'a> {
             executor,
             paths,
             folder: folder.map(Path::to_owned),
-            exported: Environment::default(),
+            exported: executor.environment(),
             has_failed: false,
             route: Route::Cached,
         }
@@ -131,6 +132,21 @@ impl<'a> Shell<'a> {
             return Ok(Vec::new());
         }
         read_within_limit(&self.resolve(word)).map_err(|error| file_error("read", word, error))
+    }
+
+    /// Respells the temporary paths in an output as in [`Executor::shown_paths`].
+    pub fn with_shown_paths(&self, mut output: Arc<[u8]>) -> Arc<[u8]> {
+        let shown = self.executor.shown_paths();
+        for paths in [
+            [self.paths.copy, shown.copy],
+            [self.paths.scratch, shown.scratch],
+        ] {
+            let [real, shown] = paths.map(|path| path.as_os_str().as_encoded_bytes());
+            if !real.is_empty() && real != shown && output.contains_str(real) {
+                output = output.replace(real, shown).into();
+            }
+        }
+        output
     }
 
     /// Sends a stream to its sink, and returns what the next command gets of it.
@@ -205,9 +221,11 @@ impl<'a> Shell<'a> {
             .collect();
         let opens_test = mentions == [TEST] && stdin.bytes().is_empty();
         let mut env = self.exported.clone();
-        if is_file_check(command) {
+        if command.expect == Expect::Crash {
+            // As `not --crash` does. The symbolizer would take longer than llc.
+            let names = ["LLVM_DISABLE_CRASH_REPORT", "LLVM_DISABLE_SYMBOLIZATION"];
             env.variables
-                .splice(..0, verify::without_users_options().variables);
+                .extend(names.map(|name| (name.to_owned(), Some("1".into()))));
         }
         let invocation = Invocation {
             program: &program,
@@ -218,6 +236,7 @@ impl<'a> Shell<'a> {
             folder: self.folder.as_deref(),
             stdin,
             merges_stderr: command.merges_stderr(),
+            is_stderr_checked: command.stderr != Sink::Log,
         };
         self.executor.driver.run(&invocation).map_err(|error| {
             Diagnostic::error(format!("cannot start {}: {error}", program.display()))

@@ -2,20 +2,22 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bstr::ByteSlice;
 use regex::regex;
 
-use super::cache::Input;
+use super::cache::{Input, Record};
 use super::cleanup::Scratch;
 use super::execute::Executor;
 use super::failure;
 use super::paths::Paths;
-use super::process::{Ending, Environment, Finished, Invocation};
+use super::process::{Ending, Finished, Invocation};
 use crate::plan::file_check::FileCheck;
 use crate::support::diagnostic::{Diagnostic, Result};
-use crate::support::ids::LineId;
+use crate::support::ids::{LineId, Lines};
+use crate::support::memo::Memo;
 
 const SHOWN_LINES: usize = 9;
 /// After it has reported an error, FileCheck looks for a similar line, in time that grows with the
@@ -23,18 +25,20 @@ const SHOWN_LINES: usize = 9;
 const LONG_CHECK_BYTES: usize = 300;
 const TIME_FOR_A_SIMILAR_LINE: Duration = Duration::from_secs(1);
 
-/// FileCheck, with the text to check written out for it.
+/// FileCheck, ready to judge one text of a test.
 pub struct Checker<'a> {
     executor: &'a Executor<'a>,
     program: PathBuf,
-    text: &'a [u8],
-    scratch: Scratch,
-    whole_file: PathBuf,
     has_long_lines: bool,
+    /// The check files that have been written, by the test's lines that they hold.
+    check_files: Memo<Lines, Result<Arc<Scratch>>>,
 }
 
+/// What FileCheck's messages call the check file.
+const CHECK_FILE: &str = "checks";
+
 /// The RUN line's arguments, less those that choose FileCheck's input or what it prints.
-fn arguments(file_check: &FileCheck, check_file: &Path, paths: &Paths) -> Vec<OsString> {
+fn arguments(file_check: &FileCheck, paths: &Paths) -> Vec<OsString> {
     let mut args: Vec<OsString> = Vec::new();
     let mut words = file_check.command.arg_texts().enumerate();
     while let Some((index, word)) = words.next() {
@@ -42,7 +46,7 @@ fn arguments(file_check: &FileCheck, check_file: &Path, paths: &Paths) -> Vec<Os
             .check_file
             .is_some_and(|file| file.argument == index)
         {
-            args.push(check_file.file_name().unwrap_or_default().into());
+            args.push(CHECK_FILE.into());
             continue;
         }
         let option = word
@@ -64,54 +68,27 @@ fn arguments(file_check: &FileCheck, check_file: &Path, paths: &Paths) -> Vec<Os
     args
 }
 
-/// Our environment less `FILECHECK_OPTS`: how one user debugs must not change anyone's checks.
-pub fn without_users_options() -> Environment {
-    const NAME: &str = "FILECHECK_OPTS";
-    let mut env = Environment::default();
-    // Only an unchanged environment can use the fork server.
-    if std::env::var_os(NAME).is_some() {
-        env.variables.push((NAME.to_owned(), None));
-    }
-    env
-}
-
 impl<'a> Checker<'a> {
     /// `None` if there is no FileCheck.
-    pub fn new(executor: &'a Executor<'a>, text: &'a [u8]) -> Result<Option<Self>> {
-        let Some(program) = executor.toolchain.find("FileCheck") else {
-            return Ok(None);
-        };
-        let scratch = Scratch::new()?;
-        let whole_file = scratch.write("checks", text)?;
-        Ok(Some(Checker {
+    pub fn new(executor: &'a Executor<'a>) -> Option<Self> {
+        let mut lines = executor.text.input.bytes().lines();
+        Some(Checker {
             executor,
-            program,
-            text,
-            scratch,
-            whole_file,
-            has_long_lines: text.lines().any(|line| line.len() > LONG_CHECK_BYTES),
-        }))
+            program: executor.toolchain.find("FileCheck")?,
+            has_long_lines: lines.any(|line| line.len() > LONG_CHECK_BYTES),
+            check_files: Memo::default(),
+        })
     }
 
-    /// A part is padded with blank lines, so that FileCheck's line numbers are the test's.
-    fn check_file(&self, file_check: &FileCheck) -> Result<PathBuf> {
-        let lines = file_check.check_lines();
-        if lines.start == LineId::FIRST {
-            return Ok(self.whole_file.clone());
-        }
-        let mut padded = vec![b'\n'; lines.start.index()];
-        for line in self
-            .text
-            .lines_with_terminator()
-            .skip(lines.start.index())
-            .take(lines.len())
-        {
-            padded.extend_from_slice(line);
-        }
-        self.scratch.write(
-            format!("{}.checks", file_check.position.step.index()),
-            &padded,
-        )
+    /// A folder with these lines of the test as its check file. `@LINE` counts from their start.
+    fn folder_with(&self, lines: Lines) -> Result<Arc<Scratch>> {
+        self.check_files.get(&lines, || {
+            let all = self.executor.text.input.bytes().lines_with_terminator();
+            let text = bstr::concat(all.skip(lines.start.index()).take(lines.len()));
+            let folder = Scratch::new()?;
+            folder.write(CHECK_FILE, &text)?;
+            Ok(Arc::new(folder))
+        })
     }
 
     /// Does not wait for FileCheck to end once it has reported an error.
@@ -130,26 +107,31 @@ impl<'a> Checker<'a> {
         driver.run(invocation)
     }
 
-    /// Runs the RUN line's own FileCheck command. Its messages call the check file `checks`.
-    pub fn run(&self, file_check: &FileCheck, output: &[u8], extra: &[&str]) -> Result<Finished> {
-        let scratch = self.scratch.path();
-        let paths = Paths {
-            test: self.executor.path,
-            copy: &self.whole_file,
-            scratch,
+    /// Runs the RUN line's own FileCheck command. `None` if it passes, which is remembered.
+    fn failure(&self, file_check: &FileCheck, output: &[u8]) -> Result<Option<Finished>> {
+        let (executor, paths) = (self.executor, self.executor.shown_paths());
+        let (lines, input) = (file_check.check_lines(), Input::new(output));
+        let mut invocation = Invocation {
+            env: paths.environment(executor.environment(), &file_check.command.env),
+            ..Invocation::new(&self.program, arguments(file_check, &paths), &input)
         };
-        let mut args = arguments(file_check, &self.check_file(file_check)?, &paths);
-        args.extend(extra.iter().map(OsString::from));
-        let input = Input::new(output);
-        let invocation = Invocation {
-            folder: Some(scratch),
-            env: paths.environment(without_users_options(), &file_check.command.env),
-            ..Invocation::new(&self.program, args, &input)
-        };
-        self.run_to_verdict(&invocation).map_err(|error| {
+        let checks = format!("{} {lines:?}", executor.text.input.hash());
+        let cache = executor.driver.cache.as_ref();
+        let earlier_pass = cache.and_then(|cache| cache.pass_of_file_check(&invocation, &checks));
+        if earlier_pass.as_ref().and_then(Record::load).is_some() {
+            return Ok(None);
+        }
+        let folder = self.folder_with(lines)?;
+        invocation.folder = Some(folder.path());
+        let finished = self.run_to_verdict(&invocation).map_err(|error| {
             Diagnostic::error(format!("cannot start {}: {error}", self.program.display()))
                 .help("repair FileCheck, or pass --no-verify")
-        })
+        })?;
+        if !finished.is_success() {
+            return Ok(Some(finished));
+        }
+        earlier_pass.inspect(|record| record.store(&[]));
+        Ok(None)
     }
 
     /// FileCheck's complaint, if it has one. `shown` is the test's path for the user.
@@ -159,11 +141,13 @@ impl<'a> Checker<'a> {
         output: &[u8],
         shown: &Path,
     ) -> Result<Option<Diagnostic>> {
-        let finished = self.run(file_check, output, &[])?;
-        if finished.is_success() {
+        let Some(finished) = self.failure(file_check, output)? else {
             return Ok(None);
-        }
-        let location = regex!(r"^(?:[0-9]+\.)?checks:([0-9]+)");
+        };
+        let location = regex!(r"^checks:([0-9]+)");
+        let in_test = |found: &regex::Captures| {
+            file_check.check_lines().start.index() + found[1].parse().unwrap_or(1)
+        };
         let said: Vec<_> = finished
             .stderr
             .lines()
@@ -172,8 +156,8 @@ impl<'a> Checker<'a> {
             .collect();
         let number = said
             .iter()
-            .find_map(|line| location.captures(line)?[1].parse().ok());
-        let relocate = |found: &regex::Captures| format!("{}:{}", shown.display(), &found[1]);
+            .find_map(|line| Some(in_test(&location.captures(line)?)));
+        let relocate = |found: &regex::Captures| format!("{}:{}", shown.display(), in_test(found));
         let verdict = match finished.exit {
             Ending::Code(_) => "rejects the new checks".to_owned(),
             ending => failure::describe(ending, self.executor.driver.timeout),

@@ -49,6 +49,13 @@ impl Watch {
         Watch { leader }
     }
 
+    /// Starts the clock again, for a process that does one job after another.
+    pub fn allow(&self, timeout: Duration) {
+        if let Some(group) = lock(&GROUPS).get_mut(&self.leader) {
+            (group.spent, group.timeout) = (Duration::ZERO, timeout);
+        }
+    }
+
     /// Ends the group at once.
     pub fn kill(&self) {
         end_group(self.leader, Manner::Force);

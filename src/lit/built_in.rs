@@ -12,8 +12,6 @@ pub struct Filled {
     pub text: String,
     /// Each as it is written, and as it still stands in the text.
     pub unknown: Vec<String>,
-    /// Whether a lit config could give a name here another meaning.
-    pub needs_suite: bool,
 }
 
 /// The names such as `%tmp` that these RUN lines make a file or folder of.
@@ -50,13 +48,9 @@ pub fn fill(mut text: &str, temporary_names: &HashSet<String>) -> Filled {
         let is_plainly_own = rest.is_empty() || rest.starts_with('-') || is_numbered;
         let is_own = is_plainly_own || rest.starts_with('_') || temporary_names.contains(name);
         let (length, value) = match own {
-            Some(own) if is_own => {
-                filled.needs_suite |= !is_plainly_own;
-                own
-            }
+            Some(own) if is_own => own,
             _ if name.is_empty() => (1, "%"),
             _ => {
-                filled.needs_suite = true;
                 filled.unknown.push(name.to_owned());
                 (name.len(), name)
             }
@@ -132,7 +126,7 @@ mod tests {
         let wanted =
             format!("{TEMP}1 {TEMP}.s {TEMP}-a {TEST} 5% %d %{{readfile:{TEMP}}} %{{readfile:a}}");
         assert_eq!(line.text, wanted);
-        assert!(!line.needs_suite);
+        assert!(line.unknown.is_empty());
     }
 
     #[test]

@@ -31,12 +31,6 @@ impl Constraints {
         Ok(())
     }
 
-    /// Whether only lit's config can tell if a condition under one of these keywords holds.
-    pub fn needs_suite(&self, keywords: &[Keyword], features: &Features) -> bool {
-        let mut conditions = self.0.iter();
-        conditions.any(|(keyword, text)| keywords.contains(keyword) && !features.settles(text))
-    }
-
     /// The first `REQUIRES:` that fails or `UNSUPPORTED:` that holds, with its keyword.
     pub fn ruling_out(&self, features: &Features) -> Option<String> {
         self.0.iter().find_map(|(keyword, text)| match keyword {

@@ -4,6 +4,7 @@ mod built_in;
 pub mod condition;
 pub mod constraints;
 pub mod directives;
+mod plain;
 pub mod shell;
 pub mod substitute;
 pub mod suite;
@@ -47,8 +48,8 @@ pub struct Script {
     pub run_lines: IndexVec<RunLineId, RunLine>,
     pub constraints: Constraints,
     pub unknown_substitutions: Vec<UnknownSubstitution>,
-    /// Whether lit's config could make something else of the RUN lines.
-    pub needs_suite: bool,
+    /// Whether it has any syntax but the few forms that we are sure to read as lit does.
+    pub has_unusual_syntax: bool,
     /// The config that they were read with.
     pub answer: Answer,
     /// The text of all RUN lines and definitions, with the branches that `%if` hides.
@@ -140,6 +141,7 @@ impl Script {
         context: &LitContext,
         table: &mut Substitutions,
     ) -> Result<()> {
+        self.has_unusual_syntax |= !plain::is_plain_directive(&entry);
         match entry.keyword {
             Keyword::AllowRetries => {}
             Keyword::ExpectedFailure | Keyword::Requires | Keyword::Unsupported => {
@@ -232,8 +234,8 @@ impl Script {
         self.unknown_substitutions
             .extend(unknown.map(|name| UnknownSubstitution { name, line }));
         let (pipelines, unreadable) = Self::read_commands(&expanded.text, context);
-        // Only the config says whether the line goes to a shell that can run it.
-        self.needs_suite |= expanded.needs_suite || unreadable.is_some();
+        self.has_unusual_syntax |=
+            !expanded.is_plain || !plain::is_plain_shell(&expanded.text) || unreadable.is_some();
         if let Some(unreadable) = &unreadable
             && context
                 .answer

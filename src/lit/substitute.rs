@@ -5,9 +5,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::built_in;
 use super::condition::Features;
 use super::suite::Suite;
+use super::{built_in, plain};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::limits;
 use regex::regex;
@@ -54,8 +54,8 @@ pub struct Expanded {
     pub gate: Option<String>,
     /// The `%name`s that nothing defines. They are still in the text.
     pub unknown: Vec<String>,
-    /// Whether lit's config could make something else of the line.
-    pub needs_suite: bool,
+    /// Whether lit's own substitutions in it are only the common ones.
+    pub is_plain: bool,
 }
 
 pub struct Substitutions<'a> {
@@ -147,7 +147,7 @@ impl<'a> Substitutions<'a> {
         Ok(Expanded {
             text: filled.text.replace(PERCENT, "%"),
             unknown: filled.unknown,
-            needs_suite: expansion.result.needs_suite || filled.needs_suite,
+            is_plain: plain::has_plain_substitutions(&text),
             ..expansion.result
         })
     }
@@ -199,17 +199,10 @@ fn deeper(depth: usize, name: &str) -> Result<usize> {
     Err(Diagnostic::error(cause).help("correct the DEFINE: line"))
 }
 
-/// Whether a branch of `%if` could reach a FileCheck: itself, through a file, or by a name.
-fn may_reach_file_check(line: &str) -> bool {
-    let plain = regex!(r"%if |%else|%[{}](?:\s|$)|%[sS]\b").replace_all(line, "");
-    regex!(r"FileCheck|[%>]|\b(?:cd|export)\s|\s-o[ =][^-/]").is_match(&plain)
-}
-
 impl Expansion<'_> {
     /// Goes once through everything but lit's own substitutions.
     fn pass(&mut self, text: &str) -> Result<String> {
         let mut expanded = self.expand_alone(text)?;
-        self.result.needs_suite = self.result.needs_suite && may_reach_file_check(text);
         let table = self.table;
         let Some(suite) = table.suite else {
             return Ok(expanded);
@@ -297,7 +290,6 @@ impl Expansion<'_> {
             (if_false, if_true)
         };
         let is_guess = self.table.suite.is_none() && !self.features.settles(condition);
-        self.result.needs_suite |= is_guess;
         if hidden.contains("FileCheck") {
             if is_guess {
                 self.result.hidden_by.push(condition.trim().to_owned());

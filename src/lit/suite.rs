@@ -7,7 +7,6 @@ use std::sync::{Arc, OnceLock};
 use regex::regex;
 use serde::Deserialize;
 
-use super::condition::{self, Features};
 use super::tokens::{Token, TokenKind};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::{limits, python_regex};
@@ -51,23 +50,19 @@ pub struct Suite {
     pub unsupported: bool,
     /// Whether RUN lines go to bash, and not to lit's internal shell.
     pub external_shell: bool,
+    /// Whether lit does nothing to a test but expand its RUN lines once and run them.
+    pub runs_tests_plainly: bool,
+    /// All variables that a command gets. `None` is one that has the same value as for us.
+    pub environment: BTreeMap<String, Option<String>>,
     /// Differs whenever any of the above does.
     #[serde(skip)]
     pub digest: String,
 }
 
 impl Suite {
-    /// What holds under this suite, given what holds by llc and our config file.
-    ///
-    /// The llc in use need not be the suite's, so it decides the features that it can tell.
-    pub fn features_with(&self, known: &Features) -> Features {
-        let own = self.features.iter();
-        let has_target = known.names_target();
-        let own = own.filter(|name| {
-            let is_overruled = has_target && name.starts_with("target=");
-            !is_overruled && !condition::is_told_by_llc(name)
-        });
-        Features(known.0.iter().chain(own).cloned().collect())
+    /// Whether we can expand a RUN line just as lit does.
+    pub fn is_plain(&self) -> bool {
+        self.runs_tests_plainly && self.substitutions.iter().all(|rule| rule.regex().is_some())
     }
 
     /// Whether lit takes this file, given by its absolute path, for a test.

@@ -217,14 +217,12 @@ pub fn not_judged(error: Diagnostic) -> Leftover {
     plain(Cause::NotJudged, error)
 }
 
-pub fn needs_lit(test: &Test) -> Leftover {
-    let unreadable = test
-        .script
-        .run_lines
-        .iter()
-        .find(|line| line.unreadable.is_some());
-    let error = Diagnostic::error("a RUN line needs a shell, and no lit is at hand to run it")
-        .at(unreadable.map_or(LineId::FIRST, |line| line.lines.start))
-        .help("put lit on PATH, and run this inside the test suite");
-    not_judged(error)
+pub fn needs_lit(cause: &str) -> Leftover {
+    let error = Diagnostic::error(format!("only lit can judge these RUN lines, but {cause}"));
+    not_judged(error.help("build llvm-lit, or put lit on PATH"))
+}
+
+pub fn without_lit_config(cause: &str) -> Leftover {
+    let error = Diagnostic::error(format!("the verdict needs lit's config, but {cause}"));
+    not_judged(error.help("build what lit needs, as with `ninja FileCheck count not llvm-config`"))
 }

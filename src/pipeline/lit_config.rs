@@ -1,9 +1,8 @@
-//! When lit is asked for the suite's config: only once its answer can change what we do.
+//! Reads a test under its suite's config, and has the real lit run it.
 
 use super::{Session, Site, Text};
-use crate::driver::lit_config::{self, LitRun, LitTest};
-use crate::lit::condition::Features;
-use crate::lit::directives::Keyword;
+use crate::driver::lit_config::{LitRun, LitTest};
+use crate::lit::condition::{self, Features};
 use crate::lit::suite::Answer;
 use crate::plan::test::{Requested, Test};
 use crate::plan::unreadable;
@@ -18,18 +17,19 @@ impl Session {
     }
 
     /// Has the real lit run a text as the test at this site, with our llc and the tools beside it.
-    ///
-    /// It writes only to a temporary folder. `None` if there is no usable lit or suite.
-    pub fn run_under_lit(&self, site: &Site, text: Text) -> Option<LitRun> {
+    /// It writes only to a temporary folder. The error says why there is no result.
+    pub fn run_under_lit(&self, site: &Site, text: Text) -> std::result::Result<LitRun, String> {
         let answer = self.lit_config(site);
         let test = LitTest {
             path: &site.path,
             bytes: text.bytes,
             is_on_disk: text.is_on_disk,
-            suite: answer.suite()?,
+            suite: answer.suite(),
+            substitutions: &site.config.substitutions,
             features: &self.features(site, &answer),
         };
-        lit_config::run_test(&self.driver, &self.toolchain(site), &test)
+        self.lit_configs
+            .run_test(&self.driver, &self.toolchain(site), &test)
     }
 
     /// Parses a text as the test at this site.
@@ -39,74 +39,78 @@ impl Session {
         bytes: &'a [u8],
         requested: &Requested,
     ) -> Result<Test<'a>> {
-        let parse = |answer: Answer| {
-            let features = self.features(site, &answer);
-            Test::parse(
-                &site.path,
-                bytes,
-                requested,
-                &site.config,
-                &features,
-                answer,
-            )
-        };
-        if self.settings.task.judges_first() {
-            // A verdict stands in for lit's, so whatever the config says of llc has to count.
-            let test = parse(self.lit_config(site))?;
-            unreadable::ensure_unneeded(&test)?;
-            return Ok(test);
-        }
-        let mut test = parse(Answer::NotAsked)?;
-        // A config can also make a plain word stand for llc or FileCheck.
-        let misses_tools = test.plan.runs.is_empty() && !test.script.run_lines.is_empty();
-        if test.script.needs_suite || (misses_tools && test.plan.hand_written_at.is_none()) {
-            match self.lit_config(site) {
-                Answer::NoSuite => {}
-                answer => test = parse(answer)?,
-            }
-        }
+        let answer = self.lit_config(site);
+        let features = self.features(site, &answer);
+        let test = Test::parse(
+            &site.path,
+            bytes,
+            requested,
+            &site.config,
+            &features,
+            answer,
+        )?;
         unreadable::ensure_unneeded(&test)?;
         Ok(test)
     }
 
+    /// Parses a text whose commands will not run. llc and lit are asked only if it shows a need.
+    pub fn parse_for_its_blocks<'a>(&self, site: &Site, bytes: &'a [u8]) -> Result<Test<'a>> {
+        let (requested, features) = (Requested::default(), Features::default());
+        let (path, config) = (&site.path, &site.config);
+        if let Ok(test) = Test::parse(path, bytes, &requested, config, &features, Answer::NotAsked)
+            && test.script.unknown_substitutions.is_empty()
+            && !test.script.all_text.contains("%if")
+            && !test.plan.runs.is_empty()
+        {
+            return Ok(test);
+        }
+        self.parse(site, bytes, &requested)
+    }
+
     /// What keeps lit from running the test with this llc, such as `REQUIRES: asserts`.
     pub fn ruled_out_by(&self, site: &Site, test: &Test) -> Option<String> {
-        let answer = self.answer_on(&[Keyword::Requires, Keyword::Unsupported], site, test);
+        let answer = &test.script.answer;
         if answer.suite().is_some_and(|suite| suite.unsupported) {
             return Some("config.unsupported".to_owned());
         }
-        let features = self.features(site, &answer);
-        test.script.constraints.ruling_out(&features)
+        test.script
+            .constraints
+            .ruling_out(&self.features(site, answer))
     }
 
     /// Whether the test has an `XFAIL:` that holds here.
     pub fn expects_failure(&self, site: &Site, test: &Test) -> bool {
-        let answer = self.answer_on(&[Keyword::ExpectedFailure], site, test);
-        let features = self.features(site, &answer);
+        let features = self.features(site, &test.script.answer);
         test.script.constraints.expects_failure(&features)
     }
 
-    /// lit's answer if the test's conditions under these keywords need it, or its RUN lines did.
-    fn answer_on(&self, keywords: &[Keyword], site: &Site, test: &Test) -> Answer {
-        let known = self.toolchain(site).features(&site.config);
-        if test.script.constraints.needs_suite(keywords, &known) {
-            return self.lit_config(site);
-        }
-        test.script.answer.clone()
-    }
-
-    /// The features that hold. Without a suite, the target is llc's default.
+    /// The features that hold: the suite's, or else what llc says of itself, and our config's.
     fn features(&self, site: &Site, answer: &Answer) -> Features {
         let toolchain = self.toolchain(site);
-        let mut features = toolchain.features(&site.config);
-        if let Some(suite) = answer.suite() {
-            return suite.features_with(&features);
+        let mut known = toolchain.features(&site.config);
+        let names_target = known.names_target();
+        let Some(suite) = answer.suite() else {
+            let triple = toolchain.default_triple.iter().filter(|_| !names_target);
+            known
+                .0
+                .extend(triple.map(|triple| format!("target={triple}")));
+            return known;
+        };
+        // An llc that the user names need not be the suite's, and may lack what that one has.
+        let is_lacking = |name: &String| {
+            let target = name.strip_suffix("-registered-target");
+            let catalog = site.config.catalog();
+            let llc_would_say = target.is_none_or(|target| catalog.has_target_named(target));
+            condition::is_told_by_llc(name) && llc_would_say && !known.0.contains(name)
+        };
+        let mut features = suite.features.clone();
+        features.retain(|name| !(toolchain.is_named && is_lacking(name)));
+        features.retain(|name| !(names_target && name.starts_with("target=")));
+        features.extend(site.config.features.iter().cloned());
+        // An update serves every build that can run a line. A verdict is this suite's alone.
+        if !self.settings.task.judges_first() {
+            features.extend(known.0);
         }
-        if !features.names_target()
-            && let Some(triple) = &toolchain.default_triple
-        {
-            features.0.insert(format!("target={triple}"));
-        }
-        features
+        Features(features)
     }
 }

@@ -24,7 +24,6 @@ use crate::driver::Driver;
 use crate::driver::lit_config::LitConfigs;
 use crate::driver::tools::{Toolchain, Toolchains};
 use crate::plan::ownership::Ownership;
-use crate::plan::test::Requested;
 use crate::review::{self, BlockChange};
 use crate::support::diagnostic::{Diagnostic, Result, Severity};
 use outcome::{Conclusion, Outcome};
@@ -165,7 +164,7 @@ impl Session {
         if old == new {
             return Ok(Vec::new());
         }
-        let parse = |bytes| self.parse(site, bytes, &Requested::default());
+        let parse = |bytes| self.parse_for_its_blocks(site, bytes);
         // To a reviewer, a test that could not be read before is all new.
         let old = parse(old).or_else(|_| parse(b""))?;
         let comparison = review::compare(&old, &parse(new)?, &site.config, self.settings.detail);

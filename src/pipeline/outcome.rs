@@ -173,7 +173,11 @@ impl Outcome {
     /// `--strict`: any warning makes an error of a test that is not skipped.
     pub fn with_warnings_as_errors(mut self) -> Self {
         let is_warning = |message: &Diagnostic| message.severity == Severity::Warning;
-        let has_warning = self.warnings.iter().any(is_warning) || !self.machine_warnings.is_empty();
+        let has_warning = self
+            .warnings
+            .iter()
+            .chain(&self.machine_warnings)
+            .any(is_warning);
         if !has_warning
             || matches!(
                 self.conclusion,
@@ -184,7 +188,7 @@ impl Outcome {
         }
         let mut messages: Vec<_> = self.warnings.drain(..).filter(is_warning).collect();
         messages.extend_from_slice(self.conclusion.messages());
-        messages.append(&mut self.machine_warnings);
+        messages.extend(self.machine_warnings.extract_if(.., |it| is_warning(it)));
         let reason = "--strict makes warnings errors, so the file is left as it was";
         messages.push(Diagnostic::error(reason));
         let errors = messages.into_iter().map(Diagnostic::into_error).collect();

@@ -294,6 +294,12 @@ impl<'a> Wiring<'a> {
     pub fn file_checks(&self) -> Vec<FileCheck> {
         let mut file_checks = Vec::new();
         let mut exported = EnvChanges::default();
+        // Of the suite's variables, only this one says how the checks are read.
+        let suite = self.script.answer.suite();
+        let options = suite.and_then(|it| it.environment.get_key_value("FILECHECK_OPTS"));
+        exported
+            .variables
+            .extend(options.map(|(name, value)| (name.clone(), value.clone())));
         for (id, step) in self.flow.steps.iter_enumerated() {
             if step.commands[0].program == "export" {
                 exported.export(&step.commands[0]);

@@ -7,6 +7,7 @@ pub mod conflicts;
 pub mod file_check;
 pub mod flow;
 pub mod ownership;
+pub mod plain_commands;
 pub mod planner;
 pub mod prefix_rules;
 pub mod scope;

@@ -6,6 +6,7 @@ use super::file_check::FileCheck;
 use crate::lit::directives::keyword_ending;
 use crate::lit::substitute::display;
 use crate::support::diagnostic::{Diagnostic, Result};
+use crate::target::release::Release;
 use crate::testfile::check_line::is_prefix_byte;
 use crate::testfile::note;
 
@@ -13,11 +14,13 @@ const DEFAULT_CHECK_PREFIXES: [&str; 1] = ["CHECK"];
 const DEFAULT_COMMENT_PREFIXES: [&str; 2] = ["COM", "RUN"];
 
 /// The check prefixes and then the comment prefixes, as FileCheck splits them.
-fn all_prefixes(file_check: &FileCheck) -> Vec<&str> {
+fn all_prefixes(file_check: &FileCheck, release: Release) -> Vec<&str> {
     let command = &file_check.command;
     let lists = |name| command.values(&[name]).into_iter();
-    // Only the plural takes a list.
     let mut checks = command.values(&["check-prefix"]);
+    if release.takes_list_after_check_prefix() {
+        checks = checks.iter().flat_map(|list| list.split(',')).collect();
+    }
     checks.extend(lists("check-prefixes").flat_map(|list| list.split(',')));
     if checks.is_empty() {
         checks.extend(DEFAULT_CHECK_PREFIXES);
@@ -45,9 +48,9 @@ fn bad_characters(prefix: &str) -> Diagnostic {
 }
 
 /// FileCheck's message also demands a letter first, but it does not enforce that.
-fn ensure_accepted(file_check: &FileCheck) -> Result<()> {
+fn ensure_accepted(file_check: &FileCheck, release: Release) -> Result<()> {
     let mut seen = HashSet::new();
-    for prefix in all_prefixes(file_check) {
+    for prefix in all_prefixes(file_check, release) {
         if prefix.is_empty() {
             return Err(Diagnostic::error("FileCheck rejects an empty prefix")
                 .help("name the prefix, or remove the stray comma"));
@@ -79,10 +82,10 @@ fn ensure_inert(prefix: &str) -> Result<()> {
 }
 
 /// Refuses a FileCheck for whose prefixes no checks can be written.
-pub fn ensure_usable(file_check: &FileCheck) -> Result<()> {
+pub fn ensure_usable(file_check: &FileCheck, release: Release) -> Result<()> {
     let mut prefixes = file_check.prefixes.iter();
     prefixes
         .try_for_each(|prefix| ensure_inert(prefix))
-        .and_then(|()| ensure_accepted(file_check))
+        .and_then(|()| ensure_accepted(file_check, release))
         .map_err(|error| error.at(file_check.line))
 }

@@ -11,6 +11,7 @@ use crate::support::diagnostic::{Diagnostic, count};
 
 /// The characters of a tool's line that the list shows without `-v`.
 const WIDEST: usize = 160;
+const MOST_UNJUDGED: usize = 5;
 
 /// What the reports call a cause.
 pub struct CauseWording {
@@ -178,7 +179,8 @@ fn by_gist(entries: &[Entry]) -> Vec<Vec<&Entry>> {
 
 /// A gist once, and each test that has it.
 fn lines_of(alike: &[&Entry], is_verbose: bool) -> Vec<String> {
-    let gist = shorten(&alike[0].left.gist, is_verbose);
+    let is_unjudged = alike[0].left.cause == Cause::NotJudged;
+    let gist = shorten(&alike[0].left.gist, is_verbose || is_unjudged);
     let mut lines = Vec::new();
     let (indent, after_place) = if repeats_title(&alike[0].left) {
         ("", String::new())
@@ -188,11 +190,21 @@ fn lines_of(alike: &[&Entry], is_verbose: bool) -> Vec<String> {
         lines.push(format!("{} tests: {gist}", alike.len()));
         ("  ", String::new())
     };
-    for entry in alike {
+    // Such a cause is the machine's, and may hit every test.
+    let names_all = is_verbose || !is_unjudged;
+    let (named, others) = alike.split_at(if names_all {
+        alike.len()
+    } else {
+        alike.len().min(MOST_UNJUDGED)
+    });
+    for entry in named {
         lines.push(format!("{indent}{}{after_place}", entry.place));
         for line in evidence(&entry.left, is_verbose) {
             lines.push(format!("{indent}  | {line}"));
         }
+    }
+    if !others.is_empty() {
+        lines.push(format!("{indent}and {} more; -v names all", others.len()));
     }
     lines
 }

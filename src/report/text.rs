@@ -183,6 +183,17 @@ fn updated_line(verb: &str, outcome: &Outcome) -> String {
     line
 }
 
+/// One line for a test that failed, as soon as that is known.
+pub fn failure_notice(outcome: &Outcome) -> String {
+    let reason = outcome.leftover().map(|left| format!(": {}", left.gist));
+    let line = format!(
+        "fails {}{}",
+        outcome.path.display(),
+        reason.unwrap_or_default()
+    );
+    printable(&line).into_owned()
+}
+
 /// `stale a.ll: f, g`.
 fn stale_line(word: &str, outcome: &Outcome) -> String {
     let mut line = format!("{YELLOW}{word}{YELLOW:#} {}", printable_path(&outcome.path));
@@ -233,7 +244,8 @@ impl Messages {
             self.introduce(toolchain);
         }
         for warning in &outcome.machine_warnings {
-            if self.said.insert(warning.message.clone()) {
+            let is_hidden = self.is_quiet && warning.severity == Severity::Note;
+            if !is_hidden && self.said.insert(warning.message.clone()) {
                 print_message(None, warning);
             }
         }

@@ -48,6 +48,11 @@ impl<'a> Catalog<'a> {
     }
 
     /// The first target that fits the triple and the output's format.
+    pub fn has_target_named(&self, name: &str) -> bool {
+        let mut targets = self.targets.iter().chain(&BUILT_IN.target);
+        targets.any(|target| target.name == name)
+    }
+
     pub fn target(&self, triple: &str, is_mach_o: bool) -> &'a Target {
         first_target(self.targets, self.resolve(triple), is_mach_o)
     }

@@ -96,6 +96,11 @@ impl Release {
         self.entry().literal_spills
     }
 
+    /// Whether FileCheck reads `--check-prefix=A,B` as it does `--check-prefixes=A,B`.
+    pub fn takes_list_after_check_prefix(self) -> bool {
+        self.0 >= 23
+    }
+
     /// Whether this release's script takes the word before an opcode for an instruction flag.
     pub fn knows_mir_flag(self, word: &str) -> bool {
         self.history()

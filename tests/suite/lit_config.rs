@@ -142,25 +142,6 @@ fn lit_is_asked_once_and_again_when_what_it_read_changes() {
 }
 
 #[test]
-fn lit_is_not_asked_while_the_answer_changes_nothing() {
-    let lines = [
-        "llc -mtriple=riscv64 < %s -o %t1 %if asserts %{ -O2 %}",
-        "FileCheck %s < %t1",
-        "%if simulator %{ simulate %s %}",
-    ];
-    let project = project("", &lines);
-    project.write(
-        "a.ll",
-        format!("; REQUIRES: shell\n{}", project.read("a.ll")),
-    );
-    project.write("notes.md", "No note here.");
-    count_loads(&project);
-    project.run("a.ll").exits(0);
-    project.run("--check .").exits(0).prints("1 test");
-    assert_eq!(project.read("../loads"), "");
-}
-
-#[test]
 fn conditions_see_the_suites_features() {
     let line = "llc -mtriple=riscv64 %if small %{ -mattr=+c -M no-aliases %} < %s | FileCheck %s";
     let project = project("config.available_features.add('small')", &[line]);

@@ -5,12 +5,9 @@ use std::path::{Path, PathBuf};
 use super::pending;
 use super::three_way::{self, BlockMerge, Pieces, TextMerge, Unmergeable, names};
 use crate::cli::save;
-use crate::lit::condition::Features;
-use crate::lit::suite::Answer;
 use crate::pipeline::outcome::{Conclusion, Exit, NewText, OrConclusion, Outcome};
 use crate::pipeline::{Session, Site, Text};
 use crate::plan::ownership::Ownership;
-use crate::plan::test::{Requested, Test};
 use crate::report::text::{self, Messages};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::merge_file::Markers;
@@ -42,23 +39,6 @@ pub fn markers(words: &[PathBuf]) -> Result<Markers> {
         }
     }
     Ok(markers)
-}
-
-/// Parses a version of the test. Only RUN lines that depend on llc or lit have those asked.
-fn parse<'a>(session: &Session, site: &Site, bytes: &'a [u8]) -> Result<Test<'a>> {
-    let (requested, features) = (Requested::default(), Features::default());
-    let (path, config) = (&site.path, &site.config);
-    if let Ok(test) = Test::parse(path, bytes, &requested, config, &features, Answer::NotAsked)
-        && !test.script.needs_suite
-        && !test.plan.runs.is_empty()
-        && !test
-            .source
-            .texts(test.source.all())
-            .any(|line| line.contains("%if"))
-    {
-        return Ok(test);
-    }
-    session.parse(site, bytes, &requested)
 }
 
 /// One call of the driver.
@@ -103,11 +83,13 @@ impl Merge<'_> {
     ) -> std::result::Result<Outcome, Unmergeable> {
         let session = self.session;
         let versions = three_way::with_one_newline(versions);
-        let [base, ours, theirs] = versions.each_ref().map(|bytes| parse(session, site, bytes));
+        let [base, ours, theirs] = versions
+            .each_ref()
+            .map(|bytes| session.parse_for_its_blocks(site, bytes));
         let tests = [base?, ours?, theirs?];
         let draft = TextMerge::of(&tests, &site.path)?;
         let skeleton = draft.skeleton();
-        let skeleton = parse(session, site, &skeleton)?;
+        let skeleton = session.parse_for_its_blocks(site, &skeleton)?;
         let pieces = Pieces::of(&skeleton)?;
         let choices = BlockMerge::new(&draft, &skeleton, &pieces)?;
 
@@ -125,10 +107,15 @@ impl Merge<'_> {
                 Err(conclusion) => return Ok(outcome.overruled(conclusion)),
             }
         }
-        let fresh = fresh.as_ref().map(|bytes| parse(session, site, bytes));
+        let fresh = fresh
+            .as_ref()
+            .map(|bytes| session.parse_for_its_blocks(site, bytes));
         let fresh = fresh.transpose()?;
         let bytes = choices.finish(fresh.as_ref())?;
-        three_way::hand_written::require_kept(&tests, &parse(session, site, &bytes)?)?;
+        three_way::hand_written::require_kept(
+            &tests,
+            &session.parse_for_its_blocks(site, &bytes)?,
+        )?;
         outcome.conclusion = Conclusion::Changed(Box::new(NewText {
             bytes,
             ..NewText::default()

@@ -14,10 +14,14 @@ use super::key::Key;
 use super::loader;
 use super::stamp::Stamp;
 use super::store::Store;
+use crate::plan::flow::is_file_check_name;
 use crate::support::limits::MIB;
 
 /// The titles that llc and opt carry for `--help`. No wrapper, in whatever language, has them.
 const TOOL_TITLES: [&str; 2] = ["llvm system compiler", "modular optimizer"];
+/// FileCheck has no title, but no wrapper explains its flags.
+const FILE_CHECK_HELP: [&str; 1] = ["Prefix to use from check file"];
+
 /// Any run may hash this much, which covers a release build of llc.
 const BYTES_ALWAYS_HASHED: u64 = 512 * MIB as u64;
 /// A build that is larger has debug info, and takes longer for one test than this takes to hash.
@@ -58,7 +62,7 @@ impl Files {
         Some(files)
     }
 
-    /// `None` for a program that is not llc or opt.
+    /// `None` for a program that is not llc, opt or FileCheck.
     fn find(program: &Path, store: &Store) -> Option<Self> {
         let stamp = Stamp::of(program);
         let title = Fact::about(&stamp, "title", store);
@@ -127,8 +131,7 @@ pub struct Identity {
 impl Identity {
     /// `None` for a program whose behaviour its files do not determine.
     pub fn of(program: &Path, store: &Store) -> Option<Self> {
-        let name = program.file_name()?.to_str()?;
-        if !cfg!(target_os = "linux") || name.starts_with("FileCheck") || !is_elf(program) {
+        if !cfg!(target_os = "linux") || !is_elf(program) {
             return None;
         }
         let files = Files::of(program, store)?;
@@ -222,6 +225,12 @@ fn has_title(program: &Path) -> Option<bool> {
     /// The end of each chunk stays before the next one, since a title may span the two.
     const OVERLAP: usize = 32;
 
+    let is_file_check = is_file_check_name(program.to_str()?);
+    let titles: &[&str] = if is_file_check {
+        &FILE_CHECK_HELP
+    } else {
+        &TOOL_TITLES
+    };
     let mut file = File::open(program).ok()?;
     let mut buffer = vec![0; OVERLAP + CHUNK_BYTES];
     loop {
@@ -231,7 +240,7 @@ fn has_title(program: &Path) -> Option<bool> {
         }
         let window = &buffer[..OVERLAP + length];
         let is_there = |title: &&str| memmem::find(window, title.as_bytes()).is_some();
-        if TOOL_TITLES.iter().any(is_there) {
+        if titles.iter().any(is_there) {
             return Some(true);
         }
         buffer.copy_within(length..length + OVERLAP, 0);

@@ -1,7 +1,8 @@
 //! The key of one command, and the entry that belongs to it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use bstr::ByteSlice;
 
@@ -32,6 +33,21 @@ pub struct Slot<'a> {
     input_path: Option<&'a Path>,
     identity: Arc<Identity>,
     named_files: Vec<Stamp>,
+    /// The command's folder, with what it held. An entry could not repeat a change to it.
+    folder: Option<(&'a Path, Vec<FileState>)>,
+}
+
+type FileState = (PathBuf, u64, Option<SystemTime>);
+
+fn files_in(folder: &Path) -> Vec<FileState> {
+    let state = |entry: walkdir::DirEntry| {
+        let metadata = entry.metadata().ok()?;
+        Some((entry.into_path(), metadata.len(), metadata.modified().ok()))
+    };
+    let entries = walkdir::WalkDir::new(folder)
+        .min_depth(1)
+        .sort_by_file_name();
+    entries.into_iter().flatten().filter_map(state).collect()
 }
 
 impl<'a> Slot<'a> {
@@ -55,6 +71,9 @@ impl<'a> Slot<'a> {
         key.add(identity.digest(store, tests)?.as_bytes());
         key.add(invocation.program.file_name()?.as_encoded_bytes());
         key.add([invocation.merges_stderr, home.is_some()].map(u8::from));
+        if invocation.folder.is_some() {
+            key.add("leaves its folder as it is");
+        }
         arguments.add_to(&mut key);
         key.add(stdin.as_bytes());
         let travelling_key = key.finish();
@@ -72,6 +91,7 @@ impl<'a> Slot<'a> {
             input_path: invocation.input_file.map(|(path, _)| path),
             identity,
             named_files: arguments.named_files,
+            folder: invocation.folder.map(|folder| (folder, files_in(folder))),
         })
     }
 
@@ -134,7 +154,9 @@ impl<'a> Slot<'a> {
     fn files_are_unchanged(&self) -> bool {
         // The input file may have been edited between our reading it and the making of the key.
         let holds_input = |path| std::fs::read(path).is_ok_and(|bytes| bytes == self.input.bytes());
+        let is_as_before = |(folder, files): &(&Path, Vec<FileState>)| files_in(folder) == *files;
         self.identity.is_current()
+            && self.folder.as_ref().is_none_or(is_as_before)
             && self.named_files.iter().all(Stamp::is_current)
             && self.input_path.is_none_or(holds_input)
     }

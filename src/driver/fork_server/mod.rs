@@ -4,6 +4,7 @@
 mod instrumented;
 mod server;
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -13,7 +14,7 @@ use std::sync::{Arc, Mutex};
 use regex::regex;
 
 use super::pipes::Streams;
-use super::process::{Child, Invocation, Route};
+use super::process::{Child, Environment, Invocation, Route};
 use crate::support::memo::{Memo, lock};
 use server::{Root, Server};
 
@@ -22,10 +23,15 @@ const COMMANDS_THAT_PAY: usize = 40;
 /// Until so many have run, one miss in a warm cache could pass for the start of a cold run.
 const COMMANDS_TO_TELL: usize = 8;
 
+/// Tests that each set variables of their own must not fill the memory with loaded tools.
+const MOST_ROOTS: usize = 12;
+
 /// The servers of each program that has been run.
 #[derive(Default)]
 pub struct Servers {
-    pools: Memo<PathBuf, Option<Arc<Pool>>>,
+    /// A tool may read a variable as it loads, so each environment has a root of its own.
+    pools: Memo<(PathBuf, Environment), Option<Arc<Pool>>>,
+    roots: AtomicUsize,
     started_tests: AtomicUsize,
     waiting_tests: AtomicUsize,
     /// Only one program gets a copy, which bounds our memory.
@@ -56,18 +62,18 @@ impl Stock {
 
 impl Pool {
     /// `None` if the program cannot serve.
-    fn start(program: &Path) -> Option<Self> {
+    fn start(program: &Path, env: &Environment) -> Option<Self> {
         let name = program.file_name()?.to_string_lossy();
         let is_llvm_tool = regex!(r"^(llc|opt|FileCheck)(-[0-9.]+)?$").is_match(&name);
         // Our library would take the place of the user's.
-        let has_other_preload = std::env::var_os("LD_PRELOAD").is_some();
+        let has_other_preload = env.values().contains_key(OsStr::new("LD_PRELOAD"));
         if !is_llvm_tool || has_other_preload || instrumented::is_instrumented(program)? {
             return None;
         }
         Some(Pool {
             is_llc: name.starts_with("llc"),
             commands_run: AtomicUsize::new(0),
-            stock: Mutex::new(Some(Stock::of(Root::start(program).ok()?))),
+            stock: Mutex::new(Some(Stock::of(Root::start(program, env).ok()?))),
         })
     }
 
@@ -87,8 +93,8 @@ impl Pool {
     }
 
     /// Prepares a second root while the other workers go on with the first, and then switches.
-    fn move_to_huge_pages(&self, program: &Path) -> io::Result<()> {
-        let root = Root::start(program)?;
+    fn move_to_huge_pages(&self, program: &Path, env: &Environment) -> io::Result<()> {
+        let root = Root::start(program, env)?;
         if root.use_huge_pages()? {
             let retired = lock(&self.stock).replace(Stock::of(root));
             // Its end is waited for, so this must not happen under the lock.
@@ -113,17 +119,24 @@ impl Servers {
 
     /// Does what is slow about a command's start, before the command's time begins.
     pub fn prepare(&self, invocation: &Invocation) -> Option<Prepared> {
-        let program = invocation.program;
+        let (program, env) = (invocation.program, &invocation.env);
         let request = server::request(invocation)?;
-        let start = || Pool::start(program).map(Arc::new);
-        let pool = self.pools.get(program, start)?;
+        let start = || {
+            if self.roots.load(Relaxed) >= MOST_ROOTS {
+                return None;
+            }
+            let pool = Pool::start(program, env)?;
+            self.roots.fetch_add(1, Relaxed);
+            Some(Arc::new(pool))
+        };
+        let pool = self.pools.get(&(program.to_owned(), env.clone()), start)?;
         let commands_run = pool.commands_run.fetch_add(1, Relaxed);
         if pool.is_llc
             && self.huge_pages_will_pay(commands_run)
             && !self.has_tried_huge_pages.swap(true, Relaxed)
         {
             // On a failure, the first root goes on serving.
-            let _ = pool.move_to_huge_pages(program);
+            let _ = pool.move_to_huge_pages(program, env);
         }
         Some(Prepared { pool, request })
     }

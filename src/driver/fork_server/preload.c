@@ -7,8 +7,9 @@
 //   root    sends      int32 0                       ready
 //           receives   'S'                           with a new server's socket attached
 //           or         'H', and answers int32 MiB    see huge_pages.c
-//   server  receives   folder\0argv0\0argv1\0...     with the child's stdin, stdout and stderr
+//   server  receives   Ffolder\0argv0\0argv1\0...    with the child's stdin, stdout and stderr
 //           sends      int32 pid, then int32 status  as from waitpid
+// The flag F is 'D' if the tool's static destructors have to run, and else '-'.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -90,7 +91,7 @@ static void skip_static_destructors(int status, void *unused) {
 
 // In the child: takes on the request's folder, streams and arguments, and runs the tool's `main`.
 static int run(size_t length, const int streams[STREAMS]) {
-  if (setpgid(0, 0) || prctl(PR_SET_PDEATHSIG, SIGKILL) || chdir(request))
+  if (setpgid(0, 0) || prctl(PR_SET_PDEATHSIG, SIGKILL) || chdir(request + 1))
     _exit(127);
   for (int stream = 0; stream < STREAMS; stream++)
     if (dup2(streams[stream], stream) < 0 || close(streams[stream]))
@@ -99,7 +100,8 @@ static int run(size_t length, const int streams[STREAMS]) {
   char *after_folder = request + strlen(request) + 1;
   for (char *word = after_folder; word < request + length; word += strlen(word) + 1)
     arguments[count++] = word;
-  on_exit(skip_static_destructors, NULL);
+  if (request[0] != 'D')
+    on_exit(skip_static_destructors, NULL);
   errno = 0;
   return real_main(count, arguments, environ);
 }

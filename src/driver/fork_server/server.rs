@@ -1,5 +1,6 @@
 //! Our end of the protocol that `preload.c` describes.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, IoSlice, Write};
 use std::mem::MaybeUninit;
@@ -11,6 +12,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
+use regex::regex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, SealFlags};
 use rustix::net::sockopt::{Timeout, set_socket_timeout};
@@ -18,7 +20,7 @@ use rustix::net::{self, SendAncillaryBuffer, SendAncillaryMessage};
 
 use crate::driver::cleanup;
 use crate::driver::pipes::Streams;
-use crate::driver::process::Invocation;
+use crate::driver::process::{Environment, Invocation};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
 /// `preload.c` has the same limit.
@@ -82,15 +84,17 @@ pub struct Root {
 
 impl Root {
     /// Starts the program with our library preloaded, and waits until it is ready.
-    pub fn start(program: &Path) -> io::Result<Self> {
-        let tunables = std::env::var_os("GLIBC_TUNABLES").unwrap_or(TUNABLES.into());
+    pub fn start(program: &Path, env: &Environment) -> io::Result<Self> {
+        let tunables = env.values().remove(OsStr::new("GLIBC_TUNABLES"));
+        let mut command = Command::new(program);
+        env.apply_to(&mut command);
         let (socket, theirs) = Socket::pair()?;
         // Passing the two descriptors as standard streams needs no unsafe code. If the library
         // does not load, the tool fails to print its version and exits, which ends the handshake.
-        let process = Command::new(program)
+        let process = command
             .arg("--version")
             .env("LD_PRELOAD", "/proc/self/fd/1")
-            .env("GLIBC_TUNABLES", tunables)
+            .env("GLIBC_TUNABLES", tunables.unwrap_or(TUNABLES.into()))
             .stdin(theirs)
             .stdout(library()?)
             .stderr(Stdio::null())
@@ -161,15 +165,28 @@ impl Server {
     }
 }
 
-/// The folder, the program and its arguments, each ended by a NUL. `None` if no server can run it.
+/// Static destructors free thousands of options, which is slow in a fork. But some also print a
+/// report to standard error. Standard output is a later static, and is closed before they run.
+fn needs_static_destructors(invocation: &Invocation) -> bool {
+    let asks_for_report = regex!(r"^--?(print|debug|stats|time)");
+    let mut args = invocation.args.iter().map(|arg| arg.to_string_lossy());
+    invocation.is_stderr_checked || args.any(|arg| asks_for_report.is_match(&arg))
+}
+
+/// A flag, then the folder, the program and its arguments, each ended by a NUL.
+/// `None` if no server can run it.
 pub fn request(invocation: &Invocation) -> Option<Vec<u8>> {
     let folder = invocation.working_folder().ok()?;
-    if !invocation.env.is_inherited() || !folder.is_dir() {
+    if !folder.is_dir() {
         return None;
     }
     let mut words = vec![folder.as_os_str(), invocation.program.as_os_str()];
     words.extend(invocation.args.iter().map(|arg| arg.as_os_str()));
-    let mut request = Vec::new();
+    let mut request = vec![if needs_static_destructors(invocation) {
+        b'D'
+    } else {
+        b'-'
+    }];
     for word in words {
         request.extend_from_slice(word.as_bytes());
         request.push(0);

@@ -1,20 +1,18 @@
-"""A lit config that has lit load another folder's config, and writes that down as JSON.
+"""Has lit load a folder's config, and says what that holds and what it rests on."""
 
-lit runs this file as the config of an empty suite in a temporary folder. That way the
-interpreter, the lit package and a build's map from source configs to site configs are all
-the ones that the tests get. No test is run, or even looked for.
-"""
-
-import json
 import os
 import re
 import shlex
+import shutil
 import sys
 import sysconfig
 import traceback
 from typing import Any, Dict, List, Optional, Set, Tuple
 
 import lit.discovery
+import lit.formats
+import lit.Test
+import lit.TestingConfig
 
 Rules = List[Tuple[str, Any]]
 
@@ -22,11 +20,19 @@ Rules = List[Tuple[str, Any]]
 CORE_TOOLS = ("llc", "FileCheck", "not")
 
 
+def is_version_of_llc(command: Any) -> bool:
+    """The tool compares that output itself, so that a relinked llc need not load a config."""
+    words = [os.path.basename(str(word)).lstrip("-") for word in command]
+    return words == ["llc", "version"]
+
+
 def watch_files() -> Set[str]:
-    """A set that gains the path of every file that is read from now on."""
+    """A set that gains the path of every file that is read or run from now on."""
     paths: Set[str] = set()
 
     def on_event(event: str, args: Tuple[Any, ...]) -> None:
+        if event == "subprocess.Popen" and not is_version_of_llc(args[1]):
+            paths.add(os.path.abspath(shutil.which(os.fsdecode(args[0])) or args[0]))
         if event != "open" or not isinstance(args[0], (str, os.PathLike)):
             return
         if not args[2] & (os.O_WRONLY | os.O_RDWR):
@@ -36,8 +42,24 @@ def watch_files() -> Set[str]:
     return paths
 
 
+def watch_existence() -> Set[str]:
+    """A set that gains every path that is looked for from now on, as by `os.path.exists`."""
+    paths: Set[str] = set()
+
+    def watched(function: Any) -> Any:
+        def look(path: Any, *args: Any, **options: Any) -> Any:
+            if isinstance(path, (str, os.PathLike)):
+                paths.add(os.path.abspath(path))
+            return function(path, *args, **options)
+
+        return look
+
+    os.stat, os.access = watched(os.stat), watched(os.access)
+    return paths
+
+
 def watch_variables() -> Set[str]:
-    """A set that gains every environment variable that a config file looks up from now on."""
+    """A set that gains every environment variable that lit or a config looks up from now on."""
     names: Set[str] = set()
     look_up = type(os.environ).__getitem__
 
@@ -45,7 +67,8 @@ def watch_variables() -> Set[str]:
         caller = sys._getframe(1)
         while caller.f_back and caller.f_code.co_name in ("get", "getenv", "__contains__"):
             caller = caller.f_back
-        if "lit_config" in caller.f_globals and isinstance(name, str):
+        is_lit = caller.f_globals.get("__name__", "").startswith("lit.")
+        if (is_lit or "lit_config" in caller.f_globals) and isinstance(name, str):
             names.add(name)
         return look_up(environment, name)
 
@@ -53,13 +76,17 @@ def watch_variables() -> Set[str]:
     return names
 
 
-def dependencies(opened: Set[str]) -> List[str]:
-    """The files that were read or imported, without Python's own and the system's."""
-    modules = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
+def imported_files() -> Set[str]:
+    files = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
+    return {path for path in files if isinstance(path, str)}
+
+
+def without_own_files(candidates: Set[str]) -> List[str]:
+    """The paths without Python's own, the system's and ours."""
     standard = os.path.join(sysconfig.get_path("stdlib"), "")
     passing = ("/proc/", "/sys/", "/dev/", os.path.join(os.path.dirname(__file__), ""))
     paths = []
-    for path in opened | {path for path in modules if isinstance(path, str)}:
+    for path in candidates:
         is_standard = path.startswith(standard) and "-packages" not in path
         if not (is_standard or path.startswith(passing) or path.endswith(".pyc")):
             paths.append(path)
@@ -117,9 +144,20 @@ def own_tools(rules: Rules, tools_folder: Optional[str]) -> Dict[str, str]:
     return tools
 
 
-def describe(folder: str, lit_config: Any) -> Dict[str, Any]:
-    suite, path_in_suite = lit.discovery.getTestSuite(folder, lit_config, {})
-    config = lit.discovery.getLocalConfig(suite, path_in_suite, lit_config, {})
+def runs_tests_plainly(config: Any, lit_config: Any) -> bool:
+    """Whether lit does nothing to a test but expand its RUN lines once and run them."""
+    return (
+        type(config.test_format) is lit.formats.ShTest
+        and not getattr(config.test_format, "preamble_commands", None)
+        and bool(config.pipefail)
+        and not config.limit_to_features
+        and getattr(config, "recursiveExpansionLimit", None) is None
+        and not lit_config.maxIndividualTestTime
+    )
+
+
+def fields_of(suite: Any, config: Any, lit_config: Any) -> Dict[str, Any]:
+    """The fields of `Suite` in suite.rs."""
     rules = list(getattr(config.test_format, "extra_substitutions", [])) + config.substitutions
     return {
         "root": suite.source_root,
@@ -133,25 +171,50 @@ def describe(folder: str, lit_config: Any) -> Dict[str, Any]:
         "excludes": sorted(config.excludes),
         "unsupported": bool(config.unsupported),
         "external_shell": bool(getattr(config.test_format, "execute_external", False)),
+        "runs_tests_plainly": runs_tests_plainly(config, lit_config),
+        # A value that is only passed on is left out, since it may be a secret.
+        "environment": {
+            name: None if value == os.environ.get(name) else value
+            for name, value in config.environment.items()
+        },
     }
 
 
-def main(lit_config: Any) -> None:
-    opened, variables = watch_files(), watch_variables()
-    try:
-        suite = describe(lit_config.params.pop("update_llc_checks_folder"), lit_config)
-    except SystemExit:
-        # lit has printed the reason.
-        suite = None
-    except Exception:
-        traceback.print_exc()
-        suite = None
-    reply = {"suite": suite, "files": dependencies(opened), "variables": sorted(variables)}
-    with open(os.path.join(os.path.dirname(__file__), "reply.json"), "w") as file:
-        json.dump(reply, file, sort_keys=True)
-    sys.stderr.flush()
-    # lit would catch a plain exit, and go on to complain that this suite has no tests.
-    os._exit(0)
+class Suites:
+    """Loads each config once, as lit does."""
 
+    def __init__(self, lit_config: Any) -> None:
+        self.lit_config = lit_config
+        self.suites: Dict[Any, Any] = {}
+        self.local_configs: Dict[Any, Any] = {}
+        self.opened = watch_files()
+        self.looked_for = watch_existence()
+        self.variables = watch_variables()
 
-main(globals()["lit_config"])
+    def load(self, folder: str) -> Tuple[Any, Tuple[str, ...], Any]:
+        """The folder's suite, its path in that, and its config. Outside a suite, a bare one."""
+        lit_config = self.lit_config
+        suite, path = lit.discovery.getTestSuite(folder, lit_config, self.suites)
+        if suite is None:
+            config = lit.TestingConfig.TestingConfig.fromdefaults(lit_config)
+            config.test_format = lit.formats.ShTest(False)
+            return lit.Test.TestSuite("tests", folder, folder, config), (), config
+        config = lit.discovery.getLocalConfig(suite, path, lit_config, self.local_configs)
+        return suite, path, config
+
+    def describe(self, folder: str) -> Optional[Dict[str, Any]]:
+        """The fields of `LitReply` in ask.rs. If there are none, the reason is on standard error."""
+        try:
+            suite, _, config = self.load(folder)
+            fields = fields_of(suite, config, self.lit_config)
+        except SystemExit:
+            return None
+        except Exception:
+            traceback.print_exc()
+            return None
+        return {
+            "suite": fields,
+            "files": without_own_files(self.opened | imported_files()),
+            "looked_for": without_own_files(self.looked_for),
+            "variables": sorted(self.variables),
+        }

@@ -1,51 +1,29 @@
-//! One run of lit, which loads `ask.py` as a config and so reports on a folder.
+//! Asks lit what its config says about a folder.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use super::launch;
-use crate::driver::Driver;
-use crate::driver::cleanup::Scratch;
-use crate::driver::failure;
-use crate::driver::process::Finished;
+use super::server::LitServer;
 
-const SCRIPT: &str = include_str!("ask.py");
-
-/// What `ask.py` writes.
+/// What `ask.py` answers.
 #[derive(Serialize, Deserialize)]
-pub struct Reply {
-    /// The fields of a `Suite`; `None` if lit cannot load the config.
-    pub suite: Option<serde_json::Value>,
-    /// What lit and the config files have read.
+pub struct LitReply {
+    /// The fields of a `Suite`.
+    pub suite: serde_json::Value,
+    /// What lit and the config files have read or run.
     pub files: Vec<PathBuf>,
-    /// The environment variables that the config files have looked up.
+    /// The paths whose existence they have tested.
+    pub looked_for: Vec<PathBuf>,
+    /// The environment variables that they have looked up.
     pub variables: Vec<String>,
-    /// The last line of lit's standard error, where Python puts the cause of a failure.
-    #[serde(default)]
-    pub complaint: String,
 }
 
 /// The reply, or why this lit gave none.
-pub fn run(driver: &Driver, lit: &Path, folder: &Path) -> Result<Reply, String> {
-    let scratch = Scratch::new().map_err(|error| error.message)?;
-    let mut parameter = OsString::from("--param=update_llc_checks_folder=");
-    parameter.push(folder);
-    let finished = launch::with_config(driver, lit, &scratch, SCRIPT, vec![parameter])?;
-
-    let lit = lit.display();
-    let complaint = last_line(&finished);
-    if !finished.is_success() {
-        let ending = failure::describe(finished.exit, driver.timeout);
-        return Err(format!("{lit} {ending}: {complaint}"));
-    }
-    match serde_json::from_slice(&launch::reply(&scratch)) {
-        Ok(reply) => Ok(Reply { complaint, ..reply }),
-        Err(_) => Err(format!("{lit} did not report its config: {complaint}")),
-    }
-}
-
-fn last_line(finished: &Finished) -> String {
-    failure::tail(&finished.stderr).pop().unwrap_or_default()
+pub fn describe(lit: &mut LitServer, folder: &Path, timeout: Duration) -> Result<LitReply, String> {
+    let request = json!({"describe": folder.to_string_lossy()});
+    let reply: Option<LitReply> = lit.ask(&request, timeout)?;
+    reply.ok_or_else(|| format!("lit cannot load it: {}", lit.complaint()))
 }

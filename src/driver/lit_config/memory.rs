@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::ask::Reply;
+use super::ask::LitReply;
 use crate::driver::cache::{Cache, Record};
 use crate::driver::tools::Toolchain;
 use crate::support::limits::MIB;
@@ -14,7 +14,7 @@ pub struct Memory<'a>(Record<'a>);
 
 #[derive(Serialize, Deserialize)]
 struct RememberedReply {
-    reply: Reply,
+    reply: LitReply,
     /// The state of the reply's files and variables when it was given.
     state: Vec<String>,
 }
@@ -29,10 +29,13 @@ impl<'a> Memory<'a> {
     ) -> Option<Self> {
         let mut fields = vec!["lit config".to_owned(), variable_state("LIT_OPTS")];
         fields.push(variable_state("PYTHONPATH"));
-        // A config looks for tools beside lit, and asks llc what it is.
-        let tools = [Some(lit), lit.parent(), toolchain.llc.as_deref().ok()];
-        let configs = config_files.iter().map(PathBuf::as_path);
-        for path in tools.into_iter().flatten().chain(configs) {
+        // A config may ask llc what it is. A relink alone does not change that.
+        fields.push(format!(
+            "{:?} {}",
+            toolchain.llc.as_ref().ok(),
+            toolchain.report
+        ));
+        for path in config_files.iter().map(PathBuf::as_path).chain([lit]) {
             fields.push(format!("{path:?} {}", file_state(path)));
         }
         cache
@@ -40,13 +43,13 @@ impl<'a> Memory<'a> {
             .map(Memory)
     }
 
-    pub fn recall(&self) -> Option<Reply> {
+    pub fn recall(&self) -> Option<LitReply> {
         let entry: RememberedReply = serde_json::from_slice(&self.0.load()?).ok()?;
         (entry.state == state_of(&entry.reply)).then_some(entry.reply)
     }
 
     /// Stores the reply, and hands it back.
-    pub fn remember(&self, reply: Reply) -> Reply {
+    pub fn remember(&self, reply: LitReply) -> LitReply {
         let state = state_of(&reply);
         let entry = RememberedReply { reply, state };
         if let Ok(json) = serde_json::to_vec(&entry) {
@@ -56,10 +59,14 @@ impl<'a> Memory<'a> {
     }
 }
 
-fn state_of(reply: &Reply) -> Vec<String> {
+fn state_of(reply: &LitReply) -> Vec<String> {
     let files = reply.files.iter().map(|path| file_state(path));
     let variables = reply.variables.iter().map(|name| variable_state(name));
-    files.chain(variables).collect()
+    let existing = reply
+        .looked_for
+        .iter()
+        .map(|path| path.exists().to_string());
+    files.chain(variables).chain(existing).collect()
 }
 
 /// A digest, since a value may be a secret.

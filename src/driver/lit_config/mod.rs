@@ -1,24 +1,27 @@
 //! Has the real lit evaluate a suite's config files, which are programs, and run a test.
 
 mod ask;
-mod launch;
 mod memory;
 mod run;
+mod server;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::Driver;
 use super::tools::Toolchain;
 use crate::lit::suite::{Answer, Suite};
-use crate::support::memo::Memo;
-use ask::Reply;
+use crate::support::memo::{Memo, lock};
+use ask::LitReply;
 use memory::Memory;
-pub use run::{LitRun, LitTest, run_test};
+pub use run::{LitRun, LitTest};
+use server::LitServer;
 
 /// A folder with one of these is the top of a suite.
 const SUITE_FILES: [&str; 4] = ["lit.site.cfg.py", "lit.site.cfg", "lit.cfg.py", "lit.cfg"];
 const LOCAL_FILES: [&str; 2] = ["lit.local.cfg.py", "lit.local.cfg"];
+
+const NO_LIT: &str = "there is no llvm-lit beside llc, and no lit on PATH";
 
 /// lit's answer for each folder that was asked about.
 #[derive(Default)]
@@ -26,6 +29,8 @@ pub struct LitConfigs {
     config_files: Memo<PathBuf, Arc<[PathBuf]>>,
     /// Folders under the same config files share an answer, if they share a lit.
     answers: Memo<(Arc<[PathBuf]>, Option<PathBuf>), Answer>,
+    /// Each lit is started once, when it is first needed.
+    servers: Memo<PathBuf, Result<Arc<Mutex<LitServer>>, String>>,
 }
 
 impl LitConfigs {
@@ -40,15 +45,51 @@ impl LitConfigs {
         let lit = toolchain.lit();
         self.answers.get(&(Arc::clone(&files), lit.clone()), || {
             let Some(lit) = &lit else {
-                let cause = "there is no llvm-lit beside llc, and no lit on PATH";
-                return Answer::Unusable(cause.to_owned());
+                return Answer::Unusable(NO_LIT.to_owned());
             };
-            let reply = recall_or_ask(driver, toolchain, lit, nearest, &files);
+            let reply = self.recall_or_ask(driver, toolchain, lit, nearest, &files);
             match reply.and_then(|reply| suite_from(reply, toolchain)) {
                 Ok(suite) => Answer::Suite(Arc::new(suite)),
                 Err(cause) => Answer::Unusable(cause),
             }
         })
+    }
+
+    fn server(&self, lit: &Path) -> Result<Arc<Mutex<LitServer>>, String> {
+        let start = || LitServer::start(lit).map(|server| Arc::new(Mutex::new(server)));
+        self.servers.get(lit, start)
+    }
+
+    /// A failure is not remembered, since anything may mend it.
+    fn recall_or_ask(
+        &self,
+        driver: &Driver,
+        toolchain: &Toolchain,
+        lit: &Path,
+        folder: &Path,
+        config_files: &[PathBuf],
+    ) -> Result<LitReply, String> {
+        let ask = || ask::describe(&mut lock(&*self.server(lit)?), folder, driver.timeout);
+        let cache = driver.cache.as_ref();
+        let Some(memory) = cache.and_then(|cache| Memory::of(cache, lit, toolchain, config_files))
+        else {
+            return ask();
+        };
+        match memory.recall() {
+            Some(reply) => Ok(reply),
+            None => Ok(memory.remember(ask()?)),
+        }
+    }
+
+    /// lit's result, or why there is none. The timeout is the whole test's.
+    pub fn run_test(
+        &self,
+        driver: &Driver,
+        toolchain: &Toolchain,
+        test: &LitTest,
+    ) -> Result<LitRun, String> {
+        let server = self.server(&toolchain.lit().ok_or(NO_LIT)?)?;
+        run::run_test(&server, driver.timeout, toolchain, test)
     }
 }
 
@@ -66,34 +107,13 @@ fn config_files(folder: &Path) -> Vec<PathBuf> {
     Vec::new()
 }
 
-fn recall_or_ask(
-    driver: &Driver,
-    toolchain: &Toolchain,
-    lit: &Path,
-    folder: &Path,
-    config_files: &[PathBuf],
-) -> Result<Reply, String> {
-    let cache = driver.cache.as_ref();
-    let Some(memory) = cache.and_then(|cache| Memory::of(cache, lit, toolchain, config_files))
-    else {
-        return ask::run(driver, lit, folder);
-    };
-    match memory.recall() {
-        Some(reply) => Ok(reply),
-        None => Ok(memory.remember(ask::run(driver, lit, folder)?)),
-    }
-}
-
-fn suite_from(reply: Reply, toolchain: &Toolchain) -> Result<Suite, String> {
-    let Some(fields) = reply.suite else {
-        return Err(format!("lit cannot load it: {}", reply.complaint));
-    };
-    let digest = blake3::hash(fields.to_string().as_bytes()).to_string();
-    let mut suite: Suite = serde_json::from_value(fields)
+fn suite_from(reply: LitReply, toolchain: &Toolchain) -> Result<Suite, String> {
+    let digest = blake3::hash(reply.suite.to_string().as_bytes()).to_string();
+    let mut suite: Suite = serde_json::from_value(reply.suite)
         .map_err(|error| format!("it has a value of the wrong type: {error}"))?;
-    // A tool that its name would not lead us to keeps its path.
+    // A tool that does not come with our llc keeps its path. One on PATH is no stand-in for it.
     suite.tools.retain(|_, name| {
-        ["llc", "FileCheck", "not"].contains(&name.as_str()) || toolchain.find(name).is_some()
+        ["llc", "FileCheck", "not"].contains(&name.as_str()) || toolchain.beside_llc(name).is_some()
     });
     Ok(Suite { digest, ..suite })
 }

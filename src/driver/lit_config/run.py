@@ -1,22 +1,20 @@
-"""A lit config that has lit run one test of another suite, and writes the result down as JSON.
+"""Has lit run one test in a fork of itself, and writes the result down as JSON.
 
-Like ask.py, it is the config of an empty suite in a temporary folder. All that the test writes
-goes there too. `Request` in run.rs explains the keys of request.json.
+All that the test writes goes to the request's folder. `LitRequest` in run.rs explains its keys.
 """
 
+import contextlib
+import copy
 import json
 import os
 import re
 import shlex
-import sys
 import traceback
-from typing import Any, Dict, List, Tuple
+from typing import Any, Dict, List, Optional, Set, Tuple
 
-import lit.discovery
 import lit.Test
 import lit.TestRunner
 
-HERE = os.path.dirname(os.path.abspath(__file__))
 # %S and %p, in all their spellings.
 FOLDER_SUBSTITUTION = re.compile(r"%[/:]?[Sp]|%\{/?[Sp]:\w+\}")
 
@@ -38,9 +36,10 @@ def offer_tool(folder: str, name: str, program: str) -> str:
     return path
 
 
-def use_tools(config: Any, programs: Dict[str, str], suite_tools: Dict[str, str]) -> None:
+def use_tools(config: Any, request: Dict[str, Any]) -> None:
     """Puts our programs first on PATH, and in place of the paths that the suite gives them."""
-    folder = os.path.join(HERE, "bin")
+    programs, suite_tools = request["programs"], request["suite_tools"]
+    folder = os.path.join(request["folder"], "bin")
     os.mkdir(folder)
     paths = {name: offer_tool(folder, name, program) for name, program in programs.items()}
     folders = list(dict.fromkeys(os.path.dirname(path) for path in paths.values()))
@@ -61,26 +60,30 @@ def folder_substitutions(test: Any) -> List[Tuple[str, str]]:
 def move_to_copy(test: Any, text: str) -> str:
     """Has lit read the test from the file `text`, with %S as before. Returns what %s is now."""
     folder, name = os.path.split(test.getSourcePath())
-    copy = os.path.join(HERE, "copy", name)
-    os.renames(text, copy)
+    beside = os.path.join(os.path.dirname(text), "copy")
+    moved = os.path.join(beside, name)
+    os.renames(text, moved)
     # A test may name a file beside it as in `%s.expected`.
     if os.name != "nt" and os.path.isdir(folder):
         for other in os.listdir(folder):
             if other.startswith(name) and other != name:
-                os.symlink(os.path.join(folder, other), os.path.join(HERE, "copy", other))
+                os.symlink(os.path.join(folder, other), os.path.join(beside, other))
     test.config.substitutions.extend(folder_substitutions(test))
-    test.getSourcePath = lambda: copy
-    return copy
+    test.getSourcePath = lambda: moved
+    return moved
 
 
-def run(request: Dict[str, Any], lit_config: Any) -> Dict[str, str]:
+def run(request: Dict[str, Any], suites: Any) -> Dict[str, str]:
     folder, name = os.path.split(request["test"])
-    suite, path_in_suite = lit.discovery.getTestSuite(folder, lit_config, {})
-    config = lit.discovery.getLocalConfig(suite, path_in_suite, lit_config, {})
-    suite.exec_root = os.path.join(HERE, "out")
+    suite, path_in_suite, config = suites.load(folder)
+    # Without a fork, the loaded config has to serve the next test too.
+    suite, config, lit_config = copy.copy(suite), copy.copy(config), suites.lit_config
+    suite.exec_root = os.path.join(request["folder"], "out")
     config.available_features = set(request["features"])
-    config.substitutions = list(config.substitutions)
-    use_tools(config, request["programs"], request["suite_tools"])
+    config.environment = dict(config.environment)
+    own = [(re.escape(word), value) for word, value in request["substitutions"]]
+    config.substitutions = [*own, *config.substitutions]
+    use_tools(config, request)
     # LIT_OPTS may ask for these. The first would edit the test, the second would pass any.
     lit_config.update_tests = False
     lit_config.noExecute = False
@@ -95,19 +98,39 @@ def run(request: Dict[str, Any], lit_config: Any) -> Dict[str, str]:
     return {"code": "PASS" if code == "FLAKYPASS" else code, "output": output}
 
 
-def main(lit_config: Any) -> None:
-    with open(os.path.join(HERE, "request.json"), encoding="utf-8") as file:
-        request = json.load(file)
+def run_and_write(request: Dict[str, Any], suites: Any) -> None:
     try:
-        reply = run(request, lit_config)
+        result = run(request, suites)
     except (Exception, SystemExit):
         # As lit itself reports a test that it cannot run.
-        reply = {"code": "UNRESOLVED", "output": traceback.format_exc()}
-    with open(os.path.join(HERE, "reply.json"), "w", encoding="utf-8", errors="replace") as file:
-        json.dump(reply, file, ensure_ascii=False)
-    sys.stderr.flush()
-    # lit would catch a plain exit, and go on to complain that this suite has no tests.
-    os._exit(0)
+        result = {"code": "UNRESOLVED", "output": traceback.format_exc()}
+    path = os.path.join(request["folder"], "result.json")
+    with open(path + ".part", "w", encoding="utf-8", errors="replace") as file:
+        json.dump(result, file, ensure_ascii=False)
+    os.rename(path + ".part", path)
 
 
-main(globals()["lit_config"])
+forks: Set[int] = set()
+
+
+def start(request: Dict[str, Any], suites: Any) -> Optional[int]:
+    """The process group in which the test runs. Without one, it has run already."""
+    if not hasattr(os, "fork"):
+        run_and_write(request, suites)
+        return None
+    # Loading it here serves all later forks.
+    with contextlib.suppress(Exception, SystemExit):
+        suites.load(os.path.dirname(request["test"]))
+    forks.difference_update([fork for fork in forks if os.waitpid(fork, os.WNOHANG)[0]])
+    fork = os.fork()
+    if fork == 0:
+        try:
+            os.setpgid(0, 0)
+            run_and_write(request, suites)
+        finally:
+            os._exit(0)
+    # The fork does this too; the group must exist before its id is reported.
+    with contextlib.suppress(OSError):
+        os.setpgid(fork, fork)
+    forks.add(fork)
+    return fork

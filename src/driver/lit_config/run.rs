@@ -1,21 +1,26 @@
-//! Runs one test under the real lit, which loads `run.py` as a config.
+//! Runs one test under the real lit.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
 
 use bstr::ByteSlice;
 use regex::regex;
 use serde::{Deserialize, Serialize};
 
-use super::launch;
+use super::server::LitServer;
 use crate::driver::cleanup::Scratch;
+use crate::driver::failure;
 use crate::driver::process::Ending;
 use crate::driver::tools::Toolchain;
-use crate::driver::{Driver, failure};
+use crate::driver::watchdog::Watch;
 use crate::lit::condition::Features;
 use crate::lit::suite::Suite;
+use crate::support::memo::lock;
 
-const SCRIPT: &str = include_str!("run.py");
+/// How often we look whether a test has ended. Under lit, the shortest takes ten times as long.
+const POLL: Duration = Duration::from_millis(2);
 
 /// What lit says of one test.
 #[derive(Deserialize)]
@@ -33,14 +38,20 @@ pub struct LitTest<'a> {
     pub bytes: &'a [u8],
     /// Whether the file at `path` holds these bytes. If not, lit gets a copy.
     pub is_on_disk: bool,
-    pub suite: &'a Suite,
+    pub suite: Option<&'a Suite>,
+    /// Those of our config file.
+    pub substitutions: &'a BTreeMap<String, String>,
     /// What holds with the llc in use, which need not be the suite's.
     pub features: &'a Features,
 }
 
 /// What `run.py` reads.
 #[derive(Serialize)]
-struct Request<'a> {
+struct LitRequest<'a> {
+    /// For the result, and all that the test writes.
+    folder: &'a Path,
+    /// A longer name comes before the names that start it.
+    substitutions: Vec<(&'a String, &'a String)>,
     test: &'a Path,
     /// A file to run in the test's place.
     text: Option<PathBuf>,
@@ -48,36 +59,42 @@ struct Request<'a> {
     /// The programs that overrule the suite's, by name.
     programs: BTreeMap<String, PathBuf>,
     /// As `Suite::tools`.
-    suite_tools: &'a BTreeMap<String, String>,
+    suite_tools: BTreeMap<String, String>,
 }
 
-/// lit's result, or `None` if there is no lit that gives one. The timeout is the whole test's.
-pub fn run_test(driver: &Driver, toolchain: &Toolchain, test: &LitTest) -> Option<LitRun> {
-    let lit = toolchain.lit()?;
-    let scratch = Scratch::new().ok()?;
-    let text = if test.is_on_disk {
-        None
-    } else {
-        Some(scratch.write("text", test.bytes).ok()?)
-    };
-    let request = Request {
+pub fn run_test(
+    lit: &Mutex<LitServer>,
+    timeout: Duration,
+    toolchain: &Toolchain,
+    test: &LitTest,
+) -> Result<LitRun, String> {
+    let scratch = Scratch::new().map_err(|error| error.message)?;
+    let text = (!test.is_on_disk).then(|| scratch.write("text", test.bytes));
+    let request = LitRequest {
+        folder: scratch.path(),
+        substitutions: test.substitutions.iter().rev().collect(),
         test: test.path,
-        text,
+        text: text.transpose().map_err(|error| error.message)?,
         features: test.features.0.iter().collect(),
         programs: programs_for(test, toolchain),
-        suite_tools: &test.suite.tools,
+        suite_tools: test.suite.map(|it| it.tools.clone()).unwrap_or_default(),
     };
-    let request = serde_json::to_vec(&request).ok()?;
-    scratch.write("request.json", &request).ok()?;
+    let request = serde_json::to_value(request).map_err(|error| error.to_string())?;
+    let group: Option<u32> = lock(lit).ask(&serde_json::json!({"run": request}), timeout)?;
 
-    let finished = launch::with_config(driver, &lit, &scratch, SCRIPT, Vec::new()).ok()?;
-    if finished.exit == Ending::TimedOut {
-        return Some(LitRun {
-            code: "TIMEOUT".to_owned(),
-            output: format!("lit {}", failure::describe(finished.exit, driver.timeout)),
-        });
+    let watch = group.map(|group| Watch::start(group, timeout));
+    let result = scratch.path().join("result.json");
+    while !result.exists() {
+        if watch.as_ref().is_none_or(Watch::has_timed_out) {
+            return Ok(LitRun {
+                code: "TIMEOUT".to_owned(),
+                output: format!("lit {}", failure::describe(Ending::TimedOut, timeout)),
+            });
+        }
+        std::thread::sleep(POLL);
     }
-    serde_json::from_slice(&launch::reply(&scratch)).ok()
+    let json = std::fs::read(result).map_err(|error| error.to_string())?;
+    serde_json::from_slice(&json).map_err(|error| error.to_string())
 }
 
 /// Our llc, FileCheck and `not`, and whatever else the test may name that stands beside llc.
@@ -88,7 +105,7 @@ fn programs_for(test: &LitTest, toolchain: &Toolchain) -> BTreeMap<String, PathB
             commands.push(line.to_str_lossy());
         }
     }
-    let rules = test.suite.substitutions.iter();
+    let rules = test.suite.iter().flat_map(|suite| &suite.substitutions);
     commands.extend(rules.map(|rule| rule.template.as_str().into()));
     let word = regex!(r"[A-Za-z][A-Za-z0-9_.+-]*");
     let words = commands.iter().flat_map(|command| word.find_iter(command));

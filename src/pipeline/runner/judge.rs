@@ -1,22 +1,26 @@
 //! Says whether lit would pass a draft.
 //!
-//! Our driver runs the lines, with its cache and its fork server. The real lit is asked only where
-//! that cannot run a line, or may see a failure that the suite's environment would not have.
+//! A test with only plain forms is run by our driver, with its cache and its fork server. The real
+//! lit judges all others.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::Runner;
 use crate::driver::shell::{Halt, ToolMessage};
+use crate::driver::tools::is_llvm_tool;
 use crate::driver::verify::Checker;
 use crate::lit::shell::Expect;
+use crate::lit::suite::Answer;
 use crate::pipeline::Text;
 use crate::pipeline::draft::Draft;
 use crate::pipeline::leftover::{self, Leftover};
 use crate::plan::file_check::FileCheck;
 use crate::plan::flow::Position;
+use crate::plan::plain_commands::has_only_plain_forms;
 use crate::plan::sequence::{self, Sequence};
 use crate::plan::test::Test;
 use crate::support::diagnostic::{Diagnostic, Result};
@@ -109,16 +113,6 @@ pub(super) struct Inputs<'a> {
     halt: Option<(LineId, Halt)>,
 }
 
-/// Whether a RUN line is one that only lit's shell, or bash, can run.
-fn needs_a_real_shell(test: &Test) -> bool {
-    let suite = test.script.answer.suite();
-    let has_bash = suite.is_some_and(|suite| suite.external_shell);
-    let lines = test.script.run_lines.iter();
-    lines.filter(|line| line.gate.is_none()).any(|line| {
-        line.unreadable.is_some() || (has_bash && line.written.contains(['$', '`', '~']))
-    })
-}
-
 /// What our own run says, before `XFAIL:` has its say.
 fn weigh(test: &Test, halt: Option<&(LineId, Halt)>, checked: &[Checked]) -> Verdict {
     let complaint = checked.iter().find_map(|it| it.complaint.as_ref());
@@ -150,27 +144,78 @@ impl Runner<'_> {
     }
 
     fn judge_all(&self, draft: &Draft) -> Result<Judgement> {
+        if let Answer::Unusable(cause) = self.session.lit_config(self.site) {
+            let left = leftover::without_lit_config(&cause);
+            return Ok(Judgement::without_running(Verdict::Unknown(left)));
+        }
         let test = match draft.test() {
             Ok(test) => test,
             // What we cannot read, such as another script's options, need not trouble lit.
             Err(error) => {
-                let is_fine =
-                    |it: &Verdict| matches!(it, Verdict::Passes | Verdict::Unsupported(_));
-                let verdict = self.ask_lit(draft).filter(is_fine);
-                return verdict.map(Judgement::without_running).ok_or(error);
+                return match self.ask_lit(draft) {
+                    verdict @ (Verdict::Passes | Verdict::Unsupported(_)) => {
+                        Ok(Judgement::without_running(verdict))
+                    }
+                    _ => Err(error),
+                };
             }
         };
-        if let Some(condition) = self.session.ruled_out_by(self.site, test) {
+        let is_plain = has_only_plain_forms(test, is_llvm_tool);
+        let ruled_out_by = self.session.ruled_out_by(self.site, test);
+        if let Some(condition) = ruled_out_by.as_ref().filter(|_| is_plain) {
             let reason = format!("`{condition}` keeps lit from running it");
             return Ok(Judgement::without_running(Verdict::Unsupported(reason)));
         }
         self.toolchain.llc.clone()?;
+        if let Some(error) = self.missing_tool(test).filter(|_| ruled_out_by.is_none()) {
+            let left = leftover::not_judged(error);
+            return Ok(Judgement::without_running(Verdict::Unknown(left)));
+        }
+        if is_plain {
+            let own = self.judge_by_driver(draft, test)?;
+            // lit may find a file or program that we do not, or else knows what to make of that.
+            if !matches!(own.verdict, Verdict::Unknown(_)) {
+                return Ok(self.with_xfail(test, own));
+            }
+        }
+        let verdict = self.ask_lit(draft);
+        if !matches!(verdict, Verdict::ChecksFail(_)) {
+            return Ok(Judgement::without_running(verdict));
+        }
+        // A repair needs what each FileCheck read, and our driver words the cause better too.
+        let own = self.judge_by_driver(draft, test)?;
+        Ok(match own.verdict {
+            Verdict::Passes | Verdict::Unknown(_) => Judgement { verdict, ..own },
+            _ => own,
+        })
+    }
+
+    fn judge_by_driver(&self, draft: &Draft, test: &Test) -> Result<Judgement> {
         let inputs = self.inputs(draft, &sequence::for_whole_script(test))?;
         let checked = self.check(draft, &inputs)?;
-        let own = weigh(test, inputs.halt.as_ref(), &checked);
-        let halt = inputs.halt.as_ref().map(|(_, halt)| halt);
-        let verdict = self.with_lit_and_xfail(draft, test, own, halt);
+        let verdict = weigh(test, inputs.halt.as_ref(), &checked);
         Ok(Judgement { verdict, checked })
+    }
+
+    /// The error for a tool of LLVM's that the test runs, and that does not come with this llc.
+    fn missing_tool(&self, test: &Test) -> Option<Diagnostic> {
+        let run_lines = test.script.run_lines.iter().filter(|it| it.gate.is_none());
+        let pipelines = run_lines.flat_map(|line| &line.pipelines);
+        let commands = pipelines.flat_map(|pipeline| &pipeline.commands);
+        commands
+            .map(|command| &command.program)
+            .find_map(|program| {
+                // The suite gives a tool its path in the build, even if it has not been built.
+                let path = Path::new(program);
+                let name = path.file_name()?.to_str().filter(|it| is_llvm_tool(it))?;
+                if path.is_absolute() {
+                    let error = Diagnostic::error(format!("the suite's `{program}` is not built"));
+                    return (!path.exists()).then(|| error.help(format!("build it: ninja {name}")));
+                }
+                let counts_as_llc = test.plan.llc_names.contains(name);
+                let found = (name == program).then(|| self.toolchain.program(name, counts_as_llc));
+                found?.err()
+            })
     }
 
     fn judge_managed(&self, draft: &Draft, old: &Test) -> Result<Judgement> {
@@ -232,7 +277,7 @@ impl Runner<'_> {
             return Ok(Vec::new());
         }
         let executor = self.executor(draft)?;
-        let Some(checker) = Checker::new(&executor, draft.bytes)? else {
+        let Some(checker) = Checker::new(&executor) else {
             return Err(Diagnostic::error("cannot find FileCheck").help("build it beside llc"));
         };
         let check = |(file_check, input): &(&FileCheck, Arc<[u8]>)| {
@@ -246,53 +291,32 @@ impl Runner<'_> {
         in_parallel.map(check).collect()
     }
 
-    /// The real lit's verdict; `None` if there is no lit, or no suite.
-    fn ask_lit(&self, draft: &Draft) -> Option<Verdict> {
+    fn ask_lit(&self, draft: &Draft) -> Verdict {
         let text = Text {
             bytes: draft.bytes,
             is_on_disk: draft.text().copy.is_none(),
         };
-        let run = self.session.run_under_lit(self.site, text)?;
-        Some(match run.code.as_str() {
-            "PASS" | "FLAKYPASS" | "XFAIL" => Verdict::Passes,
-            "UNSUPPORTED" => Verdict::Unsupported("lit does not support it here".to_owned()),
+        let run = match self.session.run_under_lit(self.site, text) {
+            Ok(run) => run,
+            Err(cause) => return Verdict::Unknown(leftover::needs_lit(&cause)),
+        };
+        match run.code.as_str() {
+            "PASS" | "XFAIL" => Verdict::Passes,
+            "UNSUPPORTED" => Verdict::Unsupported(format!("lit says: {}", run.output.trim())),
             "XPASS" => Verdict::Broken(leftover::unexpected_pass()),
             _ => Verdict::ChecksFail(leftover::under_lit(&run.code, &run.output)),
-        })
+        }
     }
 
-    /// The verdict once `XFAIL:` and, where it is needed, the real lit have had their say.
-    fn with_lit_and_xfail(
-        &self,
-        draft: &Draft,
-        test: &Test,
-        own: Verdict,
-        halt: Option<&Halt>,
-    ) -> Verdict {
-        let needs_shell = needs_a_real_shell(test);
-        let is_doubtful = match halt {
-            Some(Halt::Failed(failure)) => !test.plan.llc_names.contains(&failure.program),
-            Some(Halt::CannotRun(_)) => true,
-            None => false,
-        };
-        if needs_shell || is_doubtful {
-            match (self.ask_lit(draft), &own) {
-                // We can tell the cause better than lit's log does.
-                (Some(Verdict::ChecksFail(_)), Verdict::ChecksFail(_)) => return own,
-                (Some(Verdict::ChecksFail(_)), Verdict::Broken(_)) if !needs_shell => return own,
-                (Some(verdict), _) => return verdict,
-                (None, Verdict::Passes) => return Verdict::Unknown(leftover::needs_lit(test)),
-                (None, _) => {}
-            }
-        }
-        if !self.session.expects_failure(self.site, test) {
+    fn with_xfail(&self, test: &Test, own: Judgement) -> Judgement {
+        if !self.session.expects_failure(self.site, test) || test.script.run_lines.is_empty() {
             return own;
         }
-        match own {
+        let verdict = match own.verdict {
             Verdict::Passes => Verdict::Broken(leftover::unexpected_pass()),
-            Verdict::ChecksFail(_) | Verdict::Broken(_) => Verdict::Passes,
-            undecided => undecided,
-        }
+            _ => Verdict::Passes,
+        };
+        Judgement { verdict, ..own }
     }
 }
 

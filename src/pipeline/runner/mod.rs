@@ -23,6 +23,7 @@ use crate::driver::process::Route;
 use crate::driver::results::CommandResults;
 use crate::driver::shell::{Halt, StepOutput};
 use crate::driver::tools::Toolchain;
+use crate::lit::suite::Answer;
 use crate::plan::file_check::FileCheck;
 use crate::plan::sequence::Sequence;
 use crate::plan::test::Requested;
@@ -93,12 +94,14 @@ impl<'a> Runner<'a> {
     }
 
     pub fn executor<'d>(&'d self, draft: &'d Draft) -> Result<Executor<'d>> {
+        let test = draft.test()?;
         Ok(Executor {
             driver: &self.session.driver,
             toolchain: &self.toolchain,
             path: &self.site.path,
             text: draft.text(),
-            llc_names: &draft.test()?.plan.llc_names,
+            llc_names: &test.plan.llc_names,
+            suite: test.script.answer.suite(),
             results: &self.results,
         })
     }
@@ -166,8 +169,16 @@ impl<'a> Runner<'a> {
 
     /// An outcome that tells how the test was run.
     pub fn outcome(&self, conclusion: Conclusion) -> Outcome {
+        let mut machine_warnings = Vec::from_iter(self.toolchain.mismatch.clone());
+        if let Answer::Unusable(cause) = self.session.lit_config(self.site)
+            && !self.settings().task.judges_first()
+        {
+            let message = format!("going on without lit's config, since {cause}");
+            let help = "flags or variables that it gives llc are missing from these checks";
+            machine_warnings.push(Diagnostic::note(message).help(help));
+        }
         Outcome {
-            machine_warnings: Vec::from_iter(self.toolchain.mismatch.clone()),
+            machine_warnings,
             toolchain: Some(Arc::clone(&self.toolchain)),
             commands: self.commands(),
             ..self.site.outcome(conclusion)

@@ -184,7 +184,7 @@ pub fn inspect(runner: &Runner, draft: &Draft) -> OrConclusion<Vec<Diagnostic>> 
     ensure_blocks_can_be_chosen(test)?;
     ensure_end_is_enabled(test)?;
     for run in &test.plan.runs {
-        prefix_rules::ensure_usable(&run.file_check)?;
+        prefix_rules::ensure_usable(&run.file_check, runner.toolchain.release())?;
     }
     let mut warnings = [test.script.warnings.clone(), test.plan.warnings.clone()].concat();
     warnings.extend(skipped::find(test));

@@ -10,16 +10,18 @@ mod repair_checks;
 
 use std::cell::LazyCell;
 
+use bstr::ByteSlice;
 use typed_arena::Arena;
 
 use super::Text;
 use super::draft::Draft;
 use super::evidence::{self, Evidence};
-use super::leftover;
+use super::leftover::{self, Cause};
 use super::outcome::{Conclusion, NewText, OrConclusion, Outcome};
 use super::runner::{Reach, Runner, Verdict};
 use super::task::Task;
 use super::verification;
+use crate::driver::execute::SHOWN_SCRATCH;
 use crate::mend::LineEdit;
 use crate::plan::conflicts;
 use crate::review;
@@ -159,6 +161,7 @@ pub fn run(runner: &Runner, text: Text) -> Outcome {
             Ok(Some(Verdict::Unsupported(reason))) => {
                 return runner.outcome(Conclusion::skip(reason));
             }
+            Ok(Some(Verdict::Unknown(left))) => return runner.outcome(left.into()),
             Ok(Some(verdict)) => verdict.passes(),
             Ok(None) => Some(false),
             Err(conclusion) => return runner.outcome(conclusion),
@@ -191,6 +194,7 @@ fn take_steps<'a>(
     for step in if mends { MEND } else { UPDATE } {
         if let Some(revision) = step(runner, drafts)? {
             drafts.add(revision, runner, texts);
+            ensure_no_temporary_path(drafts.latest(), mends)?;
         }
         if mends && matches!(drafts.verdict(runner)?, Some(Verdict::Passes)) {
             return Ok(());
@@ -211,6 +215,26 @@ fn take_steps<'a>(
         },
         _ => Err(judgement.verdict.leftover().into()),
     }
+}
+
+/// A check that spells out the folder of `%t` would pass here, and fail under lit.
+fn ensure_no_temporary_path(draft: &Draft, mends: bool) -> OrConclusion<()> {
+    let Some(index) = draft
+        .bytes
+        .lines()
+        .position(|it| it.contains_str(SHOWN_SCRATCH))
+    else {
+        return Ok(());
+    };
+    let error =
+        Diagnostic::error("a new check would hold the path of `%t`, which differs under lit")
+            .at(LineId::new(index))
+            .help("check that line by hand, with a pattern or with FileCheck's -DFILE=%t");
+    Err(if mends {
+        leftover::plain(Cause::NoRepair, error).into()
+    } else {
+        error.into()
+    })
 }
 
 /// If checks fail because llc ignores something, that is what a person has to mend.
