@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times update-llc-checks against the floor: the same tests' bare llc commands, run in parallel.
 
-The tests must be up to date; they are copied and never changed. Linux only, since it reads /proc.
+With --mend, it times that against lit instead. The tests must be up to date, or with --mend pass;
+they are copied and never changed. Linux only, since it reads /proc.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import benchmark_mend
 from measure import DEFAULT_BINARY, Measurement, measure
 
 Case = Callable[[], Measurement]
@@ -68,24 +70,27 @@ def median_ratio(own: list[Measurement], other: list[Measurement]) -> float:
     return statistics.median(a.wall / b.wall for a, b in zip(own, other, strict=True))
 
 
-def report(results: dict[str, list[Measurement]]) -> None:
-    """Prints a row for each case. Each round is compared with the floor of that same round."""
+def report(results: dict[str, list[Measurement]], pairs: list[tuple[str, str]]) -> None:
+    """Prints a row for each case, and the ratio of each pair. The first case is the floor."""
     headings = f"{'median s':>9}{'min':>9}{'max':>9}{'/ floor':>9}{'own CPU s':>11}{'peak MB':>9}"
     print(f"{'':22}{headings}")
     for name, rounds in results.items():
         walls = [result.wall for result in rounds]
-        ratio = median_ratio(rounds, results["floor"])
+        ratio = median_ratio(rounds, next(iter(results.values())))
         own = statistics.median(result.own_cpu for result in rounds)
         peak = max(result.peak_megabytes for result in rounds)
         times = f"{statistics.median(walls):9.3f}{min(walls):9.3f}{max(walls):9.3f}"
         print(f"{name:22}{times}{ratio:9.4f}{own:11.2f}{peak:9.0f}")
+    for one, other in pairs:
+        print(f"{one} / {other}: {median_ratio(results[one], results[other]):.3f}")
 
 
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tests", type=Path, help="a folder of generated tests")
+    parser.add_argument("tests", type=Path, help="a folder of tests")
     parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY)
     parser.add_argument("--sample", type=int, help="use this many of the tests")
+    parser.add_argument("--mend", action="store_true", help="time --mend against lit")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--baseline", type=Path, help="an earlier release, to time it too")
@@ -144,6 +149,11 @@ def main() -> None:
         scratch = Path(scratch_name)
         cache = scratch / "cache"
         tests = copy_tests(args.tests, scratch / "tests", args.sample)
+        if args.mend:
+            print(f"{len(tests)} tests, {args.jobs} jobs, {args.rounds} rounds")
+            mending = benchmark_mend.make_cases(args.binary.resolve(), scratch, tests, args.jobs)
+            report(run_rounds(mending, args.rounds), benchmark_mend.PAIRS)
+            return
         paths = [str(test) for test in tests]
         flags = [f"-j{args.jobs}", f"--cache-dir={cache}"]
         ours = [str(args.binary.resolve()), *flags, *paths]
@@ -167,11 +177,7 @@ def main() -> None:
         if args.llvm_driver:
             theirs = [str(args.llvm_driver), f"-j{args.jobs}", *paths]
             cases["LLVM's driver"] = lambda: measure(theirs)
-        results = run_rounds(cases, args.rounds)
-        report(results)
-        if args.baseline:
-            for own, other in BASELINE_PAIRS:
-                print(f"{own} / {other}: {median_ratio(results[own], results[other]):.2f}")
+        report(run_rounds(cases, args.rounds), BASELINE_PAIRS if args.baseline else [])
 
 
 if __name__ == "__main__":
