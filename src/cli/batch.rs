@@ -83,7 +83,7 @@ pub fn run(
             progress.inc(costs[index]);
             progress.set_message(format!("{done}/{}", jobs.len()));
             last_failures.add(&outcome);
-            // Its report waits for the earlier tests, or for the end. This shows only on a terminal.
+            // Its report waits for the earlier tests. This shows only on a terminal.
             if outcome.passed == Some(false) {
                 progress.println(text::failure_notice(&outcome));
             }

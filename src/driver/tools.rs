@@ -219,8 +219,7 @@ impl Toolchain {
     pub fn find(&self, name: &str) -> Option<PathBuf> {
         self.tools.get(name, || {
             let fits = |tool: &PathBuf| !is_llvm_tool(name) || !self.is_of_another_release(tool);
-            let own = self.beside_llc(name).filter(fits);
-            let own = own.or_else(|| self.build.as_ref()?.tool(name));
+            let own = self.own_tool(name);
             if self.build.is_some() && is_llvm_tool(name) {
                 return own;
             }
@@ -244,6 +243,13 @@ impl Toolchain {
         let report = ask_version(&Driver::new(VERSION_TIMEOUT, None, false), tool);
         let release = version_in(&report).and_then(|version| major_of(&version));
         release.is_some_and(|release| release != own)
+    }
+
+    /// A tool that comes with llc or with its build, unlike one on PATH.
+    pub fn own_tool(&self, name: &str) -> Option<PathBuf> {
+        let fits = |tool: &PathBuf| !is_llvm_tool(name) || !self.is_of_another_release(tool);
+        let beside = self.beside_llc(name).filter(fits);
+        beside.or_else(|| self.build.as_ref()?.tool(name))
     }
 
     /// A tool in one of the folders that belong to llc.

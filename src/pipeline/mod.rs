@@ -144,7 +144,7 @@ impl Session {
         Some(site.outcome(conclusion))
     }
 
-    /// As `process`, once the user has decided: these functions keep their checks, and nothing is held.
+    /// As `process`, once the user has decided. The `declined` functions keep their checks.
     pub fn process_decided(&self, site: &Site, text: Text, declined: &[Option<String>]) -> Outcome {
         let mut runner = Runner::new(self, site);
         runner.requested.functions.declined = declined.to_vec();

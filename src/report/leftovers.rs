@@ -125,7 +125,7 @@ fn nearest_line(nearest: &str) -> String {
     format!("nearest output: {}", nearest.trim().replace('\t', " "))
 }
 
-struct Entry {
+struct LeftTest {
     /// As in `a.ll:3`.
     place: String,
     left: Leftover,
@@ -134,12 +134,12 @@ struct Entry {
 /// The list that ends a text report.
 #[derive(Default)]
 pub struct Leftovers {
-    by_cause: BTreeMap<Cause, Vec<Entry>>,
+    by_cause: BTreeMap<Cause, Vec<LeftTest>>,
 }
 
 impl Leftovers {
     pub fn add(&mut self, path: &Path, left: &Leftover) {
-        self.by_cause.entry(left.cause).or_default().push(Entry {
+        self.by_cause.entry(left.cause).or_default().push(LeftTest {
             place: place(&path.to_string_lossy(), left.message.line),
             left: left.clone(),
         });
@@ -167,8 +167,8 @@ impl Leftovers {
 }
 
 /// The tests that share a gist, with the largest group first. Tests keep their order.
-fn by_gist(entries: &[Entry]) -> Vec<Vec<&Entry>> {
-    let mut groups: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
+fn by_gist(entries: &[LeftTest]) -> Vec<Vec<&LeftTest>> {
+    let mut groups: BTreeMap<&str, Vec<&LeftTest>> = BTreeMap::new();
     for entry in entries {
         groups.entry(&entry.left.gist).or_default().push(entry);
     }
@@ -178,7 +178,7 @@ fn by_gist(entries: &[Entry]) -> Vec<Vec<&Entry>> {
 }
 
 /// A gist once, and each test that has it.
-fn lines_of(alike: &[&Entry], is_verbose: bool) -> Vec<String> {
+fn lines_of(alike: &[&LeftTest], is_verbose: bool) -> Vec<String> {
     let is_unjudged = alike[0].left.cause == Cause::NotJudged;
     let gist = shorten(&alike[0].left.gist, is_verbose || is_unjudged);
     let mut lines = Vec::new();
@@ -228,7 +228,7 @@ fn evidence(left: &Leftover, is_verbose: bool) -> Vec<String> {
 }
 
 /// For the broad causes, the tests' own help says more, if they agree on it.
-fn next_step(cause: Cause, entries: &[Entry]) -> &str {
+fn next_step(cause: Cause, entries: &[LeftTest]) -> &str {
     let is_broad = matches!(cause, Cause::OtherScript | Cause::NotJudged | Cause::Other);
     let first = &entries[0].left.message.help;
     match first {

@@ -34,12 +34,12 @@ pub struct Slot<'a> {
     identity: Arc<Identity>,
     named_files: Vec<Stamp>,
     /// The command's folder, with what it held. An entry could not repeat a change to it.
-    folder: Option<(&'a Path, Vec<FileState>)>,
+    folder: Option<(&'a Path, Vec<FolderEntry>)>,
 }
 
-type FileState = (PathBuf, u64, Option<SystemTime>);
+type FolderEntry = (PathBuf, u64, Option<SystemTime>);
 
-fn files_in(folder: &Path) -> Vec<FileState> {
+fn files_in(folder: &Path) -> Vec<FolderEntry> {
     let state = |entry: walkdir::DirEntry| {
         let metadata = entry.metadata().ok()?;
         Some((entry.into_path(), metadata.len(), metadata.modified().ok()))
@@ -154,7 +154,7 @@ impl<'a> Slot<'a> {
     fn files_are_unchanged(&self) -> bool {
         // The input file may have been edited between our reading it and the making of the key.
         let holds_input = |path| std::fs::read(path).is_ok_and(|bytes| bytes == self.input.bytes());
-        let is_as_before = |(folder, files): &(&Path, Vec<FileState>)| files_in(folder) == *files;
+        let is_as_before = |(folder, files): &(&Path, Vec<FolderEntry>)| files_in(folder) == *files;
         self.identity.is_current()
             && self.folder.as_ref().is_none_or(is_as_before)
             && self.named_files.iter().all(Stamp::is_current)

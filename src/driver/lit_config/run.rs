@@ -113,7 +113,7 @@ fn programs_for(test: &LitTest, toolchain: &Toolchain) -> BTreeMap<String, PathB
 
     let mut programs = BTreeMap::new();
     for name in names {
-        programs.extend(toolchain.beside_llc(name).map(|path| (name.into(), path)));
+        programs.extend(toolchain.own_tool(name).map(|path| (name.into(), path)));
     }
     for name in ["llc", "FileCheck", "not"] {
         if let Ok(path) = toolchain.program(name, false) {
