@@ -24,12 +24,11 @@ use crate::driver::Driver;
 use crate::driver::lit_config::LitConfigs;
 use crate::driver::tools::{Toolchain, Toolchains};
 use crate::plan::ownership::Ownership;
-use crate::plan::test::Requested;
 use crate::review::{self, BlockChange};
-use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::{Diagnostic, Result, Severity};
 use outcome::{Conclusion, Outcome};
 use runner::Runner;
-use task::{Baseline, OnHold, Settings, Task};
+use task::{Baseline, OnHold, OnOutdatedLlc, Settings, Task};
 
 /// What all tests of one invocation share.
 pub struct Session {
@@ -117,6 +116,9 @@ impl Session {
 
     /// Does the task for one test.
     pub fn process(&self, site: &Site, text: Text) -> Outcome {
+        if let Some(outcome) = self.stopped_by_outdated_llc(site) {
+            return outcome;
+        }
         self.strictly(match &self.settings.task {
             Task::Update(_) | Task::Mend => steps::run(&Runner::new(self, site), text),
             Task::Review(Baseline::Llc(old)) => against::run(self, old, site, text),
@@ -124,7 +126,25 @@ impl Session {
         })
     }
 
-    /// The same once the user has decided: these functions keep their checks, and nothing is held.
+    /// An llc that is older than its sources would undo the checks of newer ones.
+    fn stopped_by_outdated_llc(&self, site: &Site) -> Option<Outcome> {
+        if matches!(self.settings.task, Task::Review(Baseline::Revision)) {
+            return None;
+        }
+        let mut reason = self.toolchain(site).outdated.clone()?;
+        let conclusion = match self.settings.on_outdated_llc {
+            OnOutdatedLlc::Use => return None,
+            OnOutdatedLlc::Refuse => reason.into(),
+            OnOutdatedLlc::Skip => {
+                reason.severity = Severity::Warning;
+                reason.message.insert_str(0, "no test is checked, because ");
+                Conclusion::Skipped(reason)
+            }
+        };
+        Some(site.outcome(conclusion))
+    }
+
+    /// As `process`, once the user has decided. The `declined` functions keep their checks.
     pub fn process_decided(&self, site: &Site, text: Text, declined: &[Option<String>]) -> Outcome {
         let mut runner = Runner::new(self, site);
         runner.requested.functions.declined = declined.to_vec();
@@ -144,7 +164,7 @@ impl Session {
         if old == new {
             return Ok(Vec::new());
         }
-        let parse = |bytes| self.parse(site, bytes, &Requested::default());
+        let parse = |bytes| self.parse_for_its_blocks(site, bytes);
         // To a reviewer, a test that could not be read before is all new.
         let old = parse(old).or_else(|_| parse(b""))?;
         let comparison = review::compare(&old, &parse(new)?, &site.config, self.settings.detail);

@@ -11,6 +11,7 @@ use crate::support::diagnostic::{Diagnostic, count};
 
 /// The characters of a tool's line that the list shows without `-v`.
 const WIDEST: usize = 160;
+const MOST_UNJUDGED: usize = 5;
 
 /// What the reports call a cause.
 pub struct CauseWording {
@@ -124,7 +125,7 @@ fn nearest_line(nearest: &str) -> String {
     format!("nearest output: {}", nearest.trim().replace('\t', " "))
 }
 
-struct Entry {
+struct LeftTest {
     /// As in `a.ll:3`.
     place: String,
     left: Leftover,
@@ -133,12 +134,12 @@ struct Entry {
 /// The list that ends a text report.
 #[derive(Default)]
 pub struct Leftovers {
-    by_cause: BTreeMap<Cause, Vec<Entry>>,
+    by_cause: BTreeMap<Cause, Vec<LeftTest>>,
 }
 
 impl Leftovers {
     pub fn add(&mut self, path: &Path, left: &Leftover) {
-        self.by_cause.entry(left.cause).or_default().push(Entry {
+        self.by_cause.entry(left.cause).or_default().push(LeftTest {
             place: place(&path.to_string_lossy(), left.message.line),
             left: left.clone(),
         });
@@ -166,8 +167,8 @@ impl Leftovers {
 }
 
 /// The tests that share a gist, with the largest group first. Tests keep their order.
-fn by_gist(entries: &[Entry]) -> Vec<Vec<&Entry>> {
-    let mut groups: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
+fn by_gist(entries: &[LeftTest]) -> Vec<Vec<&LeftTest>> {
+    let mut groups: BTreeMap<&str, Vec<&LeftTest>> = BTreeMap::new();
     for entry in entries {
         groups.entry(&entry.left.gist).or_default().push(entry);
     }
@@ -177,8 +178,9 @@ fn by_gist(entries: &[Entry]) -> Vec<Vec<&Entry>> {
 }
 
 /// A gist once, and each test that has it.
-fn lines_of(alike: &[&Entry], is_verbose: bool) -> Vec<String> {
-    let gist = shorten(&alike[0].left.gist, is_verbose);
+fn lines_of(alike: &[&LeftTest], is_verbose: bool) -> Vec<String> {
+    let is_unjudged = alike[0].left.cause == Cause::NotJudged;
+    let gist = shorten(&alike[0].left.gist, is_verbose || is_unjudged);
     let mut lines = Vec::new();
     let (indent, after_place) = if repeats_title(&alike[0].left) {
         ("", String::new())
@@ -188,11 +190,21 @@ fn lines_of(alike: &[&Entry], is_verbose: bool) -> Vec<String> {
         lines.push(format!("{} tests: {gist}", alike.len()));
         ("  ", String::new())
     };
-    for entry in alike {
+    // Such a cause is the machine's, and may hit every test.
+    let names_all = is_verbose || !is_unjudged;
+    let (named, others) = alike.split_at(if names_all {
+        alike.len()
+    } else {
+        alike.len().min(MOST_UNJUDGED)
+    });
+    for entry in named {
         lines.push(format!("{indent}{}{after_place}", entry.place));
         for line in evidence(&entry.left, is_verbose) {
             lines.push(format!("{indent}  | {line}"));
         }
+    }
+    if !others.is_empty() {
+        lines.push(format!("{indent}and {} more; -v names all", others.len()));
     }
     lines
 }
@@ -216,7 +228,7 @@ fn evidence(left: &Leftover, is_verbose: bool) -> Vec<String> {
 }
 
 /// For the broad causes, the tests' own help says more, if they agree on it.
-fn next_step(cause: Cause, entries: &[Entry]) -> &str {
+fn next_step(cause: Cause, entries: &[LeftTest]) -> &str {
     let is_broad = matches!(cause, Cause::OtherScript | Cause::NotJudged | Cause::Other);
     let first = &entries[0].left.message.help;
     match first {
