@@ -84,7 +84,8 @@ pub fn read() -> ArgMatches {
 /// The flags that `-h` lists. `--help` has all.
 const COMMON_FLAGS: &str = "\
     paths changed staged lit_failed mend accept interactive failing check diff fix_prefixes \
-    convert function llc_binary jobs summary html since against format quiet verbose install_hook help";
+    convert function llc_binary jobs summary html since against format quiet verbose \
+    install_hook help";
 
 pub fn short_help() -> StyledStr {
     let in_one_list = |arg: Arg| {

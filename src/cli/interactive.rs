@@ -35,7 +35,7 @@ pub fn ensure_terminal() -> Result<()> {
     Err(Diagnostic::error("--interactive needs a terminal").help(help))
 }
 
-enum Decision {
+enum Response {
     Accept,
     Keep,
     Edit,
@@ -128,19 +128,19 @@ impl<'a> Questions<'a> {
         let mut not_accepted: Vec<&Topic> = questions.keys().collect();
         for (topic, evidence) in &questions {
             let reply = if declined.contains(topic) {
-                Decision::Keep
+                Response::Keep
             } else {
                 self.ask(&test, evidence)
             };
             match reply {
-                Decision::Accept => not_accepted.retain(|other| *other != topic),
-                Decision::Keep if *topic == Topic::WholeTest => break,
-                Decision::Keep => drop(declined.insert(topic.clone())),
-                Decision::Edit => {
+                Response::Accept => not_accepted.retain(|other| *other != topic),
+                Response::Keep if *topic == Topic::WholeTest => break,
+                Response::Keep => drop(declined.insert(topic.clone())),
+                Response::Edit => {
                     open_editor(&test, evidence[0].line);
                     return Ok(None);
                 }
-                Decision::Quit => {
+                Response::Quit => {
                     self.has_quit = true;
                     break;
                 }
@@ -185,11 +185,11 @@ impl<'a> Questions<'a> {
         Ok(())
     }
 
-    fn ask(&mut self, test: &Undecided, evidence: &[Evidence]) -> Decision {
+    fn ask(&mut self, test: &Undecided, evidence: &[Evidence]) -> Response {
         let holds = evidence.iter().flat_map(|it| &it.holds);
         let kinds: HashSet<String> = holds.map(|hold| hold.kind.clone()).collect();
         if kinds.is_subset(&self.accepted_kinds) {
-            return Decision::Accept;
+            return Response::Accept;
         }
         let mut shown = String::from("\n");
         for one in evidence {
@@ -206,17 +206,17 @@ impl<'a> Questions<'a> {
                 .and_then(|()| out.flush())
                 .and_then(|()| io::stdin().read_line(&mut line));
             if !matches!(read, Ok(1..)) {
-                return Decision::Quit;
+                return Response::Quit;
             }
             match line.trim().to_ascii_lowercase().as_str() {
-                "y" => return Decision::Accept,
-                "n" => return Decision::Keep,
+                "y" => return Response::Accept,
+                "n" => return Response::Keep,
                 "a" => {
                     self.accepted_kinds.extend(kinds);
-                    return Decision::Accept;
+                    return Response::Accept;
                 }
-                "e" => return Decision::Edit,
-                "q" => return Decision::Quit,
+                "e" => return Response::Edit,
+                "q" => return Response::Quit,
                 _ => shown = LETTERS.to_owned(),
             }
         }

@@ -62,7 +62,7 @@ fn follow_symlinks(path: &Path) -> io::Result<Option<PathBuf>> {
 }
 
 /// How finished output gets to its place.
-enum Receiver {
+enum WayOfWriting {
     Rename(PathBuf),
     /// For a file whose folder we cannot write.
     Overwrite(File),
@@ -74,7 +74,7 @@ enum Receiver {
 pub struct Pending {
     /// It has no name, so that nothing is left of it however we end.
     pub draft: File,
-    delivery: Receiver,
+    delivery: WayOfWriting,
 }
 
 impl Pending {
@@ -92,16 +92,16 @@ impl Pending {
             follow_symlinks(path)?
         };
         let delivery = match target {
-            None => Receiver::Append(existing?),
+            None => WayOfWriting::Append(existing?),
             Some(target) => {
                 match cleanup::uninterrupted(|| stage(&target, io::empty()).map(drop)) {
-                    Ok(()) => Receiver::Rename(target),
-                    Err(error) => Receiver::Overwrite(existing.map_err(|_| error)?),
+                    Ok(()) => WayOfWriting::Rename(target),
+                    Err(error) => WayOfWriting::Overwrite(existing.map_err(|_| error)?),
                 }
             }
         };
         let draft = cleanup::uninterrupted(|| match &delivery {
-            Receiver::Rename(target) => tempfile::tempfile_in(folder_of(target)),
+            WayOfWriting::Rename(target) => tempfile::tempfile_in(folder_of(target)),
             _ => tempfile::tempfile(),
         })?;
         Ok(Pending { draft, delivery })
@@ -111,16 +111,16 @@ impl Pending {
     pub fn deliver(mut self) -> io::Result<()> {
         self.draft.rewind()?;
         match self.delivery {
-            Receiver::Rename(target) => cleanup::uninterrupted(|| {
+            WayOfWriting::Rename(target) => cleanup::uninterrupted(|| {
                 stage(&target, self.draft)?.persist(&target)?;
                 Ok(())
             }),
-            Receiver::Overwrite(mut file) => cleanup::uninterrupted(|| {
+            WayOfWriting::Overwrite(mut file) => cleanup::uninterrupted(|| {
                 file.set_len(0)?;
                 io::copy(&mut self.draft, &mut file).map(drop)
             }),
             // A pipe may block for ever, so Ctrl-C does not wait for this.
-            Receiver::Append(mut file) => io::copy(&mut self.draft, &mut file).map(drop),
+            WayOfWriting::Append(mut file) => io::copy(&mut self.draft, &mut file).map(drop),
         }
     }
 }
