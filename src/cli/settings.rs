@@ -78,6 +78,7 @@ impl Flags {
             lit_failed: choosing.lit_failed.as_deref(),
             test_root: choosing.test_root.as_deref(),
             takes_all_tests: self.updating.mend || self.output.against.is_some(),
+            takes_hand_written: self.action() == Action::Since && !choosing.update_only,
         })
     }
 

@@ -23,7 +23,10 @@ use crate::config::{self, Config, Configs};
 use crate::driver::Driver;
 use crate::driver::lit_config::LitConfigs;
 use crate::driver::tools::{Toolchain, Toolchains};
+use crate::lit::condition::Features;
+use crate::lit::suite::Answer;
 use crate::plan::ownership::Ownership;
+use crate::plan::test::{Requested, Test};
 use crate::review::{self, BlockChange};
 use crate::support::diagnostic::{Diagnostic, Result, Severity};
 use outcome::{Conclusion, Outcome};
@@ -102,7 +105,9 @@ impl Session {
             Task::Mend => true,
             Task::Review(_) => false,
         };
+        let reads_hand_written = matches!(task, Task::Review(_)) && !update_only;
         match Ownership::of_bytes(bytes) {
+            Ownership::DoNotGenerate | Ownership::New if reads_hand_written => None,
             Ownership::DoNotGenerate => Some("its first line says not to autogenerate it".into()),
             Ownership::New if needs_note || *update_only => {
                 Some("it has no note, so it counts as hand-written".into())
@@ -159,18 +164,34 @@ impl Session {
         outcome
     }
 
-    /// The blocks that differ between two versions of a test. No command runs.
+    /// The checks that differ between two versions of a test. No command runs.
     pub fn changes_between(&self, site: &Site, old: &[u8], new: &[u8]) -> Result<Vec<BlockChange>> {
         if old == new {
             return Ok(Vec::new());
         }
-        let parse = |bytes| self.parse_for_its_blocks(site, bytes);
+        let parse = |bytes| self.parse_for_review(site, bytes);
         // To a reviewer, a test that could not be read before is all new.
         let old = parse(old).or_else(|_| parse(b""))?;
-        let comparison = review::compare(&old, &parse(new)?, &site.config, self.settings.detail);
-        let mut changes = comparison.changes;
+        let new = parse(new)?;
+        let mut changes = review::all_changes(&old, &new, &site.config, self.settings.detail);
         let chosen = &self.settings.requested.functions;
         changes.retain(|change| chosen.includes(Some(&change.function)));
         Ok(changes)
+    }
+
+    /// Hand-written checks are compared as text, so it does not matter what their commands mean.
+    fn parse_for_review<'a>(&self, site: &Site, bytes: &'a [u8]) -> Result<Test<'a>> {
+        if Ownership::of_bytes(bytes).is_ours() {
+            return self.parse_for_its_blocks(site, bytes);
+        }
+        let (requested, features) = (Requested::default(), Features::default());
+        Test::parse(
+            &site.path,
+            bytes,
+            &requested,
+            &site.config,
+            &features,
+            Answer::NotAsked,
+        )
     }
 }

@@ -1,4 +1,4 @@
-//! What a reviewer asks of a batch: did anything get worse, and what is left to read?
+//! What a reviewer asks of a batch: where should I look, what got worse, and what is left to read?
 //! The summary and the Markdown comment both tell these answers.
 
 use std::cmp::Reverse;
@@ -41,13 +41,43 @@ impl<'a> ReviewedBlock<'a> {
             .any(|(name, values)| is_worse(name, values))
     }
 
+    pub fn has_alarm(&self) -> bool {
+        !self.change.alarms.is_empty()
+    }
+
+    /// Whether checks that a person wrote were edited or removed.
+    pub fn edits_hand_written(&self) -> bool {
+        self.change.is_hand_written && self.change.kind != Difference::Added
+    }
+
+    /// What happened to it, in a few words: its alarms, or else as in `other operands`.
+    pub fn gist(&self) -> String {
+        let change = self.change;
+        if self.has_alarm() {
+            return change.alarms.join("; ");
+        }
+        match (change.kind, change.growth()) {
+            (Difference::Removed, _) if change.is_hand_written => {
+                "hand-written checks removed".to_owned()
+            }
+            _ if self.edits_hand_written() => "hand-written checks changed".to_owned(),
+            (Difference::Added | Difference::Removed, _) => change.kind.name().to_owned(),
+            (kind, 0) => format!("other {}", kind.name()),
+            _ => {
+                let lengths = [change.instructions_before, change.instructions_after];
+                format!("{INSTRUCTIONS} {}", arrow(lengths.map(|it| it as u64)))
+            }
+        }
+    }
+
     /// Why no pattern explains it, in words that follow a count. `None` if they do.
     fn reason_to_read(&self) -> Option<&'static str> {
         Some(match (self.change.finding.standing, self.change.kind) {
             _ if self.change.explained => return None,
             (_, Difference::Added) => "new",
+            _ if self.edits_hand_written() => "with hand-written checks",
             (_, Difference::Removed) => "removed",
-            (Standing::KnownEdits, _) => "with only known patterns, but other operands or order",
+            (Standing::KnownEdits, _) => "with only recurring edits, but other operands or order",
             (Standing::UniqueEdit, _) => "with an edit that occurs nowhere else",
             _ => "whose checks cannot be compared as code",
         })
@@ -67,6 +97,31 @@ pub struct Trend<'a> {
     /// The blocks in which it got worse, the worst first.
     pub worse: Vec<(ReviewedBlock<'a>, [u64; 2])>,
     pub better: usize,
+}
+
+impl Trend<'_> {
+    /// Whether its sum over the changed blocks moved the right way.
+    fn is_better_in_sum(&self) -> bool {
+        let [old, new] = self.total;
+        old != new && !is_worse(self.name, self.total)
+    }
+
+    /// As in `rose in 3 blocks`, if it got worse in any.
+    pub fn where_worse(&self) -> Option<String> {
+        let (_, [old, new]) = self.worse.first()?;
+        let verb = if new > old { "rose" } else { "fell" };
+        Some(format!("{verb} in {}", count(self.worse.len(), "block")))
+    }
+
+    /// As in `10 → 8 (but rose in 1 block)`.
+    pub fn sum(&self) -> String {
+        match self.where_worse() {
+            Some(blocks) if !is_worse(self.name, self.total) => {
+                format!("{} (but {blocks})", arrow(self.total))
+            }
+            _ => arrow(self.total),
+        }
+    }
 }
 
 fn trends<'a>(blocks: &[ReviewedBlock<'a>]) -> Vec<Trend<'a>> {
@@ -96,13 +151,16 @@ fn trends<'a>(blocks: &[ReviewedBlock<'a>]) -> Vec<Trend<'a>> {
 pub struct Digest<'a> {
     pub overview: &'a Overview,
     pub blocks: Vec<ReviewedBlock<'a>>,
-    /// The figures that got worse in some block.
+    /// The blocks that raise an alarm.
+    pub alarmed: Vec<ReviewedBlock<'a>>,
+    /// The figures that got worse in some block, and no better in their sum.
     pub worse: Vec<Trend<'a>>,
-    /// Those that only got better.
+    /// Those whose sum got better.
     pub better: Vec<Trend<'a>>,
     /// The names of those that moved in no block.
     pub same: Vec<&'a str>,
-    /// The unexplained blocks: first those that got worse, then those that grew most.
+    /// The unexplained blocks: first those with alarms, then hand-written ones, then those that
+    /// got worse, then those that grew most.
     pub to_read: Vec<ReviewedBlock<'a>>,
 }
 
@@ -115,10 +173,10 @@ impl<'a> Digest<'a> {
             .collect();
         let (mut worse, mut better, mut same) = (Vec::new(), Vec::new(), Vec::new());
         for trend in trends(&blocks) {
-            if !trend.worse.is_empty() {
-                worse.push(trend);
-            } else if trend.better > 0 {
+            if trend.is_better_in_sum() {
                 better.push(trend);
+            } else if !trend.worse.is_empty() {
+                worse.push(trend);
             } else {
                 same.push(trend.name);
             }
@@ -127,14 +185,20 @@ impl<'a> Digest<'a> {
         to_read.retain(|block| !block.change.explained);
         to_read.sort_by_cached_key(|block| {
             (
+                !block.has_alarm(),
+                !block.edits_hand_written(),
                 !block.is_worse(),
                 block.comes_or_goes(),
                 Reverse(block.change.growth()),
             )
         });
+        let mut alarmed = blocks.clone();
+        alarmed.retain(ReviewedBlock::has_alarm);
+        alarmed.sort_by_key(|block| Reverse(block.change.alarms.len()));
         Digest {
             overview,
             blocks,
+            alarmed,
             worse,
             better,
             same,
@@ -142,14 +206,29 @@ impl<'a> Digest<'a> {
         }
     }
 
-    /// As in `56 of 76 changed blocks got worse`.
+    /// As in `76 blocks changed: 1 with an alarm, 56 with a worse figure`. It never says that all
+    /// is well, since a miscompile can make every figure better.
     pub fn verdict(&self) -> String {
-        let changed = count(self.blocks.len(), "changed block");
-        match self.blocks.iter().filter(|block| block.is_worse()).count() {
-            _ if self.blocks.is_empty() => "No block changed".to_owned(),
-            0 => format!("Nothing got worse in {changed}"),
-            worse => format!("{worse} of {changed} got worse"),
+        if self.blocks.is_empty() {
+            return "No block changed".to_owned();
         }
+        let worse = self.blocks.iter().filter(|it| it.is_worse());
+        let hand_written = self.blocks.iter().filter(|it| it.edits_hand_written());
+        let mut parts = Vec::new();
+        for (number, words) in [
+            (self.alarmed.len(), "with an alarm"),
+            (worse.count(), "with a worse figure"),
+            (hand_written.count(), "hand-written"),
+        ] {
+            if number > 0 {
+                parts.push(format!("{number} {words}"));
+            }
+        }
+        let changed = format!("{} changed", count(self.blocks.len(), "block"));
+        if parts.is_empty() {
+            return changed;
+        }
+        format!("{changed}: {}", comma_list(parts))
     }
 
     pub fn changed_tests(&self) -> impl Iterator<Item = &'a Outcome> + use<'a> {
@@ -174,7 +253,7 @@ impl<'a> Digest<'a> {
         let explained = self.blocks.len() - self.to_read.len();
         let share = format!("{explained} of {}", count(self.blocks.len(), "block"));
         let sentence = match self.overview.patterns.len() {
-            0 if explained == 0 => return "No edit occurs in two blocks".to_owned(),
+            0 if explained == 0 => return "No pattern explains a block".to_owned(),
             0 => format!("No pattern is needed to explain {share}"),
             1 => format!("1 pattern explains {share}"),
             patterns => format!("{patterns} patterns explain {share}"),

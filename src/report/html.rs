@@ -154,6 +154,14 @@ fn block_data(change: &BlockChange) -> Value {
     let mut block = json!(change);
     block["figures"] = values.into_iter().map(figure).collect();
     block["rows"] = json!(change.rows);
+    // The page numbers the rows from these lines on.
+    let [old_line, line] = change
+        .first_row_lines
+        .unwrap_or([change.old_line, change.line]);
+    block["start_line"] = json!(change.line);
+    block["old_line"] = json!(old_line);
+    block["line"] = json!(line);
+    block["rows_are_lines"] = json!(change.first_row_lines.is_some());
     block
 }
 

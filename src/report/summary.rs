@@ -1,13 +1,12 @@
-//! `--summary`: what got worse, the patterns and what is left to read, in one screen.
+//! `--summary`: alarms, what got worse, the patterns and what is left to read, in one screen.
+//! A line about a block starts with `file:line:`, so that an editor can jump there.
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Formatter};
 
 use super::digest::{Digest, ReviewedBlock, Trend, arrow};
 use super::overview::Overview;
 use super::place;
 use super::text::{clipped, printable};
-use crate::review::{BlockChange, Difference};
 use crate::support::diagnostic::{comma_list, count};
 
 /// The characters of a name that are shown without `-v`.
@@ -15,7 +14,7 @@ const LONGEST_NAME: usize = 48;
 
 pub struct Summary<'a> {
     digest: Digest<'a>,
-    /// With `-v`, no list is cut, and examples and tables are added.
+    /// With `-v`, no list is cut, and examples are added.
     is_verbose: bool,
 }
 
@@ -50,41 +49,49 @@ impl<'a> Summary<'a> {
         clipped(name, most).into_owned()
     }
 
-    /// As in `f (CHECK) at a.ll:3`.
-    fn whereabouts(&self, block: &ReviewedBlock) -> String {
+    /// As in `a.ll:3: f (CHECK): words`.
+    fn about(&self, block: &ReviewedBlock, words: &str) -> String {
         let (function, prefix) = (self.name(&block.change.function), &block.change.prefix);
-        format!("{function} ({prefix}) at {}", block.place())
+        format!("{}: {function} ({prefix}): {words}", block.place())
+    }
+
+    fn alarms(&self) -> Vec<String> {
+        let (shown, rest) = self.cut(&self.digest.alarmed, 3);
+        let mut lines = match (shown, rest) {
+            ([], _) => return Vec::new(),
+            (_, []) => vec!["Alarms:".to_owned()],
+            _ => vec![format!("Alarms (-v lists {} more):", rest.len())],
+        };
+        lines.extend(shown.iter().map(|block| self.about(block, &block.gist())));
+        lines
     }
 
     fn figures(&self) -> Vec<String> {
         let digest = &self.digest;
-        let total = |trend: &Trend| format!("{} {}", trend.name, arrow(trend.total));
         let mut lines = Vec::new();
-        let (shown, rest) = self.cut(&digest.worse, 4);
+        let (shown, rest) = self.cut(&digest.worse, 3);
         if !shown.is_empty() {
             lines.push("Worse:".to_owned());
         }
-        let width = shown.iter().map(|trend| total(trend).chars().count()).max();
-        let width = width.unwrap_or(0);
         for trend in shown {
             let (block, values) = &trend.worse[0];
             lines.push(format!(
-                "  {:width$}  in {}; most: {} {}",
-                total(trend),
-                count(trend.worse.len(), "block"),
+                "{}: {} {}, {}; most in {} ({}): {}",
+                block.place(),
+                trend.name,
+                arrow(trend.total),
+                trend.where_worse().unwrap_or_default(),
+                self.name(&block.change.function),
+                block.change.prefix,
                 arrow(*values),
-                self.whereabouts(block)
             ));
         }
-        let briefly = |trend: &Trend| format!("{} in {}", trend.name, trend.worse.len());
+        let total = |trend: &Trend| format!("{} {}", trend.name, trend.sum());
+        let same = digest.same.iter().map(|&name| name.to_owned());
         for (title, items, most) in [
-            ("  also", Vec::from_iter(rest.iter().map(briefly)), 10),
+            ("Also worse:", Vec::from_iter(rest.iter().map(total)), 6),
             ("Better:", digest.better.iter().map(total).collect(), 4),
-            (
-                "Same:",
-                digest.same.iter().map(|&name| name.into()).collect(),
-                10,
-            ),
+            ("Same:", same.collect(), 12),
         ] {
             if !items.is_empty() {
                 lines.push(format!("{title} {}", self.short_list(&items, most)));
@@ -94,60 +101,41 @@ impl<'a> Summary<'a> {
     }
 
     fn patterns(&self) -> Vec<String> {
-        let mut lines = vec![self.digest.coverage()];
-        let (shown, rest) = self.cut(&self.digest.overview.patterns, 4);
-        let mut rows = Vec::new();
-        for pattern in shown {
-            let extent = format!("{}× in {}", pattern.count, count(pattern.blocks, "block"));
-            rows.push([extent, self.name(&pattern.name)]);
+        let patterns = &self.digest.overview.patterns;
+        if patterns.is_empty() {
+            return Vec::new();
         }
-        // One long name is not to push all the others' examples aside.
-        let [extents, names] = [0, 1].map(|column| {
-            let widths = rows.iter().map(|row| row[column].chars().count());
-            widths.max().unwrap_or(0).min(LONGEST_NAME)
-        });
-        for (pattern, [extent, name]) in shown.iter().zip(&rows) {
+        let mut lines = vec![format!("{}:", self.digest.coverage())];
+        for pattern in self.cut(patterns, 3).0 {
             let example = &pattern.example;
-            let function = self.name(&example.function);
-            let place = place(&example.path, Some(example.line));
             lines.push(format!(
-                "  {extent:>extents$}  {name:names$}  {function} at {place}"
+                "{}: {}: {}× in {}, as in {}",
+                place(&example.path, Some(example.line)),
+                self.name(&pattern.name),
+                pattern.count,
+                count(pattern.blocks, "block"),
+                self.name(&example.function),
             ));
             if self.is_verbose {
-                lines.extend(example.diff.iter().map(|line| format!("      {line}")));
+                lines.extend(example.diff.iter().map(|line| format!("    {line}")));
             }
-        }
-        if !rest.is_empty() {
-            lines.push(format!("  and {}", count(rest.len(), "more pattern")));
         }
         lines
     }
 
     fn left_to_read(&self) -> Vec<String> {
-        let blocks = &self.digest.to_read;
+        let mut blocks = self.digest.to_read.clone();
         if blocks.is_empty() {
-            return vec!["Left to read: nothing".to_owned()];
+            return Vec::new();
         }
-        let (shown, rest) = self.cut(blocks, 3);
-        let mut title = format!("Left to read: {}", count(blocks.len(), "block"));
+        let reasons = self.digest.reasons_to_read().join("; ");
+        let mut lines = vec![format!("Left to read: {reasons}")];
+        // These have their lines already.
+        blocks.retain(|block| !block.has_alarm());
+        let (shown, rest) = self.cut(&blocks, 3);
+        lines.extend(shown.iter().map(|block| self.about(block, &block.gist())));
         if !rest.is_empty() {
-            title += "; -v lists them all";
-        }
-        let reasons = self.digest.reasons_to_read();
-        let mut lines = vec![title];
-        // Two reasons share a line where the screen would not hold them all.
-        let to_a_line = reasons.len().div_ceil(2);
-        lines.extend(
-            reasons
-                .chunks(to_a_line)
-                .map(|some| format!("  {}", some.join("; "))),
-        );
-        for block in shown {
-            let (kind, growth) = (block.change.kind.name(), block.change.growth());
-            lines.push(format!(
-                "  {kind:12} {growth:>+4}  {}",
-                self.whereabouts(block)
-            ));
+            lines.push(format!("-v lists {}", count(rest.len(), "more block")));
         }
         lines
     }
@@ -159,10 +147,13 @@ impl<'a> Summary<'a> {
             let tests = count(digest.changed_tests().count(), "test");
             let targets = self.short_list(&digest.targets(), 4);
             lines[0] += &format!(" ({tests}; by target: {targets})");
+            lines.extend(self.alarms());
             lines.extend(self.figures());
             lines.extend(self.patterns());
             lines.extend(self.left_to_read());
-            lines.push(format!("By kind: {}", digest.kinds()));
+            if self.is_verbose {
+                lines.push(format!("By kind: {}", digest.kinds()));
+            }
         }
         let deleted = digest.overview.deleted.iter();
         let deleted: Vec<String> = deleted.map(|path| path.display().to_string()).collect();
@@ -171,36 +162,6 @@ impl<'a> Summary<'a> {
         }
         lines
     }
-
-    /// Writes a row for each target or prefix.
-    fn write_table(
-        &self,
-        title: &str,
-        name_of: fn(&BlockChange) -> &str,
-        formatter: &mut Formatter,
-    ) -> fmt::Result {
-        let mut tallies: BTreeMap<&str, Tally> = BTreeMap::new();
-        for ReviewedBlock { change, .. } in &self.digest.blocks {
-            let tally = tallies.entry(name_of(change)).or_default();
-            tally.by_kind[change.kind as usize] += 1;
-            tally.growth += change.growth();
-        }
-        let widths = tallies.keys().map(|name| name.len().min(LONGEST_NAME));
-        let width = widths.fold(title.len(), usize::max);
-        writeln!(
-            formatter,
-            "\n{title:width$}  {}  growth",
-            Difference::NAMES.join("  ")
-        )?;
-        for (name, tally) in tallies {
-            write!(formatter, "{:width$}", printable(name))?;
-            for (number, heading) in tally.by_kind.iter().zip(Difference::NAMES) {
-                write!(formatter, "  {number:>width$}", width = heading.len())?;
-            }
-            writeln!(formatter, "  {:>+6}", tally.growth)?;
-        }
-        Ok(())
-    }
 }
 
 impl fmt::Display for Summary<'_> {
@@ -208,17 +169,6 @@ impl fmt::Display for Summary<'_> {
         for line in self.lines() {
             writeln!(formatter, "{}", printable(&line))?;
         }
-        if self.is_verbose && !self.digest.blocks.is_empty() {
-            self.write_table("target", |change| &change.target, formatter)?;
-            self.write_table("prefix", |change| &change.prefix, formatter)?;
-        }
         Ok(())
     }
-}
-
-/// How many blocks changed in each way, and how many instructions they gained.
-#[derive(Default)]
-struct Tally {
-    by_kind: [usize; Difference::NAMES.len()],
-    growth: i64,
 }

@@ -28,7 +28,7 @@ pub struct BlockChecks<'a> {
 }
 
 impl<'a> BlockChecks<'a> {
-    fn starting_at(first_line: LineId, function: Option<&'a Function>) -> Self {
+    pub fn starting_at(first_line: LineId, function: Option<&'a Function>) -> Self {
         BlockChecks {
             lines: Vec::new(),
             function,
@@ -53,6 +53,20 @@ impl<'a> BlockChecks<'a> {
 
     pub fn checks(&self) -> Vec<CheckLine<'a>> {
         self.lines.iter().map(|(_, check)| *check).collect()
+    }
+
+    /// The lines that a listing of them has a row for; `None` unless each has its own.
+    pub fn listed_lines(&self) -> Option<Vec<LineId>> {
+        let mut lines = Vec::new();
+        for (line, check) in &self.lines {
+            match check.directive {
+                Directive::Label => {}
+                // It shares its row with the check before it.
+                Directive::Same => return None,
+                _ => lines.push(*line),
+            }
+        }
+        Some(lines)
     }
 
     /// What they demand, whatever their prefix and padding.

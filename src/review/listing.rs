@@ -85,7 +85,7 @@ impl<'a> Dialect<'a> {
     }
 
     /// AMDGPU marks the return of a shader with nothing but a comment.
-    fn is_return(&self, line: &str) -> bool {
+    pub fn is_return(&self, line: &str) -> bool {
         self.registers
             .is_some_and(|model| matches(&model.returns, line))
     }

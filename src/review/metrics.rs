@@ -44,7 +44,7 @@ pub fn is_worse(name: &str, [old, new]: [u64; 2]) -> bool {
 }
 
 /// What a line adds to a metric. The first rule that matches decides, so no line counts twice.
-fn amount(name: &str, line: &str, rules: &[&MetricRules]) -> Option<u64> {
+pub(super) fn amount(name: &str, line: &str, rules: &[&MetricRules]) -> Option<u64> {
     let mut amounts = rules.iter().map(|rule| rule.amount(name, line)).enumerate();
     let (index, amount) = amounts.find_map(|(index, amount)| Some((index, amount?)))?;
     let mut exceptions = rules[..=index]

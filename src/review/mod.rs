@@ -1,7 +1,9 @@
 //! Compares a test's old blocks with its new ones. No I/O happens here.
 
+mod alarms;
 mod classify;
 mod gather;
+mod hand_written;
 mod listing;
 pub mod metrics;
 pub mod outputs;
@@ -17,6 +19,7 @@ use serde::Serialize;
 
 use crate::config::Config;
 use crate::plan::test::Test;
+use crate::scrubber::line::squeeze;
 use crate::support::ids::LineId;
 use crate::support::limits;
 use crate::testfile::check_line::CheckLine;
@@ -50,12 +53,17 @@ pub struct StaleFunction {
 pub struct BlockChange {
     pub function: String,
     pub prefix: String,
+    /// The prefix that held it, if that is another.
+    pub old_prefix: Option<String>,
     pub kind: Difference,
     pub instructions_before: usize,
     pub instructions_after: usize,
     /// Whether both versions are there and list the code. Hand-written checks show only a part.
     #[serde(skip)]
     pub is_comparable: bool,
+    /// Whether a person wrote some of its checks, in either version.
+    #[serde(skip)]
+    pub is_hand_written: bool,
     pub target: String,
     /// Where the block starts in the test as it now stands on disk, counted from 1.
     pub line: usize,
@@ -63,6 +71,8 @@ pub struct BlockChange {
     #[serde(skip)]
     pub old_line: usize,
     pub metrics: Metrics,
+    /// Why a reviewer should look here, such as `the last store is gone`.
+    pub alarms: Vec<String>,
     /// Known only once the whole batch is in, like `finding`.
     pub explained: bool,
     #[serde(flatten)]
@@ -71,6 +81,9 @@ pub struct BlockChange {
     pub edits: BlockEdits,
     #[serde(skip)]
     pub rows: Vec<side_by_side::DiffRow>,
+    /// The line of the first row in the old and the new text, if the rows are consecutive lines.
+    #[serde(skip)]
+    pub first_row_lines: Option<[usize; 2]>,
 }
 
 impl BlockChange {
@@ -104,6 +117,7 @@ impl BlockChange {
             change.metrics = Metrics::between(&old, &new);
             change.kind = classify::between(&before, &after, dialect);
             change.edits = BlockEdits::between(&before, &after, dialect);
+            change.alarms = alarms::between(&before, &after, dialect);
             change.is_comparable = true;
         }
         if detail == Detail::Lines {
@@ -162,7 +176,55 @@ fn line_of(checks: Option<&BlockChecks>, function: &str, headers: &Headers) -> u
     line.unwrap_or(LineId::FIRST).number()
 }
 
-impl Versions<'_> {
+/// Where each side's rows start, if they are consecutive lines. `empty` is for a side without any.
+fn first_row_lines(sides: [Vec<LineId>; 2], empty: [usize; 2]) -> Option<[usize; 2]> {
+    let follows = |pair: &[LineId]| pair[0].number() + 1 == pair[1].number();
+    let are_consecutive = sides.iter().all(|lines| lines.windows(2).all(follows));
+    let first = |side: usize| sides[side].first().map_or(empty[side], |it| it.number());
+    are_consecutive.then(|| [first(0), first(1)])
+}
+
+/// The checks of one change in the old and the new version.
+type CheckPair<'c, 'a> = [Option<&'c BlockChecks<'a>>; 2];
+
+impl<'a> Versions<'a> {
+    fn new(old: &'a Test, new: &'a Test, config: &'a Config, detail: Detail) -> Self {
+        Versions {
+            old,
+            new,
+            config,
+            detail,
+            old_headers: headers(old),
+            new_headers: headers(new),
+        }
+    }
+
+    /// Those that either version manages.
+    fn prefixes(&self) -> HashSet<&'a str> {
+        let old = self.old.managed_prefixes();
+        old.chain(self.new.managed_prefixes()).collect()
+    }
+
+    /// The text of each check, from its prefix on.
+    fn as_written(&self, checks: CheckPair) -> [Vec<String>; 2] {
+        [(self.old, checks[0]), (self.new, checks[1])].map(|(test, checks)| {
+            let lines = checks.iter().flat_map(|it| &it.lines);
+            let texts = lines.map(|(line, check)| &test.source.text(*line)[check.column..]);
+            texts.map(squeeze).collect()
+        })
+    }
+
+    /// In a hand-written check, the directive matters as much as the pattern.
+    fn show_as_written(&self, change: &mut BlockChange, checks: CheckPair) {
+        if self.detail == Detail::Lines {
+            let [old, new] = self.as_written(checks);
+            change.rows = side_by_side::rows(&old, &new);
+            let lines =
+                checks.map(|it| it.iter().flat_map(|it| &it.lines).map(|it| it.0).collect());
+            change.first_row_lines = first_row_lines(lines, [change.old_line, change.line]);
+        }
+    }
+
     fn describe(&self, view: &ChangedView) -> BlockChange {
         let (key, run) = (view.key, view.run);
         let (old, new) = (view.old.as_ref(), view.new.as_ref());
@@ -180,9 +242,11 @@ impl Versions<'_> {
         };
         let stated = (is_listing(old) && is_listing(new)).then(Default::default);
         let checks = [old, new].map(|checks| checks.map(BlockChecks::checks));
-        BlockChange {
+        let mut change = BlockChange {
             function: key.function.to_owned(),
             prefix: key.prefix.to_owned(),
+            old_prefix: view.old_prefix.map(str::to_owned),
+            is_hand_written: [old, new].iter().flatten().any(|it| !it.is_generated),
             line: line_of(new, key.function, &self.new_headers),
             old_line: line_of(old, key.function, &self.old_headers),
             ..BlockChange::between(
@@ -191,7 +255,15 @@ impl Versions<'_> {
                 &dialect,
                 self.detail,
             )
+        };
+        let listed =
+            |it: Option<&BlockChecks>| it.map_or(Some(Vec::new()), BlockChecks::listed_lines);
+        if ![old, new].iter().flatten().any(|it| it.is_generated) {
+            self.show_as_written(&mut change, [old, new]);
+        } else if let (Some(old), Some(new)) = (listed(old), listed(new)) {
+            change.first_row_lines = first_row_lines([old, new], [change.old_line, change.line]);
         }
+        change
     }
 }
 
@@ -222,18 +294,8 @@ fn stale_functions<'a>(
 }
 
 pub fn compare(old: &Test, new: &Test, config: &Config, detail: Detail) -> Comparison {
-    let versions = Versions {
-        old,
-        new,
-        config,
-        detail,
-        old_headers: headers(old),
-        new_headers: headers(new),
-    };
-    let prefixes: HashSet<&str> = old
-        .managed_prefixes()
-        .chain(new.managed_prefixes())
-        .collect();
+    let versions = Versions::new(old, new, config, detail);
+    let prefixes = versions.prefixes();
     let before = gather::by_key(old, &prefixes);
     let after = gather::by_key(new, &prefixes);
     let mut changes = Vec::new();
@@ -247,4 +309,11 @@ pub fn compare(old: &Test, new: &Test, config: &Config, detail: Detail) -> Compa
         stale_functions: stale_functions(&before, &after, &versions.old_headers),
         changes,
     }
+}
+
+/// The changed blocks, and then the changed checks that are in no block.
+pub fn all_changes(old: &Test, new: &Test, config: &Config, detail: Detail) -> Vec<BlockChange> {
+    let mut changes = compare(old, new, config, detail).changes;
+    changes.extend(Versions::new(old, new, config, detail).changes_beside(&changes));
+    changes
 }

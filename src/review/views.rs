@@ -17,6 +17,8 @@ type BlockIndices = Vec<usize>;
 pub struct ChangedView<'a> {
     /// With the prefix that now holds the checks, or else the one that did.
     pub key: BlockKey<'a>,
+    /// The prefix that held them, if it is another.
+    pub old_prefix: Option<&'a str>,
     pub run: Option<&'a ManagedRun>,
     pub old: Option<BlockChecks<'a>>,
     pub new: Option<BlockChecks<'a>>,
@@ -168,10 +170,15 @@ pub fn changed<'a>(
         {
             continue;
         }
-        let key = after.first_edited(new_parts, before);
-        if let Some(key) = key.or_else(|| before.first_edited(old_parts, after)) {
-            let run = view.run;
-            changed.push(ChangedView { key, run, old, new });
+        let old_key = before.first_edited(old_parts, after);
+        if let Some(key) = after.first_edited(new_parts, before).or(old_key) {
+            changed.push(ChangedView {
+                key,
+                old_prefix: old_key.map(|it| it.prefix).filter(|&it| it != key.prefix),
+                run: view.run,
+                old,
+                new,
+            });
         }
     }
     changed

@@ -43,6 +43,18 @@ pub struct MetricRules {
     pub except: BTreeMap<String, Anywhere>,
     /// The line of llc's full output that states the figure, in its first group.
     pub read: BTreeMap<String, Anywhere>,
+    /// The alarm that a block raises when the last line of this name goes.
+    pub alarm: BTreeMap<String, String>,
+    /// Lines that count for an alarm, but towards no metric.
+    pub alarm_count: BTreeMap<String, Anywhere>,
+    /// Lines that do not count for an alarm.
+    pub alarm_except: BTreeMap<String, Anywhere>,
+    /// Instructions that a function may have although it does nothing, such as its return.
+    pub idle: Option<Anywhere>,
+    /// Checks that do not show every register that their instruction reads.
+    pub hides_operands: Option<Anywhere>,
+    /// Instructions that keep a part of their result register, which may well hold nothing.
+    pub writes_part: Option<Anywhere>,
 }
 
 impl MetricRules {

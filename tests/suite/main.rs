@@ -4,6 +4,7 @@
 
 mod across_modes;
 mod against;
+mod alarms;
 mod as_lit;
 mod bodies;
 mod builds;

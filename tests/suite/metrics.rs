@@ -152,3 +152,47 @@ fn a_mistake_in_the_metrics_is_an_error_with_its_line() {
         project.refuses("").says(".toml:2").says(cause);
     }
 }
+
+#[test]
+fn each_target_counts_multiplications_and_divisions() {
+    let body = "  %v = load volatile i32, ptr %p\n  %w = load volatile i32, ptr %p\n  \
+                %m = mul i32 %v, %w\n  %d = udiv i32 %m, %w\n  store i32 %d, ptr %p\n  ret void\n";
+    for target in [
+        "x86_64",
+        "aarch64",
+        "armv8a-linux-gnueabi",
+        "riscv64 -mattr=+m",
+        "powerpc64le",
+        "loongarch64",
+        "s390x",
+        "mips",
+        "aarch64 -global-isel -stop-after=irtranslator",
+    ] {
+        let metrics = growth(&format!("-mtriple={target}"), body);
+        for name in ["multiplications", "divisions"] {
+            assert_eq!(metrics[name], json!([0, 1]), "{target}: {metrics}");
+        }
+    }
+}
+
+#[test]
+fn a_shuffle_mask_in_the_constant_pool_is_memory() {
+    for (shuffle, memory) in [
+        ("vpshufb {{.*#+}} xmm0 = xmm0[7,5,6,1]", json!([0, 1])),
+        (
+            "vpermilps {{.*#+}} ymm0 = ymm0[1,0,2,3,4,5,6,7]",
+            json!([0, 1]),
+        ),
+        (
+            "vpermilps {{.*#+}} ymm0 = ymm0[1,0,2,3,5,4,6,7]",
+            Value::Null,
+        ),
+        ("vpshufd {{.*#+}} xmm0 = xmm0[1,0,3,2]", Value::Null),
+    ] {
+        let report = crate::patterns::review("x86_64", &[("retq", &format!("{shuffle}|retq"))]);
+        assert_eq!(
+            report["files"][0]["changes"][0]["metrics"]["memory"], memory,
+            "{shuffle}"
+        );
+    }
+}

@@ -19,7 +19,7 @@ fn test_with(triple: &str, bodies: &[String]) -> String {
 }
 
 /// The report on blocks that each change from the first body to the second.
-fn review(triple: &str, blocks: &[(&str, &str)]) -> Value {
+pub fn review(triple: &str, blocks: &[(&str, &str)]) -> Value {
     let old: Vec<String> = blocks.iter().map(|(old, _)| old.to_string()).collect();
     let new: Vec<String> = blocks.iter().map(|(_, new)| new.to_string()).collect();
     let project = Project::with(test_with(triple, &old));
@@ -128,4 +128,67 @@ fn an_edit_of_several_lines_needs_its_wiring_in_a_second_block() {
     let report = review("aarch64", &[right, also_right, crossed]);
     assert_eq!(texts(&report["patterns"], "name"), ["stp → str, str"]);
     assert_eq!(standings(&report), ["exact", "exact", "known_edits"]);
+}
+
+#[test]
+fn an_example_is_a_hunk_of_the_real_code() {
+    let block = (
+        "lw a0, 0(a1)|negw a0, a0|sw a0, 0(a1)|ret",
+        "lw a0, 0(a1)|nop|neg a0, a0|sw a0, 0(a1)|ret",
+    );
+    let report = review("riscv64", &[block; 2]);
+    let hunk = [
+        " lw a0, 0(a1)",
+        "-negw a0, a0",
+        "+nop",
+        "+neg a0, a0",
+        " sw a0, 0(a1)",
+        " ret",
+    ];
+    assert_eq!(
+        report["patterns"][0]["example"]["diff"],
+        serde_json::json!(hunk)
+    );
+}
+
+#[test]
+fn a_renamed_word_is_one_pattern_whatever_the_opcode() {
+    let blocks = [
+        (
+            "fadd.s fa0, fa0, fa1, rne|ret",
+            "fadd.s fa0, fa0, fa1, even|ret",
+        ),
+        ("fsqrt.s fa0, fa0, rne|ret", "fsqrt.s fa0, fa0, even|ret"),
+        (
+            "fsub.s fa0, fa0, fa1, rne|ret",
+            "fsub.s fa0, fa1, fa0, even|ret",
+        ),
+        (
+            "fmul.s fa0, fa0, fa1, rne|ret",
+            "fdiv.s fa0, fa0, fa1, even|ret",
+        ),
+    ];
+    let report = review("riscv64", &blocks);
+    assert_eq!(texts(&report["patterns"], "name"), ["rne → even"]);
+    assert_eq!(
+        standings(&report),
+        ["exact", "exact", "known_edits", "unique_edit"]
+    );
+
+    let suffixes = [
+        ("ld.u32 a0|ret", "ld.b32 a0|ret"),
+        ("st.u32 a0|ret", "st.b32 a0|ret"),
+    ];
+    assert_eq!(
+        texts(&review("riscv64", &suffixes)["patterns"], "name"),
+        [".u32 → .b32"]
+    );
+}
+
+#[test]
+fn a_pattern_that_explains_no_block_is_left_out() {
+    let swapped = ("subw a0, a0, a1|ret", "sub a0, a1, a0|ret");
+    let report = review("riscv64", &[NEGATION, NEGATION, swapped, swapped]);
+    assert_eq!(texts(&report["patterns"], "name"), ["negw → neg"]);
+    assert_eq!(standings(&report)[2..], ["known_edits", "known_edits"]);
 }

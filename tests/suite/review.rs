@@ -377,3 +377,71 @@ fn constants_and_callee_saved_registers_are_not_classed_mildly() {
         &edits,
     );
 }
+
+#[test]
+fn a_block_that_moves_to_another_prefix_names_the_old_one() {
+    let shared = test_of(&TWO_RUNS, &["CHECK ret"]);
+    let apart = test_of(&TWO_RUNS, &["A ret", "B nop|ret"]);
+    assert_eq!(changes(&shared, &apart)[0]["old_prefix"], "CHECK");
+    let longer = test_of(&TWO_RUNS, &["CHECK nop|ret"]);
+    assert_eq!(
+        changes(&shared, &longer)[0].get("old_prefix"),
+        Some(&Value::Null)
+    );
+}
+
+#[test]
+fn the_page_gets_the_lines_of_the_first_rows() {
+    let project = Project::with(test_with("riscv64", "#", "ret"));
+    project.init_git();
+    let new = test_with("riscv64", "#", "nop|ret").replace("define", "\ndefine");
+    project.write("a.ll", new);
+    project.run("--since HEAD --html page.html").exits(0);
+    for key in [r#""old_line":6"#, r#""line":7"#, r#""rows_are_lines":true"#] {
+        assert_has(&project.read("page.html"), key);
+    }
+    project.script("old-llc", r#""$REAL" "$@" | sed /addiw/d"#);
+    project
+        .run("--against ./old-llc --html page.html a.ll")
+        .exits(0);
+    assert_has(&project.read("page.html"), r#""rows_are_lines":false"#);
+}
+
+#[test]
+fn since_lists_hand_written_checks_wherever_they_stand() {
+    let other_run = "; RUN: not llc -bad 2>&1 | FileCheck %s --check-prefix=BAD\n; BAD: nknown\n";
+    let inside = adder("g", 2).replace("  %r =", "; CHECK-COUNT-2: nop\n  %r =");
+    let old = format!(
+        "{RUN}{other_run}; CHECK-LABEL: f:\n; CHECK-NEXT: addiw\n{}{}",
+        adder("f", 1),
+        inside.replace("ret i32 %r", "ret i32 %r ; CHECK: jr")
+    );
+    for (from, to, function, prefix, line) in [
+        ("nknown", "error", "(no function)", "BAD", 3),
+        ("CHECK-NEXT: addiw", "CHECK: addiw", "f", "CHECK", 5),
+        ("COUNT-2", "COUNT-1", "g", "CHECK", 13),
+        ("CHECK: jr", "CHECK: ret", "g", "CHECK", 15),
+    ] {
+        let found = changes(&old, &old.replace(from, to));
+        assert_eq!(found.as_array().unwrap().len(), 1, "{found}");
+        let told = json!([found[0]["function"], found[0]["prefix"], found[0]["line"]]);
+        assert_eq!(told, json!([function, prefix, line]));
+    }
+}
+
+#[test]
+fn a_range_shows_a_weakened_check_of_a_generated_test() {
+    let generated = test_with("riscv64", "#", "ret");
+    let project = Project::with(format!("{generated}; CHECK-NOT: .word\n"));
+    project.write("b.ll", format!("{RUN}; CHECK-NEXT: ret\n"));
+    project.init_git();
+    project.write("a.ll", generated);
+    project.edit("b.ll", "-NEXT", "");
+    project.commit();
+    let ran = project
+        .run("--since HEAD~..HEAD --format markdown")
+        .exits(0);
+    ran.prints("2 blocks changed: 2 hand-written\n")
+        .prints("-CHECK-NOT: .word\n")
+        .prints("-CHECK-NEXT: ret\n+CHECK: ret\n");
+}

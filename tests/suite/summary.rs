@@ -38,17 +38,12 @@ fn the_summary_leads_with_what_got_worse() {
     let project = grown();
     let summary = project.run("--check --summary a.ll").exits(1).stdout;
     let wanted = [
-        "3 of 3 changed blocks got worse",
-        "instructions 3 → 6  in 3 blocks; most: 1 → 2 f0 (CHECK) at a.ll:5",
+        "3 blocks changed: 3 with a worse figure",
+        "\na.ll:5: instructions 3 → 6, rose in 3 blocks; most in f0 (CHECK): 1 → 2\n",
         "Same: branches, calls",
-        "Left to read",
+        "\na.ll:5: + addiw: 3× in 3 blocks, as in f0\n",
     ];
     assert_in_order(&summary, &wanted);
-    assert_lacks(&summary, "\nprefix ");
-    project
-        .run("--check --summary -v a.ll")
-        .prints("\nprefix ")
-        .prints("\nCHECK ");
     project.run("a.ll").exits(0);
     project.run("--summary a.ll").prints("No block changed");
 }
@@ -62,8 +57,8 @@ fn checks_that_show_more_of_the_code_are_no_regression() {
         stale(&names(1), |_| "; CHECK-NEXT:    nop\n".repeat(3)),
     );
     let ran = project.run("--since HEAD").exits(0);
-    ran.prints("Nothing got worse in 1 changed block")
-        .prints("1 whose checks cannot be compared");
+    ran.prints("1 block changed: 1 hand-written (")
+        .prints("a.ll:5: f0 (CHECK): hand-written checks changed");
 }
 
 #[test]
@@ -71,11 +66,10 @@ fn the_comment_tells_the_same_in_every_mode() {
     let project = grown();
     project.init_git();
     let wanted = [
-        "## 3 of 3 changed blocks got worse\n",
-        "| `instructions` | 3 → 6 | 3 blocks | 0 | 1 → 2 in `f0` (`CHECK`) at `a.ll:5` |",
+        "3 blocks changed: 3 with a worse figure\n\n- Worse: `instructions` 3 → 6\n",
+        "| `instructions` | 3 → 6 | 3 blocks | 0 blocks | `a.ll:5`: `f0` (`CHECK`): 1 → 2 |",
         "### Patterns",
-        "### Tests",
-        "| `a.ll` |",
+        "- `a.ll`: ",
     ];
     for (flags, code) in [
         ("--check", 1),
@@ -86,7 +80,7 @@ fn the_comment_tells_the_same_in_every_mode() {
         let ran = project
             .run(&format!("{flags} --format markdown a.ll"))
             .exits(code);
-        assert!(ran.stdout.starts_with("## "));
+        assert!(ran.stdout.starts_with(wanted[0]));
         assert_in_order(&ran.stdout, &wanted);
     }
     project.script("old-llc", r#""$REAL" "$@" | sed /addiw/d"#);
@@ -107,8 +101,8 @@ fn the_comment_tells_of_failures_and_repairs() {
         "### Failed tests\n\nIn `b.ll`",
         "error",
         "-; CHECK: addiw a0, a0, 7\n+; CHECK: addiw a0, a0, 1\n",
-        "| `a.ll` | repaired |",
-        "| `b.ll` | left to you |",
+        "- `a.ll`: repaired",
+        "- `b.ll`: left to you",
     ];
     assert_in_order(&comment, &wanted);
 }
@@ -118,7 +112,7 @@ fn a_name_stays_text_in_the_comment() {
     let project = Project::new();
     project.write("@me|<b>`\n# x.ll", stale(&names(1), |_| String::new()));
     let comment = project.run("--check --format markdown .").exits(1).stdout;
-    assert_has(&comment, r"@me\|<b>`\n# x.ll `` | stale |");
+    assert_has(&comment, r"@me\|<b>`\n# x.ll:5 ``");
     assert_lacks(&replace(&comment, "`` .*? ``", ""), "@me");
 }
 
@@ -148,11 +142,70 @@ fn a_large_change_fits_a_comment_and_a_screen() {
     assert!(comment.len() <= 65_536, "{}", comment.len());
     assert_in_order(
         comment,
-        &["360 of 360", "*Cut to fit: ", "### Tests", "more tests.*"],
+        &["360 blocks changed", "*Cut to fit: ", "more tests.*"],
     );
     assert_eq!(
         comment.matches("<details>").count(),
         comment.matches("</details>").count()
     );
     assert!(ran.stderr.lines().count() <= 24, "{}", ran.stderr);
+}
+
+/// The review of a commit that gives each function of these tests other lines before its `ret`.
+fn committed(
+    tests: usize,
+    functions: usize,
+    lines: impl Fn(bool, usize) -> Vec<String>,
+) -> Project {
+    let project = Project::new();
+    for is_new in [false, true] {
+        for test in 0..tests {
+            let checks = |index| {
+                let lines = lines(is_new, test * functions + index).into_iter();
+                lines.map(|it| format!("; CHECK-NEXT:    {it}\n")).collect()
+            };
+            project.write(&format!("t{test}.ll"), stale(&names(functions), checks));
+        }
+        if !is_new {
+            project.init_git();
+        }
+    }
+    project
+}
+
+#[test]
+fn alarms_come_first_and_a_sum_that_fell_says_where_it_rose() {
+    let project = committed(1, 2, |is_new, index| {
+        let lengths = if is_new { [0, 2] } else { [4, 1] };
+        vec!["neg a0, a0".to_owned(); lengths[index]]
+    });
+    let verdict = "2 blocks changed: 1 with an alarm, 1 with a worse figure";
+    let summary = project.run("--since HEAD").exits(0).stdout;
+    let wanted = [
+        verdict,
+        "\nAlarms:\nt0.ll:5: f0 (CHECK): the body became empty\n",
+        "Better: instructions 7 → 4 (but rose in 1 block)\n",
+    ];
+    assert_in_order(&summary, &wanted);
+    assert_lacks(&summary, "Worse:");
+    let comment = project.run("--since HEAD --format markdown").stdout;
+    let opening = format!(
+        "{verdict}\n\n- Alarms: `f0`\n- Better: `instructions` 7 → 4 (but rose in 1 block)\n\n\
+         ### Alarms"
+    );
+    assert!(comment.starts_with(&opening), "{comment}");
+}
+
+#[test]
+fn six_tests_need_a_few_kilobytes() {
+    let project = committed(6, 30, |is_new, index| {
+        let opcode = |line: usize| format!("op{is_new}{}x{line} a0, a0, a1", index.max(60) / 2);
+        (0..40 + usize::from(is_new)).map(opcode).collect()
+    });
+    let comment = project
+        .run("--since HEAD --format markdown")
+        .exits(0)
+        .stdout;
+    assert_has(&comment, "180 blocks changed");
+    assert!(comment.len() < 6_000, "{comment}");
 }

@@ -26,6 +26,7 @@ use crate::plan::ownership::Ownership;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::{git, limits};
 use crate::testfile::names::may_be_test;
+use crate::testfile::source;
 use bounds::Bounds;
 pub use changed::Staged;
 pub use reach::no_test_is_named;
@@ -71,6 +72,8 @@ pub struct Selector<'a> {
     pub test_root: Option<&'a Path>,
     /// Whether every test of lit's counts, as for `--mend`, and not only the generated ones.
     pub takes_all_tests: bool,
+    /// Whether tests that run llc count although they have no note, as for `--since`.
+    pub takes_hand_written: bool,
 }
 
 impl Job {
@@ -98,6 +101,13 @@ impl Job {
         match &self.staged {
             Some(staged) => Some(has_note(&Ownership::of_bytes(&staged.bytes))),
             None => has_note_on_disk(&self.path),
+        }
+    }
+
+    fn runs_llc(&self) -> bool {
+        match &self.staged {
+            Some(staged) => changed::runs_llc(&staged.bytes),
+            None => source::read(&self.path).is_ok_and(|bytes| changed::runs_llc(&bytes)),
         }
     }
 
@@ -197,7 +207,8 @@ impl Selector<'_> {
             return is_generated && lit_tests::ask_lit(job, session, |_| false) == Some(true);
         }
         // A file that cannot be read is kept, to be reported.
-        job.has_note() != Some(false) && !job.is_excluded(session)
+        let is_ours = job.has_note() != Some(false) || (self.takes_hand_written && job.runs_llc());
+        is_ours && !job.is_excluded(session)
     }
 
     /// Whether the work tree's file looks like a test for us, or `None` if it cannot be read.

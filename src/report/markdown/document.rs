@@ -8,6 +8,8 @@ use crate::support::diagnostic::count;
 /// The characters of a name or a line of code that are shown.
 const LONGEST_LINE: usize = 200;
 const MOST_CODE_LINES: usize = 40;
+/// A list with a smaller share still shows a first item of up to this many bytes.
+pub const LARGEST_FIRST_ITEM: usize = 3_000;
 /// Enough for the note on what a list leaves out, and the end of its fold.
 const CLOSING_BYTES: usize = 150;
 
@@ -35,7 +37,12 @@ pub fn code(text: &str) -> String {
 
 /// A fenced block with the first of these lines. It says how many it leaves out.
 pub fn code_block(language: &str, lines: &[String]) -> String {
-    let (shown, rest) = lines.split_at(lines.len().min(MOST_CODE_LINES));
+    short_code_block(language, lines, MOST_CODE_LINES)
+}
+
+/// As [`code_block`], with at most this many lines.
+pub fn short_code_block(language: &str, lines: &[String], most: usize) -> String {
+    let (shown, rest) = lines.split_at(lines.len().min(most));
     let mut text: String = shown.iter().map(|line| one_line(line) + "\n").collect();
     if !rest.is_empty() {
         text += &format!("… {}\n", count(rest.len(), "more line"));
@@ -71,15 +78,13 @@ pub struct List<'a> {
     pub head: &'a str,
     /// What one item is, for the note on those that are left out.
     pub noun: &'a str,
-    /// The bytes that it may take, besides those that earlier lists have left over.
+    /// The bytes that it may take.
     pub share: usize,
 }
 
-/// It is never longer than its lists' shares and its paragraphs together.
 #[derive(Default)]
 pub struct Document {
     pub text: String,
-    spare: usize,
 }
 
 impl Document {
@@ -91,7 +96,6 @@ impl Document {
 
     /// Adds the items that fit, and counts the others. An empty list leaves no trace.
     pub fn list<T>(&mut self, list: List, items: &[T], render: impl Fn(&T) -> String) {
-        self.spare += list.share;
         if items.is_empty() {
             return;
         }
@@ -101,7 +105,9 @@ impl Document {
         };
         let mut left_out = items.len();
         for item in items.iter().map(render) {
-            if text.len() + item.len() + CLOSING_BYTES > self.spare {
+            let is_first = left_out == items.len();
+            let least = if is_first { LARGEST_FIRST_ITEM } else { 0 };
+            if text.len() + item.len() + CLOSING_BYTES > list.share.max(least) {
                 break;
             }
             text += &item;
@@ -115,7 +121,6 @@ impl Document {
         if list.fold.is_some() {
             text += "</details>\n\n";
         }
-        self.spare = self.spare.saturating_sub(text.len());
         self.text += &text;
     }
 }

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod document;
+mod opening;
 mod problems;
 
 use std::io::{self, Write};
@@ -10,38 +11,42 @@ use super::digest::Digest;
 use super::overview::Overview;
 use super::{Reporter, Totals};
 use crate::pipeline::outcome::Outcome;
-use crate::support::diagnostic::count;
-use document::{Document, List, code};
+use document::{Document, LARGEST_FIRST_ITEM, List, code};
 
 /// GitHub's limit for a comment is in characters. Bytes are never fewer.
 const MOST_BYTES: usize = 65_536;
 
-/// The bytes that each part can count on. What it leaves over goes to the later ones.
+/// The most bytes that each part takes.
 struct Share;
 
 impl Share {
-    /// The verdict, the headings and the sentences between the lists.
-    const OWN_WORDS: usize = 2_000;
-    const FIGURES: usize = 5_000;
-    const WORSE_BLOCKS: usize = 6_000;
-    const OTHER_FIGURES: usize = 1_000;
+    /// The opening, the headings and the sentences between the lists.
+    const OWN_WORDS: usize = 5_000;
+    const ALARMS: usize = 4_000;
+    const FIGURES: usize = LARGEST_FIRST_ITEM;
     const FAILURES: usize = 10_000;
     const REPAIRS: usize = 7_000;
-    const PATTERNS: usize = 10_000;
-    const TO_READ: usize = 10_000;
-    const TESTS: usize = 9_000;
-    const DELETED: usize = 2_000;
-    const WARNINGS: usize = 2_000;
-    const COMMAND: usize = 1_200;
+    const HAND_WRITTEN: usize = 6_000;
+    const PATTERNS: usize = 5_000;
+    const TO_READ: usize = 9_000;
+    const TESTS: usize = LARGEST_FIRST_ITEM;
+    const DELETED: usize = LARGEST_FIRST_ITEM;
+    const WARNINGS: usize = LARGEST_FIRST_ITEM;
+    const COMMAND: usize = LARGEST_FIRST_ITEM;
+
+    /// A small change gets a short comment: a quarter of a share, and all of it from 40 tests on.
+    fn scaled(share: usize, digest: &Digest) -> usize {
+        share * digest.changed_tests().count().clamp(10, 40) / 40
+    }
 }
 
 const _: () = assert!(
     Share::OWN_WORDS
+        + Share::ALARMS
         + Share::FIGURES
-        + Share::WORSE_BLOCKS
-        + Share::OTHER_FIGURES
         + Share::FAILURES
         + Share::REPAIRS
+        + Share::HAND_WRITTEN
         + Share::PATTERNS
         + Share::TO_READ
         + Share::TESTS
@@ -54,7 +59,6 @@ const _: () = assert!(
 #[derive(Default)]
 pub struct Markdown {
     mend_command: String,
-    verdict: String,
     body: Document,
 }
 
@@ -80,24 +84,6 @@ impl Markdown {
     }
 }
 
-/// The verdict on the blocks, and what else a reader must not miss.
-fn verdict(digest: &Digest) -> String {
-    let tests = &digest.overview.outcomes;
-    let failed = tests.iter().filter(|test| problems::needs_a_person(test));
-    let repaired = tests.iter().filter(|test| !test.repairs.is_empty());
-    let mut verdict = digest.verdict();
-    for (number, fate) in [
-        (failed.count(), "failed"),
-        (repaired.count(), "with repairs"),
-        (digest.overview.deleted.len(), "deleted"),
-    ] {
-        if number > 0 {
-            verdict += &format!("; {} {fate}", count(number, "test"));
-        }
-    }
-    verdict
-}
-
 impl Reporter for Markdown {
     fn file(&mut self, _outcome: &Outcome, _out: &mut dyn Write) -> io::Result<()> {
         Ok(())
@@ -109,11 +95,13 @@ impl Reporter for Markdown {
 
     fn review(&mut self, overview: &Overview) {
         let digest = Digest::of(overview);
-        self.verdict = verdict(&digest);
         let body = &mut self.body;
+        opening::write(body, &digest);
+        blocks::alarms(body, &digest);
         blocks::figures(body, &digest);
         problems::failures(body, overview);
         problems::repairs(body, overview);
+        blocks::hand_written(body, &digest);
         blocks::patterns(body, &digest);
         blocks::left_to_read(body, &digest);
         blocks::tests(body, &digest);
@@ -123,11 +111,11 @@ impl Reporter for Markdown {
     }
 
     fn finish(&mut self, totals: &Totals, out: &mut dyn Write) -> io::Result<()> {
-        let comment = format!(
-            "## {}\n\nllc checks, {totals}.\n\n{}",
-            self.verdict, self.body.text
-        );
         // The empty line keeps it apart from a comment that is appended to it.
-        writeln!(out, "{}\n", comment.trim_end())
+        writeln!(
+            out,
+            "{}\n\nllc checks, {totals}.\n",
+            self.body.text.trim_end()
+        )
     }
 }

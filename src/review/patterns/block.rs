@@ -5,12 +5,13 @@ use std::cell::LazyCell;
 
 use indexmap::IndexMap;
 
+use super::Standing;
+use super::example::BlockDiff;
 use super::matching::{KeptLines, NEW, OLD, Sides};
-use super::name::{Opcodes, name};
+use super::name::{Opcodes, names};
 use super::shape::CodeLine;
 use super::split::{CodeEdit, split};
 use super::verify::{Proof, verify};
-use super::{Standing, example};
 use crate::lexer::Lexer;
 use crate::review::listing::{Dialect, Listing};
 use crate::scrubber::registers::Convention;
@@ -33,7 +34,6 @@ pub struct BlockEdits {
 
 /// One way to see a change.
 struct Analysis {
-    kept: KeptLines,
     edits: Vec<CodeEdit>,
     proof: Option<Proof>,
 }
@@ -41,7 +41,7 @@ struct Analysis {
 impl BlockEdits {
     pub fn between(old: &Listing, new: &Listing, dialect: &Dialect) -> Self {
         let mut edits = if old.code == new.code {
-            let example = example::first_difference(&old.shown, &new.shown);
+            let example = BlockDiff::between(&old.shown, &new.shown).first_hunk();
             BlockEdits::only("other comments", Standing::Exact, example)
         } else {
             let spelled = [old, new].map(|listing| respell(listing, dialect));
@@ -79,7 +79,7 @@ impl BlockEdits {
         let read = |kept: KeptLines| {
             let edits = split(sides, &kept, &opcodes);
             let proof = verify(sides, &kept.pairs(), &edits, &|| convention.as_ref());
-            Analysis { kept, edits, proof }
+            Analysis { edits, proof }
         };
         let mut reading = read(KeptLines::by_text(sides));
         if reading.proof.is_none() {
@@ -88,6 +88,7 @@ impl BlockEdits {
                 reading = second;
             }
         }
+        let diff = BlockDiff::between(&listings[OLD].code, &listings[NEW].code);
         if let Some(proof) = reading.proof.as_ref().filter(|_| reading.edits.is_empty()) {
             let name = match proof.standing {
                 Standing::Reordered => "other order",
@@ -95,25 +96,24 @@ impl BlockEdits {
                 _ if proof.renames_labels => "other labels",
                 _ => "other spacing",
             };
-            let example = example::first_difference(&listings[OLD].code, &listings[NEW].code);
-            return BlockEdits::only(name, proof.standing, example);
+            return BlockEdits::only(name, proof.standing, diff.first_hunk());
         }
-        BlockEdits::named(&reading, sides, &opcodes)
+        BlockEdits::named(&reading, sides, &opcodes, &diff)
     }
 
-    fn named(reading: &Analysis, sides: Sides, opcodes: &Opcodes) -> Self {
+    fn named(reading: &Analysis, sides: Sides, opcodes: &Opcodes, diff: &BlockDiff) -> Self {
         let proof = reading.proof.as_ref();
         let mut by_name = IndexMap::new();
         for (index, edit) in reading.edits.iter().enumerate() {
-            let same = by_name
-                .entry(name(edit, sides, opcodes))
-                .or_insert_with(|| Occurrences {
+            for name in names(edit, sides, opcodes) {
+                let same = by_name.entry(name).or_insert_with(|| Occurrences {
                     count: 0,
                     wirings: Vec::new(),
-                    example: example::of_edit(edit, sides, &reading.kept),
+                    example: diff.around(&edit.lines),
                 });
-            same.count += 1;
-            same.wirings.extend(proof.map(|proof| proof.wirings[index]));
+                same.count += 1;
+                same.wirings.extend(proof.map(|proof| proof.wirings[index]));
+            }
         }
         for same in by_name.values_mut() {
             same.wirings.sort_unstable();

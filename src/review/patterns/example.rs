@@ -1,47 +1,96 @@
-//! Shows an edit as a few lines of a diff.
+//! Shows an edit as a hunk of the block's diff.
 
-use super::matching::{KeptLines, NEW, OLD, Sides};
-use super::split::CodeEdit;
+use super::align;
+use super::matching::{LineSets, NEW, OLD};
+use super::shape::hash;
+
+/// Stands for lines that are left out between two parts of an edit.
+pub const GAP: &str = " …";
 
 const CONTEXT: usize = 2;
-/// For each side.
-const MOST_LINES: usize = 6;
+/// The changed lines that are shown beside the edit's own, in each direction.
+const MOST_NEIGHBOURS: usize = 3;
+/// Lines of an edit that are further apart are shown as two hunks.
+const WIDEST_GAP: usize = 2 * (CONTEXT + MOST_NEIGHBOURS) + 1;
+const MOST_LINES: usize = 24;
 
-/// The context stops at the next edit.
-pub fn of_edit(edit: &CodeEdit, sides: Sides, kept: &KeptLines) -> Vec<String> {
-    let side = if edit.lines[OLD].is_empty() { NEW } else { OLD };
-    let own = &edit.lines[side];
-    let (first, last) = (own[0], own[own.len() - 1]);
-    let is_kept = |&line: &usize| kept.partner(side, line).is_some();
-    let shown = |sign: char, side: usize, line: usize| format!("{sign}{}", sides[side][line].text);
-
-    let before = (0..first).rev().take(CONTEXT).take_while(is_kept);
-    let mut diff: Vec<String> = before.map(|line| shown(' ', side, line)).collect();
-    diff.reverse();
-    for (sign, side) in [('-', OLD), ('+', NEW)] {
-        let lines = edit.lines[side].iter().take(MOST_LINES);
-        diff.extend(lines.map(|&line| shown(sign, side, line)));
-    }
-    let after = (last + 1..).take(CONTEXT).take_while(is_kept);
-    diff.extend(after.map(|line| shown(' ', side, line)));
-    diff
+/// A unified diff of a whole block.
+pub struct BlockDiff<'a> {
+    /// Each with its sign: `-`, `+` or a space.
+    lines: Vec<(char, &'a str)>,
+    /// For each line of each side, its place among `lines`.
+    places: [Vec<usize>; 2],
 }
 
-/// The first lines that differ.
-pub fn first_difference(old: &[String], new: &[String]) -> Vec<String> {
-    let is_same = |(old, new): &(&String, &String)| old == new;
-    let start = old.iter().zip(new).take_while(is_same).count();
-    let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
-    let end = ends.take_while(is_same).count();
-    let parts = [
-        (' ', &old[start.saturating_sub(CONTEXT)..start]),
-        ('-', &old[start..old.len() - end]),
-        ('+', &new[start..new.len() - end]),
-    ];
-    let mut diff = Vec::new();
-    for (sign, lines) in parts {
-        let lines = lines.iter().take(MOST_LINES / 2);
-        diff.extend(lines.map(|line| format!("{sign}{line}")));
+impl<'a> BlockDiff<'a> {
+    pub fn between(old: &'a [String], new: &'a [String]) -> Self {
+        let [old_keys, new_keys] = [old, new].map(|lines| Vec::from_iter(lines.iter().map(hash)));
+        let mut diff = BlockDiff {
+            lines: Vec::new(),
+            places: [Vec::new(), Vec::new()],
+        };
+        for (in_old, in_new) in align::in_order(&old_keys, &new_keys) {
+            diff.add_changed(&old[..in_old], &new[..in_new]);
+            diff.add(' ', &old[in_old], &[OLD, NEW]);
+        }
+        diff.add_changed(old, new);
+        diff
     }
-    diff
+
+    fn add(&mut self, sign: char, text: &'a str, sides: &[usize]) {
+        for &side in sides {
+            self.places[side].push(self.lines.len());
+        }
+        self.lines.push((sign, text));
+    }
+
+    /// Adds those of these lines that it does not have yet.
+    fn add_changed(&mut self, old: &'a [String], new: &'a [String]) {
+        for (sign, side, lines) in [('-', OLD, old), ('+', NEW, new)] {
+            for line in &lines[self.places[side].len()..] {
+                self.add(sign, line, &[side]);
+            }
+        }
+    }
+
+    /// The hunk that holds these lines.
+    pub fn around(&self, lines: &LineSets) -> Vec<String> {
+        let of_side = |side: usize| lines[side].iter().map(move |&it| self.places[side][it]);
+        self.hunks(of_side(OLD).chain(of_side(NEW)).collect())
+    }
+
+    /// The hunk with the first removed line and the first added one.
+    pub fn first_hunk(&self) -> Vec<String> {
+        let first = |sign| self.lines.iter().position(|line| line.0 == sign);
+        self.hunks(['-', '+'].into_iter().filter_map(first).collect())
+    }
+
+    fn hunks(&self, mut places: Vec<usize>) -> Vec<String> {
+        places.sort_unstable();
+        let mut shown = Vec::new();
+        for near in places.chunk_by(|left, right| right - left <= WIDEST_GAP) {
+            let (first, end) = (near[0], near[near.len() - 1] + 1);
+            let start = first - reach(self.lines[..first].iter().rev());
+            let end = end + reach(self.lines[end..].iter());
+            if !shown.is_empty() {
+                shown.push(GAP.to_owned());
+            }
+            let lines = self.lines[start..end].iter().take(MOST_LINES);
+            shown.extend(lines.map(|(sign, text)| format!("{sign}{text}")));
+        }
+        shown.truncate(MOST_LINES);
+        shown
+    }
+}
+
+/// How many of the lines that lead away from an edit are shown: the rest of its hunk, and context.
+fn reach<'a>(lines: impl Iterator<Item = &'a (char, &'a str)> + Clone) -> usize {
+    let is_changed = |line: &&(char, &str)| line.0 != ' ';
+    let changed = lines
+        .clone()
+        .take(MOST_NEIGHBOURS)
+        .take_while(is_changed)
+        .count();
+    let context = lines.skip(changed).take(CONTEXT);
+    changed + context.take_while(|line| !is_changed(line)).count()
 }

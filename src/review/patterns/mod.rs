@@ -60,7 +60,7 @@ pub struct ChangedBlock<'a> {
     pub edits: &'a BlockEdits,
 }
 
-/// An edit that occurs in two blocks or more.
+/// An edit that occurs in two blocks or more, of which at least one is explained.
 #[derive(Serialize)]
 pub struct EditPattern {
     /// Such as `stp → str, str`.
@@ -78,7 +78,7 @@ pub struct Example {
     pub path: String,
     pub function: String,
     pub line: usize,
-    /// The edit with some context. Each line starts with `-`, `+` or a space.
+    /// The hunk that holds the edit. Each line starts with `-`, `+` or a space.
     pub diff: Vec<String>,
 }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
 use regex::regex;
 
 use super::matching::{NEW, OLD, Sides};
@@ -24,7 +25,41 @@ impl Opcodes {
     }
 }
 
-pub fn name(edit: &CodeEdit, sides: Sides, opcodes: &Opcodes) -> String {
+/// An edit has one name, unless it renames several words: then it has one for each.
+pub fn names(edit: &CodeEdit, sides: Sides, opcodes: &Opcodes) -> Vec<String> {
+    let Some(renamed) = renamed_words(edit, sides) else {
+        return vec![name(edit, sides, opcodes)];
+    };
+    let names: IndexSet<String> = renamed.into_iter().map(name_of_renaming).collect();
+    names.into_iter().collect()
+}
+
+/// Each old word with the new one in its place, if nothing else differs in shape.
+pub fn renamed_words<'a>(edit: &CodeEdit, sides: Sides<'a>) -> Option<Vec<[&'a str; 2]>> {
+    let (old, new) = edit.as_pair()?;
+    let (old, new) = (&sides[OLD][old].tokens, &sides[NEW][new].tokens);
+    let mut renamed = Vec::new();
+    for (before, after) in old.iter().zip(new) {
+        if before.operand != after.operand {
+            return None;
+        }
+        if before.shape() != after.shape() {
+            let are_words = before.kind == TokenClass::Word && after.kind == TokenClass::Word;
+            renamed.push(are_words.then_some([before.text, after.text])?);
+        }
+    }
+    (old.len() == new.len() && !renamed.is_empty()).then_some(renamed)
+}
+
+/// Such as `s32 → i32`. Of `ld.u32` and `ld.b32`, only the suffix is renamed.
+fn name_of_renaming([old, new]: [&str; 2]) -> String {
+    match (old.rsplit_once('.'), new.rsplit_once('.')) {
+        (Some((stem, old)), Some((same, new))) if stem == same => format!(".{old} → .{new}"),
+        _ => format!("{old} → {new}"),
+    }
+}
+
+fn name(edit: &CodeEdit, sides: Sides, opcodes: &Opcodes) -> String {
     if let Some((old, new)) = edit.as_pair() {
         let (old, new) = (&sides[OLD][old], &sides[NEW][new]);
         if let Some(words) = extra_words(&old.tokens, &new.tokens) {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
+use super::example::GAP;
 use super::{BlockPatterns, ChangedBlock, EditPattern, Example, Explanation, Standing};
 
 /// So that a merged pattern's name can still list all its parts.
@@ -48,7 +49,10 @@ pub fn explain(blocks: &[ChangedBlock]) -> Explanation {
         })
         .collect();
     let mut patterns = Vec::new();
-    for (place, (parts, holders)) in merge(&tallies, blocks).into_iter().enumerate() {
+    let mut merged = merge(&tallies, blocks);
+    // A pattern that explains no block spares the reader nothing.
+    merged.retain(|(_, holders)| holders.iter().any(|&it| standings[it].is_explained()));
+    for (place, (parts, holders)) in merged.into_iter().enumerate() {
         for &block in &holders {
             findings[block].patterns.push(place);
         }
@@ -136,7 +140,12 @@ fn example(
 ) -> Example {
     let clutter = |&index: &usize| {
         let edits = blocks[index].edits;
-        (!standings[index].is_explained(), edits.by_name.len())
+        let has_gap = edits.by_name[name].example.iter().any(|line| line == GAP);
+        (
+            !standings[index].is_explained(),
+            has_gap,
+            edits.by_name.len(),
+        )
     };
     let block = &blocks[tally
         .blocks

@@ -4,6 +4,7 @@
 //! first register and the offset, and the other the second register and the offset plus 8.
 
 use super::matching::{NEW, OLD, Sides};
+use super::name::renamed_words;
 use super::shape::hash;
 use super::split::CodeEdit;
 use crate::lexer::{CodeToken, TokenClass};
@@ -68,6 +69,10 @@ fn items<'a>(edit: &CodeEdit, sides: Sides<'a>, side: usize, identify: Identify)
 /// or one takes the place of another.
 pub fn wiring(edit: &CodeEdit, sides: Sides, identify: Identify) -> Option<u64> {
     let [old, new] = [OLD, NEW].map(|side| items(edit, sides, side, identify));
+    if renamed_words(edit, sides).is_some() && keeps_operands(&old, &new) {
+        // The edit's names say all that it does, wherever in the line the words stand.
+        return Some(0);
+    }
     if old.len().max(new.len()) > MOST_TOKENS || replaces_operand(&old, &new) {
         return None;
     }
@@ -94,6 +99,12 @@ pub fn wiring(edit: &CodeEdit, sides: Sides, identify: Identify) -> Option<u64> 
         sources(added, &old, removed),
         removed_items(removed, added),
     )))
+}
+
+/// Whether every register and label stays in its place.
+fn keeps_operands(old: &[Item], new: &[Item]) -> bool {
+    let role = |item: &Item| (item.identity, item.is_written);
+    old.iter().map(role).eq(new.iter().map(role))
 }
 
 fn has_identity(items: &[Item], wanted: &Item) -> bool {

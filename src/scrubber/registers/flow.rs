@@ -32,30 +32,13 @@ pub fn temporaries<'a>(
         return Temporaries::new();
     }
     let graph = Graph::parse(code, &lines);
-    let convention = Convention::of(code, &lines);
-    let mentioned_if = |has_role: &dyn Fn(Register) -> bool| {
-        graph
-            .mentioned
-            .iter()
-            .copied()
-            .filter(|&it| has_role(it))
-            .collect()
-    };
     let roles = Roles {
-        arguments: mentioned_if(&|it| convention.may_pass(it)),
-        call_results: mentioned_if(&|it| code.model.banks[it.bank].results.holds(it)),
-        own_results: mentioned_if(&|it| convention.may_return(it)),
         drops_unread_updates: purpose == Goal::Review && graph.is_closed(),
+        ..Roles::among(&graph.mentioned, code, &lines)
     };
     let interface = interface(&graph, &roles);
     let banks = &code.model.banks;
-    let has_unnamed_uses: Vec<bool> = banks
-        .iter()
-        .map(|bank| {
-            any_matches(&bank.literal_if, &lines)
-                || (code.native_bits() == 32 && any_matches(&bank.literal_if_32_bit, &lines))
-        })
-        .collect();
+    let has_unnamed_uses = unnamed_uses(code, &lines);
     let is_literal = |register: &Register| {
         has_unnamed_uses[register.bank]
             || banks[register.bank].fixed.holds(*register)
@@ -72,6 +55,41 @@ pub fn temporaries<'a>(
         }
     }
     temporaries
+}
+
+/// For each bank, whether the code may use registers of it that it does not name.
+fn unnamed_uses(code: &RegisterContext, lines: &[String]) -> Vec<bool> {
+    let has_unnamed_uses = |bank: &Bank| {
+        any_matches(&bank.literal_if, lines)
+            || (code.native_bits() == 32 && any_matches(&bank.literal_if_32_bit, lines))
+    };
+    code.model.banks.iter().map(has_unnamed_uses).collect()
+}
+
+/// The argument registers that `old` reads, and that `new` can neither read nor hand on.
+pub fn dropped_arguments(code: &RegisterContext, old: &[String], new: &[String]) -> Vec<Register> {
+    if !has_known_convention(code) || any_matches(&code.model.literal_if, new) {
+        return Vec::new();
+    }
+    let [before, after] = [old, new].map(|lines| Graph::parse(code, lines));
+    let roles = Roles::among(&before.mentioned, code, new);
+    let [needed, still_needed] = [&before, &after]
+        .map(|graph| needs_at_block_starts(graph, &graph.predecessors(), &roles).swap_remove(0));
+    let has_unnamed_uses = [old, new].map(|lines| unnamed_uses(code, lines));
+    let is_argument = |register: &Register| {
+        let bank = &code.model.banks[register.bank];
+        bank.arguments.holds(*register) && !bank.fixed.holds(*register)
+    };
+    let is_in_doubt = |register: &Register| {
+        has_unnamed_uses.iter().any(|banks| banks[register.bank])
+            || before.pinned.contains(register)
+            || after.pinned.contains(register)
+            || still_needed.passed.contains(register)
+    };
+    let unread = needed.read.difference(&still_needed.read).copied();
+    unread
+        .filter(|it| is_argument(it) && !is_in_doubt(it))
+        .collect()
 }
 
 /// Whether the model describes how this function takes and returns values.
@@ -96,6 +114,25 @@ struct Roles {
     own_results: Registers,
     /// Whether an update that nothing reads is meant for no one, like an atomic without a result.
     drops_unread_updates: bool,
+}
+
+impl Roles {
+    fn among(registers: &Registers, code: &RegisterContext, lines: &[String]) -> Self {
+        let convention = Convention::of(code, lines);
+        let those = |has_role: &dyn Fn(Register) -> bool| {
+            registers
+                .iter()
+                .copied()
+                .filter(|&it| has_role(it))
+                .collect()
+        };
+        Roles {
+            arguments: those(&|it| convention.may_pass(it)),
+            call_results: those(&|it| code.model.banks[it.bank].results.holds(it)),
+            own_results: those(&|it| convention.may_return(it)),
+            drops_unread_updates: false,
+        }
+    }
 }
 
 /// Which registers may carry a value out of one function.

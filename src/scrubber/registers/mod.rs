@@ -19,8 +19,8 @@ use super::escape;
 use super::line::{self, Line};
 use crate::target::registers::RegisterModel;
 use crate::target::{Anywhere, matches};
-pub use flow::Convention;
 use flow::Goal;
+pub use flow::{Convention, dropped_arguments};
 use regex::regex;
 use variables::RegisterVariables;
 
