@@ -418,7 +418,7 @@ fn since_lists_hand_written_checks_wherever_they_stand() {
     );
     for (from, to, function, prefix, line) in [
         ("nknown", "error", "(no function)", "BAD", 3),
-        ("CHECK-NEXT: addiw", "CHECK: addiw", "f", "CHECK", 5),
+        ("CHECK-NEXT: addiw", "CHECK: addiw", "f", "CHECK", 4),
         ("COUNT-2", "COUNT-1", "g", "CHECK", 13),
         ("CHECK: jr", "CHECK: ret", "g", "CHECK", 15),
     ] {

@@ -93,7 +93,7 @@ fn the_comment_tells_of_failures_and_repairs() {
     let project = Project::with(format!("{RUN}; CHECK: addiw a0, a0, 7\n{}", adder("f", 1)));
     project.write("b.ll", format!("{RUN}; CHECK: ret\nnonsense\n"));
     let comment = project
-        .run("--mend --format markdown a.ll b.ll")
+        .run("--mend --accept --format markdown a.ll b.ll")
         .exits(1)
         .stdout;
     let wanted = [
