@@ -19,6 +19,9 @@ pub enum Action {
     Against,
     MergeDriver,
     InstallHook,
+    SaveBaseline,
+    ListBaselines,
+    RemoveBaseline,
     ClearCache,
     Completions,
     ManPage,
@@ -35,6 +38,12 @@ impl Flags {
             Action::InstallHook
         } else if self.set_up.merge_driver.is_some() {
             Action::MergeDriver
+        } else if self.set_up.save_baseline.is_some() {
+            Action::SaveBaseline
+        } else if self.set_up.list_baselines {
+            Action::ListBaselines
+        } else if self.set_up.remove_baseline.is_some() {
+            Action::RemoveBaseline
         } else if self.output.against.is_some() {
             Action::Against
         } else if self.output.since.is_some() && !runs_llc {
@@ -92,6 +101,9 @@ impl Action {
             Action::Against => "--against",
             Action::MergeDriver => "--merge-driver",
             Action::InstallHook => "--install-hook",
+            Action::SaveBaseline => "--save-baseline",
+            Action::ListBaselines => "--list-baselines",
+            Action::RemoveBaseline => "--remove-baseline",
             Action::ClearCache => "--clear-cache alone",
             Action::Completions => "--completions",
             Action::ManPage => "--man",
@@ -114,7 +126,11 @@ impl Action {
                 [batch, shaping, ids("check diff accept interactive since")].concat()
             }
             Action::Since => [batch, ids("since function")].concat(),
-            Action::Against => [batch, ids("against function tool default_march strict")].concat(),
+            Action::Against => [
+                batch,
+                ids("against why diff function tool default_march strict"),
+            ]
+            .concat(),
             Action::MergeDriver => {
                 let shaping = "allow_lost_checks llvm_release strict no_verify tool default_march";
                 [
@@ -133,6 +149,9 @@ impl Action {
                 ]
                 .concat()
             }
+            Action::SaveBaseline => ids("save_baseline llc_binary"),
+            Action::ListBaselines => ids("list_baselines"),
+            Action::RemoveBaseline => ids("remove_baseline"),
             Action::ClearCache => ids("clear_cache cache_dir"),
             Action::Completions => ids("completions"),
             Action::ManPage => ids("man"),

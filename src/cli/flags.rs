@@ -9,7 +9,9 @@ use clap::builder::{OsStringValueParser, PossibleValuesParser, StyledStr, TypedV
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgAction, ArgMatches, Args, ColorChoice, CommandFactory, Parser};
 
+use crate::cli::baselines;
 use crate::cli::select::shard::Shard;
+use crate::driver::baselines::BaselineName;
 use crate::prefixes::rename::Rename;
 use crate::report::Format;
 use crate::style::{self, StyleRef};
@@ -190,7 +192,7 @@ pub struct Updating {
     /// Write nothing; name the stale tests and exit 1 if there are any
     #[arg(long)]
     pub check: bool,
-    /// As --check, but print a patch for `git apply`
+    /// As --check, but print a patch for `git apply`; with --against, the diff of the code
     #[arg(long, conflicts_with = "format")]
     pub diff: bool,
     /// The kind of checks to write [default: from the note, else from the RUN lines]
@@ -277,10 +279,6 @@ pub struct Running {
     pub no_fork_server: bool,
 }
 
-fn program(name: OsString) -> Result<PathBuf, &'static str> {
-    which::which(name).map_err(|_| "no such executable; give the path of an llc")
-}
-
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct Reporting {
@@ -293,10 +291,13 @@ pub struct Reporting {
     /// Review the tests since a git revision, or in A..B; write no test
     #[arg(long, value_name = "REV")]
     pub since: Option<String>,
-    /// Review the code against that of another llc; write no test
+    /// Review the code against that of a saved baseline or another llc; write no test
     #[arg(long, value_name = "OLD_LLC")]
-    #[arg(value_parser = OsStringValueParser::new().try_map(program))]
+    #[arg(value_parser = OsStringValueParser::new().try_map(baselines::old_llc))]
     pub against: Option<PathBuf>,
+    /// With --against, name the first pass after which each function differs
+    #[arg(long, requires = "against")]
+    pub why: bool,
     /// Print text, json, junit, github or markdown
     #[arg(long, value_enum, default_value_t = Format::Text, hide_possible_values = true)]
     pub format: Format,
@@ -322,6 +323,15 @@ pub struct SetUp {
     /// Write a git pre-commit hook that checks the staged tests
     #[arg(long)]
     pub install_hook: bool,
+    /// Keep a copy of this llc, its opt and their libraries, for --against NAME
+    #[arg(long, value_name = "NAME")]
+    pub save_baseline: Option<BaselineName>,
+    /// List the saved baselines
+    #[arg(long)]
+    pub list_baselines: bool,
+    /// Delete a saved baseline
+    #[arg(long, value_name = "NAME")]
+    pub remove_baseline: Option<BaselineName>,
     /// Print completions for a shell
     #[arg(long, value_name = "SHELL")]
     pub completions: Option<clap_complete::Shell>,

@@ -1,6 +1,7 @@
 //! Reads the command line, does what it asks, and gives the exit code.
 
 mod action;
+mod baselines;
 mod batch;
 mod flags;
 mod git;
@@ -111,6 +112,23 @@ fn dispatch(flags: &Flags, matches: &ArgMatches) -> Result<Exit> {
         Action::InstallHook => {
             let hook = hook::install(&action::flags_for_git(matches))?;
             text = format!("installed {}\n", hook.display()).into();
+        }
+        Action::SaveBaseline => {
+            let name = flags
+                .set_up
+                .save_baseline
+                .as_ref()
+                .expect("the action's own flag");
+            text = baselines::save(name, &flags.session(matches, false))?.into();
+        }
+        Action::ListBaselines => text = baselines::list()?.into(),
+        Action::RemoveBaseline => {
+            let name = flags
+                .set_up
+                .remove_baseline
+                .as_ref()
+                .expect("the action's own flag");
+            text = baselines::remove(name)?.into();
         }
         Action::ClearCache => text = "the cache is empty\n".into(),
         Action::Completions => {

@@ -13,6 +13,7 @@ use super::processor::{Delivery, Processor};
 use super::select::{Selected, Selector};
 use super::{batch, finish_output, thread_pool};
 
+use crate::driver::tools;
 use crate::pipeline::outcome::{Exit, Outcome};
 use crate::pipeline::task::Task;
 use crate::report::html::Page;
@@ -106,6 +107,17 @@ impl<'a> Reports<'a> {
         ControlFlow::Break(())
     }
 
+    /// Whether `--against` had tests, and compared none. That must not pass for "no change".
+    fn has_compared_nothing(&self) -> bool {
+        let Totals {
+            unchanged,
+            skipped,
+            failed,
+            ..
+        } = self.totals;
+        self.flags.output.against.is_some() && unchanged == 0 && skipped + failed > 0
+    }
+
     fn write_closing(&mut self, overview: &Overview) -> io::Result<()> {
         std::mem::replace(&mut self.written, Ok(()))?;
         if self.reporter.waits_for_patterns() {
@@ -114,7 +126,7 @@ impl<'a> Reports<'a> {
                 self.reporter.file(outcome, &mut self.stdout)?;
             }
         }
-        if self.flags.shows_summary() {
+        if self.flags.shows_summary() && !self.has_compared_nothing() {
             let summary = Summary::new(overview, self.flags.output.verbose);
             // Any other format has standard output to itself.
             if prints_text(self.flags) {
@@ -128,6 +140,7 @@ impl<'a> Reports<'a> {
     }
 
     fn finish(mut self, deleted: Vec<PathBuf>) -> Result<Totals> {
+        let has_compared_nothing = self.has_compared_nothing();
         if !self.flags.shows_summary() && !self.flags.output.quiet {
             for path in &deleted {
                 text::print_message(Some(path), &Diagnostic::note("this test was deleted"));
@@ -145,6 +158,10 @@ impl<'a> Reports<'a> {
             if !self.flags.output.quiet {
                 text::print_line(&format!("wrote {}", path.display()));
             }
+        }
+        if has_compared_nothing && self.totals.failed == 0 {
+            let error = Diagnostic::error("nothing could be compared: every test was skipped");
+            return Err(error.help("choose tests that both compilers can run"));
         }
         Ok(self.totals)
     }
@@ -179,6 +196,9 @@ pub fn run(
     }
     let pool = thread_pool(flags)?;
     let mut session = flags.session(matches, false);
+    if let Some(old_llc) = &flags.output.against {
+        tools::ensure_is_llc(&session.driver, old_llc)?;
+    }
     let since = find_revision(flags)?;
     let Selected {
         mut jobs,

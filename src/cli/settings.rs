@@ -15,7 +15,7 @@ use crate::driver::cache::Cache;
 use crate::driver::lit_config::LitConfigs;
 use crate::driver::tools::Toolchains;
 use crate::pipeline::Session;
-use crate::pipeline::task::{Baseline, OnHold, OnOutdatedLlc, Settings, Task, Update};
+use crate::pipeline::task::{Baseline, OldLlc, OnHold, OnOutdatedLlc, Settings, Task, Update};
 use crate::plan::scope::FunctionChoice;
 use crate::plan::test::Requested;
 use crate::prefixes;
@@ -149,7 +149,11 @@ impl Flags {
 
     fn task(&self) -> Task {
         match (self.action(), &self.output.against) {
-            (_, Some(llc)) => Task::Review(Baseline::Llc(Toolchains::new(Some(llc.clone())))),
+            (_, Some(llc)) => Task::Review(Baseline::Llc(OldLlc {
+                toolchains: Toolchains::new(Some(llc.clone())),
+                finds_passes: self.output.why,
+                keeps_code: self.updating.diff,
+            })),
             (Action::Since, _) => Task::Review(Baseline::Revision),
             (Action::Mend, _) => Task::Mend,
             _ => Task::Update(Update {

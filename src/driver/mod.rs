@@ -1,5 +1,6 @@
 //! Runs commands: finding the tools, processes, the fork server and the cache.
 
+pub mod baselines;
 pub mod build;
 mod built_ins;
 pub mod cache;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use bstr::ByteSlice;
 use regex::{Regex, regex};
 
 use super::Driver;
@@ -19,6 +20,9 @@ use crate::support::memo::Memo;
 use crate::target::release::Release;
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// What llc calls itself in `--help`.
+pub const LLC_TITLE: &str = "llvm system compiler";
 
 /// LLVM's tools whose names do not start with `llvm-`.
 const TOOLS_WITHOUT_PREFIX: &str = "\
@@ -334,6 +338,22 @@ fn ask_version(driver: &Driver, tool: &Path) -> String {
         Ok(finished) => String::from_utf8_lossy(&finished.stdout).into_owned(),
         Err(_) => String::new(),
     }
+}
+
+/// Refuses another program, or an llc that cannot start. Other tools have the same `--version`.
+pub fn ensure_is_llc(driver: &Driver, program: &Path) -> Result<()> {
+    let nothing = Input::default();
+    let invocation = Invocation::new(program, vec!["--help".into()], &nothing);
+    let said = match driver.run_within(&invocation, driver.timeout.min(VERSION_TIMEOUT)) {
+        Ok(finished) if finished.stdout.contains_str(LLC_TITLE) => return Ok(()),
+        Ok(finished) => String::from_utf8_lossy(&finished.stderr).into_owned(),
+        Err(error) => error.to_string(),
+    };
+    let message = format!("`{}` is no llc, or cannot start", program.display());
+    let help = "name an llc that answers --help; --save-baseline keeps one with its libraries";
+    Err(Diagnostic::error(message)
+        .details(said.lines().take(3))
+        .help(help))
 }
 
 /// `21.1.8`, from what a tool prints for `--version`.

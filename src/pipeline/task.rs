@@ -29,7 +29,15 @@ pub enum Baseline {
     /// `--since`: the tests' text in git. No command runs.
     Revision,
     /// `--against`: the code of another llc.
-    Llc(Toolchains),
+    Llc(OldLlc),
+}
+
+pub struct OldLlc {
+    pub toolchains: Toolchains,
+    /// `--why`.
+    pub finds_passes: bool,
+    /// `--diff`.
+    pub keeps_code: bool,
 }
 
 /// What becomes of a change that needs the user's decision.

@@ -13,7 +13,7 @@ use crate::style::{self, Stream, StyleRef};
 use crate::testfile::ir;
 
 /// Takes each `-name=VALUE` and `-name VALUE` off a command.
-fn remove_option(command: &mut Command, name: &str) {
+pub fn remove_option(command: &mut Command, name: &str) {
     let mut is_value = false;
     command.args.retain(|word| {
         if std::mem::take(&mut is_value) {

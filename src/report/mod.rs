@@ -9,6 +9,7 @@ mod junit;
 mod leftovers;
 mod markdown;
 pub mod overview;
+mod passes;
 pub mod patch;
 mod repairs;
 pub mod summary;

@@ -1,4 +1,5 @@
-//! `--diff`: a patch that `git apply` applies from the current folder.
+//! `--diff`: a patch that `git apply` applies from the current folder. With `--against`, it
+//! is the diff of each function's code.
 //!
 //! The hunks are written here and not by `similar`, whose writer takes a lone CR for the end of a
 //! line. git does not, and would refuse the patch of such a file.
@@ -24,6 +25,17 @@ pub struct Patch {
 impl Reporter for Patch {
     fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         let _ = self.results.file(outcome, &mut anstream::stderr());
+        for change in &outcome.changes {
+            if let Some([old, new]) = &change.code {
+                // No file has this name, so that the diff cannot be applied to the test.
+                let mut name = name_of(&outcome.path).0.into_os_string();
+                name.push(format!(
+                    ":{}: {} ({})",
+                    change.line, change.function, change.prefix
+                ));
+                out.write_all(&unified(name.as_ref(), old.as_bytes(), new.as_bytes()))?;
+            }
+        }
         out.write_all(outcome.new_text().map_or(&[], |new| &new.patch))
     }
 

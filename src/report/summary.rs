@@ -149,6 +149,7 @@ impl<'a> Summary<'a> {
             lines[0] += &format!(" ({tests}; by target: {targets})");
             lines.extend(self.alarms());
             lines.extend(self.figures());
+            lines.extend(super::passes::lines(&digest.blocks));
             lines.extend(self.patterns());
             lines.extend(self.left_to_read());
             if self.is_verbose {

@@ -1,7 +1,9 @@
 //! Compares a test's old blocks with its new ones. No I/O happens here.
 
 mod alarms;
+pub mod cause;
 mod classify;
+pub mod dumps;
 mod gather;
 mod hand_written;
 mod listing;
@@ -73,6 +75,14 @@ pub struct BlockChange {
     pub metrics: Metrics,
     /// Why a reviewer should look here, such as `the last store is gone`.
     pub alarms: Vec<String>,
+    /// `--why`: the command-line name of the first pass after which the function differs.
+    pub pass: Option<String>,
+    /// Set for every change by `--why`.
+    #[serde(skip)]
+    pub pass_evidence: Option<cause::PassEvidence>,
+    /// `--against --diff`: the function as the old and the new llc print it.
+    #[serde(skip)]
+    pub code: Option<[String; 2]>,
     /// Known only once the whole batch is in, like `finding`.
     pub explained: bool,
     #[serde(flatten)]

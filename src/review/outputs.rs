@@ -1,5 +1,7 @@
 //! Compares what two compilers print for one RUN line, function by function.
 
+use std::hash::{Hash, Hasher};
+
 use indexmap::IndexMap;
 
 use super::listing::Dialect;
@@ -12,11 +14,25 @@ use crate::testfile::check_line::{CheckLine, Directive};
 use crate::testfile::outline::Function;
 
 /// One function as one compiler printed it.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Eq)]
 struct FunctionCode {
+    /// Unscrubbed, and only for showing: two versions are equal if the rest is.
+    printed: String,
     checks: Vec<BodyLine>,
     /// What the output says of it outside its body, such as AMDGPU's occupancy.
     stated: Figures,
+}
+
+impl PartialEq for FunctionCode {
+    fn eq(&self, other: &Self) -> bool {
+        self.checks == other.checks && self.stated == other.stated
+    }
+}
+
+impl Hash for FunctionCode {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.checks.hash(hasher);
+    }
 }
 
 /// A function that the two compilers print differently. Either may lack it.
@@ -55,8 +71,19 @@ impl Compiled {
             let next = starts.get(starts.partition_point(|&other| other <= start));
             let text = &output[start..next.copied().unwrap_or(output.len())];
             let stated = metrics::stated(text, &rules);
+            let printed = format!(
+                "{}\n",
+                output[emitted.place.body.clone()].trim_matches('\n')
+            );
             let checks = exact_checks(emitted, output);
-            (name, FunctionCode { checks, stated })
+            (
+                name,
+                FunctionCode {
+                    printed,
+                    checks,
+                    stated,
+                },
+            )
         };
         Compiled(functions.into_iter().map(version).collect())
     }
@@ -107,6 +134,15 @@ pub struct TestPlace<'a> {
 }
 
 impl Differing {
+    pub fn is_in_both(&self) -> bool {
+        self.old.is_some() && self.new.is_some()
+    }
+
+    /// As the old and the new llc print it. It is empty for one that lacks the function.
+    pub fn code(&self) -> [&str; 2] {
+        [&self.old, &self.new].map(|version| version.as_ref().map_or("", |it| &it.printed))
+    }
+
     pub fn describe(&self, origin: TestPlace, config: &Config, detail: Detail) -> BlockChange {
         let dialect = Dialect::new(Some(origin.run), origin.function, false, config);
         let versions = [self.old.as_ref(), self.new.as_ref()];

@@ -10,8 +10,22 @@ const WITH_M: &str = r#"exec "$REAL" -mattr=+m "$@""#;
 
 fn project(run_lines: &str, code: &str, old_llc: &str) -> Project {
     let project = Project::with(format!("{run_lines}{code}"));
-    project.script("../old/llc", old_llc);
+    set_old_llc(&project, old_llc);
     project
+}
+
+/// It answers `--help` as an llc, whatever else it does.
+fn set_old_llc(project: &Project, body: &str) {
+    let help = r#"[ "$1" = --help ] && exec "$REAL" --help"#;
+    project.script("../old/llc", &format!("{help}\n{body}"));
+}
+
+/// The only test is skipped, which leaves nothing to review.
+#[track_caller]
+fn skipped(project: &Project, args: &str) -> Ran {
+    let ran = against(project, args).exits(2).prints("1 skipped");
+    assert_lacks(&ran.stdout, "No block changed");
+    ran.says("nothing could be compared")
 }
 
 fn against(project: &Project, args: &str) -> Ran {
@@ -44,9 +58,7 @@ fn a_hand_written_test_that_passes_is_found_and_reviewed() {
     assert_eq!(change["line"], 3);
     assert_eq!(change["metrics"]["calls"], json!([0, 1]));
     against(&project, ".").exits(0).prints("square");
-    against(&project, "--update-only .")
-        .exits(0)
-        .prints("1 skipped");
+    skipped(&project, "--update-only .");
 }
 
 #[test]
@@ -172,10 +184,19 @@ fn a_test_that_the_old_llc_rejects_is_skipped_in_a_batch_and_an_error_alone() {
     let lines = format!("{RUN}; RUN: llc -mtriple=riscv32 < %s\n");
     let project = project(&lines, SQUARE, "echo 'unknown type' >&2; exit 1");
     against(&project, "a.ll").exits(2).says("unknown type");
+    skipped(&project, ".").says("with the old llc, llc failed with exit code 1 (also at line 2)");
+
+    project.write(
+        "b.ll",
+        format!("; RUN: llc -mtriple=aarch64 < %s\n{SQUARE}"),
+    );
+    set_old_llc(
+        &project,
+        r#"case $1 in *riscv*) exit 1;; esac; exec "$REAL" "$@""#,
+    );
     against(&project, ".")
         .exits(0)
-        .says("with the old llc, llc failed with exit code 1 (also at line 2)")
-        .prints("1 skipped");
+        .prints("1 reviewed, 1 skipped");
 }
 
 #[test]
@@ -187,13 +208,13 @@ fn a_failure_of_the_new_llc_alone_is_an_error_unless_the_test_rules_it_out() {
         .says("with the new llc, but not with the old")
         .says("cannot select");
     project.write("a.ll", format!("; REQUIRES: toy\n{RUN}{SQUARE}"));
-    against(&project, ".").exits(0).prints("1 skipped");
+    skipped(&project, ".");
 
     project.write("a.ll", format!("{RUN}{SQUARE}"));
     project.fake_llc("echo 'unable to get target' >&2; exit 1");
-    against(&project, ".").exits(0).says("lacks the target");
-    project.script("../old/llc", "exit 1");
-    against(&project, ".").exits(0).says("with both compilers");
+    skipped(&project, ".").says("lacks the target");
+    set_old_llc(&project, "exit 1");
+    skipped(&project, ".").says("with both compilers");
 }
 
 #[test]
@@ -202,7 +223,8 @@ fn a_test_without_code_to_compare_is_skipped() {
         ("; RUN: not llc -mtriple=none < %s\n", SQUARE),
         (RUN, "@g = global i32 1\n"),
     ] {
-        let file = review(&project(lines, code, WITH_M), "");
+        let ran = against(&project(lines, code, WITH_M), "--format json a.ll");
+        let file = &ran.exits(2).json()["files"][0];
         assert_eq!(file["status"], "skipped", "{file}");
     }
 }
@@ -264,4 +286,26 @@ fn the_old_results_come_from_the_cache_after_a_rebuild() {
     project.fake_llc(r#"exec "$REAL" -mattr=+zmmul "$@""#);
     let ran = project.run(&args).exits(0).prints("square");
     assert_eq!(ran.stderr.matches("# cached").count(), 1);
+}
+
+#[test]
+fn a_program_that_is_no_llc_is_refused() {
+    let project = project(RUN, SQUARE, WITH_M);
+    project.refuses("--against opt").says("is no llc");
+    project.script("../old/llc", "echo 'libLLVM.so is missing' >&2; exit 127");
+    against(&project, ".")
+        .exits(2)
+        .says("libLLVM.so is missing");
+}
+
+#[test]
+fn diff_prints_the_code_and_writes_no_test() {
+    let project = project(RUN, &format!("{SQUARE}{}", adder("same", 7)), WITH_M);
+    let before = project.read("a.ll");
+    let ran = against(&project, "--diff a.ll").exits(0);
+    let ran = ran
+        .prints("+++ b/a.ll:2: square")
+        .prints("\n-\tmulw\ta0, a0, a0\n");
+    assert_lacks(&ran.prints("\n+\tcall\t__muldi3\n").stdout, "same");
+    assert_eq!(project.read("a.ll"), before);
 }

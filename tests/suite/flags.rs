@@ -20,7 +20,7 @@ fn had_effect(flag: &str, writes: bool, ran: &Ran, project: &Project) -> bool {
     match flag {
         "--check" => !is_updated && is_named && ran.code == Some(1),
         "--diff" => !is_updated && ran.stdout.contains("+++ b/a.ll"),
-        "--since=HEAD" | "--against=llc" => !is_updated && !ran.stdout.contains("1 updated"),
+        "--since=HEAD" | "--against=../old-llc" => !is_updated && !ran.stdout.contains("1 updated"),
         "--summary" => (ran.stdout.clone() + &ran.stderr).contains("block"),
         // Without --diff, a run that writes nothing does not show the new text.
         _ if !writes && !ran.stdout.contains("+++") => is_named && ran.code == Some(1),
@@ -36,7 +36,7 @@ fn each_pair_of_action_flags_has_both_effects_or_is_refused() {
         "--check",
         "--diff",
         "--since=HEAD",
-        "--against=llc",
+        "--against=../old-llc",
         "--mend",
         "--failing",
         "--convert",
@@ -47,6 +47,7 @@ fn each_pair_of_action_flags_has_both_effects_or_is_refused() {
         "--summary",
     ];
     let project = stale_project();
+    project.script("../old-llc", r#"exec "$REAL" -frame-pointer=all "$@""#);
     let stale = project.read("a.ll");
     for (index, first) in flags.iter().enumerate() {
         for second in &flags[index + 1..] {

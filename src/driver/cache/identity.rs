@@ -14,11 +14,12 @@ use super::key::Key;
 use super::loader;
 use super::stamp::Stamp;
 use super::store::Store;
+use crate::driver::tools::LLC_TITLE;
 use crate::plan::flow::is_file_check_name;
 use crate::support::limits::MIB;
 
 /// The titles that llc and opt carry for `--help`. No wrapper, in whatever language, has them.
-const TOOL_TITLES: [&str; 2] = ["llvm system compiler", "modular optimizer"];
+const TOOL_TITLES: [&str; 2] = [LLC_TITLE, "modular optimizer"];
 /// FileCheck has no title, but no wrapper explains its flags.
 const FILE_CHECK_HELP: [&str; 1] = ["Prefix to use from check file"];
 

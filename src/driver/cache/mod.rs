@@ -11,7 +11,7 @@ mod home;
 mod identity;
 mod input;
 mod key;
-mod loader;
+pub(super) mod loader;
 mod slot;
 mod stamp;
 mod store;

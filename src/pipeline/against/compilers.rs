@@ -56,7 +56,15 @@ fn ensure_same_request(old: &StepOutput, new: &StepOutput, run: &ManagedRun) -> 
     Err(Diagnostic::warning(message).at(run.line()).details(by_old))
 }
 
-impl Compilers<'_> {
+impl<'a> Compilers<'a> {
+    /// The old compiler for 0 and the new for 1, with the commands that it runs for a FileCheck.
+    pub fn side(&self, side: usize, file_check: &FileCheck) -> (&'a Runner<'a>, FileCheck) {
+        match side {
+            0 => (self.old, self.with_lent_tools(file_check)),
+            _ => (self.new, file_check.clone()),
+        }
+    }
+
     /// The functions whose code differs. Only a message that is an error fails the test.
     pub fn differences(&self, run: &ManagedRun) -> Result<Vec<Differing>> {
         let for_old = self.with_lent_tools(&run.file_check);

@@ -2,6 +2,7 @@
 
 mod compilers;
 mod places;
+mod why;
 
 use std::collections::HashSet;
 
@@ -11,23 +12,28 @@ use rayon::prelude::*;
 use super::draft::Draft;
 use super::outcome::{Conclusion, OrConclusion, Outcome};
 use super::runner::Runner;
+use super::task::OldLlc;
 use super::{Session, Site, Text};
-use crate::driver::tools::Toolchains;
 use crate::plan::compilations;
 use crate::plan::planner::ManagedRun;
+use crate::plan::scope::FunctionChoice;
 use crate::review::BlockChange;
 use crate::review::outputs::Differing;
 use crate::support::diagnostic::{Diagnostic, Severity, comma_list};
 use compilers::Compilers;
 use places::Places;
+use why::PassSearch;
 
 /// The outcome has the changes from the old compiler's code to the new.
-pub fn run(session: &Session, old: &Toolchains, site: &Site, text: Text) -> Outcome {
-    let old = old.for_folder(&session.driver, site.folder(), &site.config);
+pub fn run(session: &Session, asked: &OldLlc, site: &Site, text: Text) -> Outcome {
+    let old = asked
+        .toolchains
+        .for_folder(&session.driver, site.folder(), &site.config);
     let old = Runner::with_toolchain(session, site, old);
     let new = Runner::new(session, site);
     let draft = new.draft(text.bytes).on_disk(text.is_on_disk);
-    let outcome = compare(&old, &new, &draft).unwrap_or_else(|conclusion| site.outcome(conclusion));
+    let outcome =
+        compare(asked, &old, &new, &draft).unwrap_or_else(|conclusion| site.outcome(conclusion));
     Outcome {
         commands: [old.commands(), new.commands()].concat(),
         toolchain: Some(new.toolchain),
@@ -35,7 +41,7 @@ pub fn run(session: &Session, old: &Toolchains, site: &Site, text: Text) -> Outc
     }
 }
 
-fn compare(old: &Runner, new: &Runner, draft: &Draft) -> OrConclusion<Outcome> {
+fn compare(asked: &OldLlc, old: &Runner, new: &Runner, draft: &Draft) -> OrConclusion<Outcome> {
     for runner in [old, new] {
         runner.toolchain.llc.clone()?;
     }
@@ -67,9 +73,17 @@ fn compare(old: &Runner, new: &Runner, draft: &Draft) -> OrConclusion<Outcome> {
     if let Some(conclusion) = without_review(&messages, compared.len(), session.settings.is_alone) {
         return Err(conclusion);
     }
+    keep_wanted(&mut compared, &session.settings.requested.functions);
+    let in_parallel = compared.par_iter().with_max_len(1);
+    let (changes, failures): (Vec<_>, Vec<_>) = in_parallel
+        .map(|it| changes(&compilers, asked, &places, it))
+        .unzip();
+    let mut changes: Vec<BlockChange> = changes.into_iter().flatten().collect();
+    changes.sort_by_key(|change| change.line);
+    let failures = without_repeats(failures.into_iter().flatten().collect());
     Ok(Outcome {
-        warnings: [test.script.warnings.clone(), messages].concat(),
-        changes: changes(session, site, &places, &compared),
+        warnings: [test.script.warnings.clone(), messages, failures].concat(),
+        changes,
         ..site.outcome(Conclusion::Reviewed)
     })
 }
@@ -111,25 +125,37 @@ fn without_review(messages: &[Diagnostic], compared: usize, is_alone: bool) -> O
     })
 }
 
-/// A difference that several RUN lines show counts once, for the first of them.
-fn changes(
-    session: &Session,
-    site: &Site,
-    places: &Places,
-    compared: &[(&ManagedRun, Vec<Differing>)],
-) -> Vec<BlockChange> {
-    let settings = &session.settings;
-    let chosen = &settings.requested.functions;
+/// Keeps the chosen functions. A difference that several RUN lines show counts for the first.
+fn keep_wanted(compared: &mut [(&ManagedRun, Vec<Differing>)], chosen: &FunctionChoice) {
     let mut seen = HashSet::new();
-    let mut changes = Vec::new();
-    for (run, differing) in compared {
-        for differing in differing {
-            if chosen.includes(Some(&differing.function)) && seen.insert(differing) {
-                let origin = places.origin(run, &differing.function);
-                changes.push(differing.describe(origin, &site.config, settings.detail));
-            }
-        }
+    for (_, differing) in compared {
+        differing.retain(|it| chosen.includes(Some(&it.function)) && seen.insert(it.clone()));
     }
-    changes.sort_by_key(|change| change.line);
-    changes
+}
+
+/// The changes under one RUN line, and a warning if `--why` has failed there.
+fn changes(
+    compilers: &Compilers,
+    asked: &OldLlc,
+    places: &Places,
+    (run, differing): &(&ManagedRun, Vec<Differing>),
+) -> (Vec<BlockChange>, Option<Diagnostic>) {
+    let (config, detail) = (&compilers.new.site.config, compilers.new.settings().detail);
+    let mut search = asked
+        .finds_passes
+        .then(|| PassSearch::run(compilers, run, differing));
+    let mut changes = Vec::new();
+    for differing in differing {
+        let mut change =
+            differing.describe(places.origin(run, &differing.function), config, detail);
+        change.code = asked
+            .keeps_code
+            .then(|| differing.code().map(str::to_owned));
+        if let Some(search) = &mut search {
+            let (pass, evidence) = search.found.remove(&differing.function).unwrap_or_default();
+            (change.pass, change.pass_evidence) = (pass, Some(evidence));
+        }
+        changes.push(change);
+    }
+    (changes, search.and_then(|search| search.warning))
 }

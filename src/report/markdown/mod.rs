@@ -3,6 +3,7 @@
 mod blocks;
 mod document;
 mod opening;
+mod passes;
 mod problems;
 
 use std::io::{self, Write};
@@ -99,6 +100,7 @@ impl Reporter for Markdown {
         opening::write(body, &digest);
         blocks::alarms(body, &digest);
         blocks::figures(body, &digest);
+        passes::write(body, &digest);
         problems::failures(body, overview);
         problems::repairs(body, overview);
         blocks::hand_written(body, &digest);
