@@ -44,6 +44,8 @@ pub struct Leftover {
     pub message: Diagnostic,
     /// For a check, the line of output that comes nearest to it.
     pub nearest: Option<String>,
+    /// The text of the check that fails.
+    pub check: Option<String>,
 }
 
 fn leftover(cause: Cause, gist: impl Into<String>, message: Diagnostic) -> Leftover {
@@ -52,6 +54,7 @@ fn leftover(cause: Cause, gist: impl Into<String>, message: Diagnostic) -> Lefto
         gist: gist.into(),
         message,
         nearest: None,
+        check: None,
     }
 }
 
@@ -70,7 +73,7 @@ pub fn instead_of(conclusion: &Conclusion, cause: Cause) -> Leftover {
 }
 
 /// A tool's error without the places and names that differ from test to test.
-fn gist_of(said: &[String]) -> Option<String> {
+pub fn gist_of(said: &[String]) -> Option<String> {
     let error = regex!(
         r"(?:.*error:|ERROR:|(Assertion .*)|(Unknown command line argument .*?)\.  Try.*)(.*)"
     );

@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 
 use super::evidence::code_lines;
 use super::overview::Overview;
-use super::{messages_of, problem_of, status_of};
+use super::{leftovers, messages_of, problem_of, status_of};
 use crate::driver::replacement::Pending;
 use crate::pipeline::evidence::Evidence;
+use crate::pipeline::leftover::gist_of;
 use crate::pipeline::outcome::Outcome;
 use crate::review::BlockChange;
 use crate::review::metrics::is_worse;
@@ -33,18 +34,21 @@ const OPENING: &str = concat!(
 );
 
 /// The JavaScript modules, by the names under which they import each other.
-const MODULES: [(&str, &str); 12] = [
+const MODULES: [(&str, &str); 15] = [
     ("#blocks", include_str!("page/blocks.js")),
+    ("#causes", include_str!("page/causes.js")),
     ("#controls", include_str!("page/controls.js")),
     ("#diff", include_str!("page/diff.js")),
     ("#elements", include_str!("page/elements.js")),
     ("#filters", include_str!("page/filters.js")),
     ("#keys", include_str!("page/keys.js")),
+    ("#layout", include_str!("page/layout.js")),
     ("#main", include_str!("page/main.js")),
     ("#navigation", include_str!("page/navigation.js")),
     ("#overview", include_str!("page/overview.js")),
     ("#pager", include_str!("page/pager.js")),
     ("#review", include_str!("page/review.js")),
+    ("#search", include_str!("page/search.js")),
     ("#tests", include_str!("page/tests.js")),
 ];
 
@@ -125,15 +129,26 @@ fn test_data(outcome: &Outcome) -> Option<Value> {
         return None;
     }
     Some(json!({
-           "path": outcome.path.to_string_lossy(),
-           "status": status_of(outcome),
-           "problem": problem,
-           "has_warning": has_warning,
-           "messages": messages,
-           "repairs": outcome.evidence.iter().map(evidence_data).collect::<Vec<_>>(),
-    "is_held": outcome.is_held(),
-           "blocks": outcome.changes.iter().map(block_data).collect::<Vec<_>>(),
-       }))
+        "path": outcome.path.to_string_lossy(),
+        "status": status_of(outcome),
+        "problem": problem,
+        "cause": problem.map(|problem| cause_of(outcome, &messages).unwrap_or(problem.into())),
+        "check": outcome.leftover().and_then(|left| left.check.as_ref()),
+        "has_warning": has_warning,
+        "messages": messages,
+        "repairs": outcome.evidence.iter().map(evidence_data).collect::<Vec<_>>(),
+        "is_held": outcome.is_held(),
+        "blocks": outcome.changes.iter().map(block_data).collect::<Vec<_>>(),
+    }))
+}
+
+/// Why a test needs a person, in words that tests with an equal cause share.
+fn cause_of(outcome: &Outcome, messages: &[Diagnostic]) -> Option<String> {
+    if let Some(left) = outcome.leftover() {
+        return Some(leftovers::headline(left));
+    }
+    let error = messages.iter().rfind(|it| it.severity == Severity::Error)?;
+    Some(gist_of(&error.details).unwrap_or_else(|| error.message.clone()))
 }
 
 fn evidence_data(evidence: &Evidence) -> Value {

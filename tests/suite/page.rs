@@ -45,7 +45,11 @@ pub fn mixed_page() -> (Project, Tab) {
         |code| NOTE.to_owned() + &RUN.replace("riscv64", "x86_64") + &checked("shrinks", code);
     page_of(&[
         ("a.ll", riscv("negw", ""), riscv("neg", "lw a0, 0(a0);")),
-        ("b.ll", x86("incl %eax; decl %ecx; retq"), x86("retq")),
+        (
+            "b.ll",
+            x86("incl %eax; decl %eax; notl %eax; retq"),
+            x86("notl %eax; retq"),
+        ),
     ])
 }
 
@@ -91,14 +95,103 @@ fn patterns_have_examples_and_one_control_leaves_the_unexplained_blocks() {
 }
 
 #[test]
-fn each_block_has_its_line_number() {
-    let (project, mut tab) = mixed_page();
-    let text = project.read("a.ll");
-    let label = text
-        .lines()
-        .position(|line| line.ends_with("LABEL: grows:"));
-    let place = format!("a.ll:{}", label.unwrap() + 1);
-    assert_eq!(tab.texts(".block .place")[0], place);
+fn rows_have_the_numbers_of_their_lines_in_the_old_and_the_new_test() {
+    let filler: String = (1..=9).map(|n| format!("addi a0, a0, {n};")).collect();
+    let test = |first: &str, last: &str| {
+        let second = checked("g", &format!("{filler}{last}; ret"));
+        format!("{NOTE}{RUN}{}{second}", checked("f", first))
+    };
+    let old = test("ret", "negw a0, a0");
+    let new = test("nop; nop; ret", "li a1, 2; neg a0, a0");
+    let (_project, mut tab) = page_of(&[("a.ll", old.clone(), new.clone())]);
+    tab.search("@g");
+    tab.click(".folded button");
+    for (column, text) in [(1, old), (2, new)] {
+        let cells = tab.eval(&format!(
+            "[...document.querySelectorAll('.diff td:nth-child({column}):not(.absent)')].map(
+                (td) => [getComputedStyle(td, '::before').content, td.lastChild.textContent])"
+        ));
+        let cells: Vec<[String; 2]> = serde_json::from_value(cells).unwrap();
+        assert_eq!(cells.len(), 11 + column);
+        for [number, code] in cells {
+            let number: usize = number.trim_matches('"').parse().unwrap();
+            let line = text.lines().nth(number - 1).unwrap();
+            assert!(line.ends_with(&code), "{number}: {line} is not {code}");
+        }
+    }
+    assert_eq!(tab.text(".block .place"), "a.ll:12");
+}
+
+#[test]
+fn alarms_come_first_and_no_headline_says_that_nothing_got_worse() {
+    let test = |store: &str, more: &str| {
+        let emptied = checked("emptied", &format!("{store} ret"));
+        let grows = checked("grows", &format!("neg a0, a0; {more} ret"));
+        format!("{NOTE}{RUN}{grows}{emptied}")
+    };
+    let (old, new) = (test("sw a0, 0(a1);", ""), test("", "not a0, a0;"));
+    let (_project, mut tab) = page_of(&[("a.ll", old, new)]);
+    assert_eq!(
+        tab.text("#verdict"),
+        "1 block raises an alarm, 1 block got worse"
+    );
+    assert_eq!(tab.texts("h2")[0], "Alarms");
+    assert_eq!(tab.texts("#alarm-list code"), ["emptied"]);
+    assert_eq!(tab.texts(".function"), ["emptied", "grows"]);
+    assert_has(&tab.text(".block:first-child .alarm"), "alarm: ");
+    assert!(tab.texts("#passes, #grouped").is_empty());
+    tab.click("#verdict a");
+    assert_eq!(tab.texts(".function"), ["emptied"]);
+    assert_eq!(
+        tab.text("#verdict"),
+        "1 block raises an alarm among those that match"
+    );
+}
+
+#[test]
+fn blocks_are_grouped_and_filtered_by_pass() {
+    let project = Project::with(testdata("screenshot/pairs.ll"));
+    let nine = "define i32 @nine(i32 %x) {\n  %r = udiv i32 %x, 9\n  ret i32 %r\n}\n";
+    let run = "; RUN: llc -O1 -mtriple=aarch64 < %s | FileCheck %s\n";
+    project.write("b.ll", format!("{run}{nine}"));
+    project.run("a.ll b.ll").exits(0);
+    project.script(
+        "old/llc",
+        r#"case "$*" in *-O1*) set -- -combiner-disabled "$@"; esac
+        exec "$REAL" -aarch64-enable-ldst-opt=0 "$@""#,
+    );
+    project.run("--against old/llc --why --html page.html a.ll b.ll");
+    let mut tab = Tab::open(&project.path("page.html"));
+    let passes = [
+        "aarch64-ldst-opt: 4 blocks",
+        "aarch64-isel: 1 block, 1 worse",
+    ];
+    assert_eq!(tab.texts("#pass-list li"), passes);
+    tab.click("#grouped");
+    assert_eq!(tab.texts("#blocks .group"), passes);
+    assert_eq!(tab.texts(".function")[4], "nine");
+    tab.click("#pass-list li:last-child a");
+    assert_eq!(tab.texts(".function"), ["nine"]);
+    assert_eq!(tab.text(".block .pass"), "pass: aarch64-isel");
+    assert_eq!(tab.text("#chips button"), "× aarch64-isel");
+}
+
+#[test]
+fn a_block_whose_prefix_changed_shows_both_and_is_found_by_both() {
+    let test = |prefix: &str, code: &str| {
+        let run = RUN.replace("FileCheck %s", "FileCheck %s --check-prefixes=BOTH,RV64");
+        format!("{NOTE}{run}{}", checked("f", code).replace("CHECK", prefix))
+    };
+    let (old, new) = (
+        test("BOTH", "negw a0, a0; ret"),
+        test("RV64", "neg a0, a0; ret"),
+    );
+    let (_project, mut tab) = page_of(&[("a.ll", old, new)]);
+    for prefix in ["BOTH", "RV64"] {
+        tab.search(prefix);
+        assert_eq!(tab.text(".block .prefix"), "BOTH → RV64");
+        assert_has(&tab.text("#prefix"), &format!("{prefix} (1)"));
+    }
 }
 
 #[test]
@@ -164,7 +257,13 @@ fn repairs_and_what_is_left_of_a_mend_are_shown() {
     }
     assert_eq!(
         tab.texts(".failure summary > *"),
-        ["a.ll", "held", "left.ll", "left to you"]
+        [
+            "a.ll",
+            "held",
+            "left.ll",
+            "left to you",
+            "; CHECK-NOT: addiw"
+        ]
     );
     assert_has(&tab.text(".failure .message"), "help: ");
 }
@@ -207,7 +306,7 @@ fn names_stay_text_and_nothing_else_is_loaded() {
     assert_eq!(tab.text(".function"), name);
     assert_has(&tab.text(".failure h3"), "<img src=x>.ll");
     assert_has(&tab.text(".failure pre"), "<b>");
-    tab.click(".permalink");
+    tab.click(".block .permalink");
     assert_eq!(tab.text("summary:focus .function"), name);
     let traces = tab.eval("[window.ran, document.querySelector('img, b')]");
     assert_eq!(traces, json!([null, null]));
@@ -227,9 +326,32 @@ fn a_batch_without_changes_says_so() {
 }
 
 #[test]
+fn long_names_are_not_cut_and_do_not_widen_the_page() {
+    let name = "a_function_with_a_long_name".repeat(3);
+    let path = format!("{}/a.ll", "a_long_folder".repeat(6));
+    let test = |code: &str| {
+        let functions = [1, 2].map(|n| checked(&format!("{name}{n}"), code));
+        format!("{NOTE}{RUN}{}", functions.concat())
+    };
+    let loads = "ld a0, 0(sp) # 8-byte Folded Reload;".repeat(120);
+    let (old, new) = (test("sw a0, 0(a1); ret"), test(&format!("{loads} ret")));
+    let (_project, mut tab) = page_of(&[(&path, old, new)]);
+    tab.click(".block .place a");
+    for width in [960, 320] {
+        tab.resize(width, 700);
+        let too_wide = tab.eval(
+            "[...document.querySelectorAll('html, body *:not(.spoken, input)')]
+                .filter((node) => node.clientWidth > 0 && node.scrollWidth > node.clientWidth + 1)
+                .map((node) => `${node.tagName}#${node.id}.${node.className}`)",
+        );
+        assert_eq!(too_wide, json!([]), "at {width} px");
+    }
+}
+
+#[test]
 fn it_fits_a_narrow_window_and_follows_the_colour_scheme() {
     let (_project, mut tab) = mixed_page();
-    tab.resize(340, 700);
+    tab.resize(320, 700);
     let overflow = "document.documentElement.scrollWidth - document.documentElement.clientWidth";
     assert_eq!(tab.eval(overflow), 0);
     tab.search("@flip");

@@ -24,7 +24,10 @@ fn the_headline_chart_and_buttons_follow_the_filters() {
     assert_eq!(tab.texts("#bars th"), ["riscv", "x86"]);
     assert_eq!(tab.texts("#kinds button"), ["instructions 4"]);
     tab.search("x86");
-    assert_has(&tab.text("#verdict"), "No metric got worse among those");
+    assert_eq!(
+        tab.text("#verdict"),
+        "1 block changed among those that match"
+    );
     assert_has(&tab.text("#totals"), "1 of 4 changed blocks in 1 test:");
     assert_eq!(tab.texts("#bars tr > *"), ["x86", "−2", "", "−2"]);
     assert_eq!(tab.texts("#kinds button"), ["instructions 1"]);
@@ -89,12 +92,131 @@ fn reload_and_back_keep_the_place() {
     let (_project, mut tab) = long_page(120);
     tab.click("#blocks .more");
     tab.eval("scrollTo(0, 12000)");
-    tab.wait_until("history.state?.position.top === 12000");
+    tab.wait_until("history.state?.position?.top === 12000");
     tab.reload();
     assert_eq!(tab.eval("scrollY"), 12000);
     tab.search("@f1");
     tab.back();
     assert_eq!(tab.eval("scrollY"), 12000);
+}
+
+#[test]
+fn reload_and_back_keep_what_was_opened_and_closed_and_the_focus() {
+    let filler: String = (1..=30).map(|n| format!("addi a0, a0, {n};")).collect();
+    let test = |opcode: &str| {
+        let code = format!("{filler}{opcode} a0, a0; ret");
+        let functions = (0..20).map(|number| checked(&format!("f{number}"), &code));
+        format!("{NOTE}{RUN}{}", functions.collect::<String>())
+    };
+    let (_project, mut tab) = page_of(&[("a.ll", test("negw"), test("neg"))]);
+    tab.click(".folded button");
+    for key in ["j", "Enter", "j", "j"] {
+        tab.press(key);
+    }
+    let place = |tab: &mut Tab| {
+        let top = tab.eval("document.activeElement.getBoundingClientRect().top");
+        (focused_function(tab), top, tab.texts(".same").len())
+    };
+    let before = place(&mut tab);
+    assert_eq!(before.0, "f3");
+    tab.wait_until("history.state?.position?.card === 'a.ll:f3:CHECK'");
+    tab.reload();
+    assert_eq!(place(&mut tab), before);
+    tab.press("u");
+    tab.back();
+    assert_eq!(place(&mut tab), before);
+}
+
+#[test]
+fn failures_are_grouped_and_they_and_repairs_can_be_linked_stepped_to_and_searched() {
+    let hand_written =
+        |check: &str| format!("{RUN}; CHECK-LABEL: inc:\n{check}\n{}", adder("inc", 1));
+    let project = Project::with(hand_written("; CHECK: addiw a0, a0, 9"));
+    for name in ["b.ll", "d.ll"] {
+        project.write(name, hand_written("; CHECK-NOT: addiw"));
+    }
+    project.write("c.ll", stale_test().replace("add i32", "addd i32"));
+    project.write("e.ll", stale_test() + &checked("f", "nop; ret"));
+    project.run("--mend --html page.html a.ll b.ll c.ll d.ll e.ll");
+    let mut tab = Tab::open(&project.path("page.html"));
+    tab.resize(1200, 400);
+    let causes = tab.texts("#problems .group");
+    assert_eq!(causes.len(), 3, "{causes:?}");
+    assert_eq!(causes[0], "2 tests: a -NOT check matches");
+    assert_eq!(tab.texts(".failure .check"), ["; CHECK-NOT: addiw"; 2]);
+
+    let mut step = |key: &str| {
+        tab.press(key);
+        assert!(tab.shows(":focus"));
+        tab.text(":focus h3")
+    };
+    let forward = ["j"; 5].map(&mut step);
+    assert_eq!(forward, ["b.ll", "d.ll", "a.ll", "c.ll", "a.ll:3"]);
+    step("j");
+    assert_eq!(["k"; 2].map(step), ["a.ll:3", "c.ll"]);
+
+    for card in [".failure", ".repair"] {
+        let link = tab.eval(&format!("document.querySelector('{card} .permalink').href"));
+        tab.visit(link.as_str().unwrap());
+        assert!(tab.shows(&format!("{card} > summary:focus")), "{card}");
+    }
+    tab.eval("scrollTo(0, 100000)");
+    tab.search("d.ll");
+    assert!(tab.shows(".failure summary"));
+    tab.press("Enter");
+    tab.press("j");
+    assert_eq!(tab.text(":focus h3"), "d.ll");
+}
+
+#[test]
+fn a_link_shows_as_many_blocks_as_it_says_under_another_filter() {
+    let test = |negate: &str, add: &str| {
+        let (negate, add) = (format!("{negate} a0, a0;"), format!("{add} a1, a1, a2;"));
+        let both = format!("{negate} nop; {add}");
+        let codes = [&negate, &negate, &both, &add, &add]
+            .into_iter()
+            .enumerate();
+        let functions = codes.map(|(n, code)| checked(&format!("f{n}"), &format!("{code} ret")));
+        format!("{NOTE}{RUN}{}", functions.collect::<String>())
+    };
+    let (_project, mut tab) = page_of(&[("a.ll", test("negw", "addw"), test("neg", "add"))]);
+    tab.click(".pattern .holders a");
+    assert_eq!(tab.text("#count"), "3 of 5 blocks");
+    tab.click(".pattern:last-child summary");
+    assert_eq!(tab.text(".pattern:last-child .holders"), "Show 1 block");
+    tab.click(".pattern:last-child .holders a");
+    assert_eq!(tab.texts(".function"), ["f2"]);
+    tab.click("#chips button");
+    assert_eq!(tab.text("#count"), "3 of 5 blocks");
+}
+
+#[test]
+fn a_file_name_counts_whole_and_a_click_on_a_path_or_a_target_filters() {
+    let test = |path, triple: &str, name: &str| {
+        let head = NOTE.to_owned() + &RUN.replace("riscv64", triple);
+        let [old, new] = ["nop; ret", "nop; nop; ret"].map(|it| head.clone() + &checked(name, it));
+        (path, old, new)
+    };
+    let (_project, mut tab) = page_of(&[
+        test("r/and.ll", "riscv64", "first"),
+        test("r/rand.ll", "riscv64", "second"),
+        test("x/vec-and.ll", "x86_64", "third"),
+    ]);
+    for words in ["and.ll", "r/and.ll", "and.ll:4"] {
+        tab.search(words);
+        assert_eq!(tab.texts(".function"), ["first"], "{words}");
+    }
+    tab.search("and");
+    for (link, chip, found) in [
+        (".block .place a", "× r/and.ll", "first"),
+        (".block:last-child .target a", "× x86", "third"),
+        ("#bars a", "× riscv", "first\nsecond"),
+    ] {
+        tab.click(link);
+        assert_eq!(tab.text(".function"), found);
+        assert_eq!(tab.text("#chips button"), chip);
+        tab.click("#chips button");
+    }
 }
 
 #[test]

@@ -238,7 +238,11 @@ fn ensure_no_temporary_path(draft: &Draft, mends: bool) -> OrConclusion<()> {
 }
 
 /// If checks fail because llc ignores something, that is what a person has to mend.
-fn blame_ignored_request(runner: &Runner, drafts: &Drafts, conclusion: Conclusion) -> Conclusion {
+fn blame_ignored_request(
+    runner: &Runner,
+    drafts: &Drafts,
+    mut conclusion: Conclusion,
+) -> Conclusion {
     if let Conclusion::StillFails(_) = conclusion
         && let Ok(judgement) = runner.judge(drafts.latest(), Reach::All)
         && judgement.has_failing_checks()
@@ -246,7 +250,18 @@ fn blame_ignored_request(runner: &Runner, drafts: &Drafts, conclusion: Conclusio
     {
         return drafts.with_lines_of_file(leftover::ignoring(&ignored.said, ignored.line).into());
     }
+    if let Conclusion::StillFails(left) = &mut conclusion {
+        left.check = check_at(drafts.latest(), left.message.line);
+    }
     drafts.with_lines_of_file(conclusion)
+}
+
+/// The text of a line, if it is a check.
+fn check_at(draft: &Draft, number: Option<usize>) -> Option<String> {
+    let (test, line) = (draft.test().ok()?, LineId::from_number(number?));
+    let check = (line < test.source.end()).then(|| test.source.check(line))??;
+    let is_read = test.plan.file_checks().any(|it| it.lists(check.prefix));
+    is_read.then(|| test.source.text(line).trim().to_owned())
 }
 
 /// What became of a test that has been through all its steps.

@@ -1,8 +1,9 @@
 // The list of changed blocks.
 
+import { passLink, passTally } from "#causes";
 import { diffTable } from "#diff";
-import { byId, disclosure, element, fromTo, goTo, place, span } from "#elements";
-import { linkTo } from "#filters";
+import { byId, disclosure, element, fromTo, span, underHeading } from "#elements";
+import { byPass, filterLink, ordered, pathLink, permalink } from "#filters";
 import { PAGE_SIZE, Pager } from "#pager";
 import { allBlocks } from "#review";
 
@@ -18,13 +19,19 @@ const STANDINGS = {
   not_compared: "unexplained: nothing to compare",
 };
 
-export const blockPager = new Pager(byId("block-list"), PAGE_SIZE, blockCard);
+export const blockPager = new Pager(byId("block-list"), PAGE_SIZE, listedBlock);
+
+// If the list is grouped, the heading that stands above the first block of each pass.
+let headings = new Map();
 
 /** Says "worse" in words too, for those who do not get the colour. */
-function figureBadge({ name, before, after, harm }) {
+function figureBadge({ name, before, after, harm }, block) {
+  const text = `${name} ${fromTo(before, after)}`;
+  // Where code may have been lost, less of it is no gain.
+  if (harm < 0 && block.alarms.length > 0) return span("badge status", text);
   const verdict = harm > 0 ? "worse" : "better";
   const spoken = span("spoken", `, ${verdict}`);
-  return span(`badge ${verdict}`, `${name} ${fromTo(before, after)}`, spoken);
+  return span(`badge ${verdict}`, text, spoken);
 }
 
 export function statusBadge(test) {
@@ -32,50 +39,50 @@ export function statusBadge(test) {
   return test.status === "updated" && span("badge status", "updated");
 }
 
+function listedBlock(block) {
+  const card = blockCard(block);
+  return headings.has(block) ? underHeading(headings.get(block), card) : card;
+}
+
 function blockCard(block) {
   const changed = block.figures.filter((figure) => figure.harm !== 0);
   changed.sort((a, b) => Math.sign(b.harm) - Math.sign(a.harm));
   const summary = [
     element("h3", { class: "function" }, block.function),
-    span("prefix", block.prefix),
+    span("prefix", block.prefixes.join(" → ")),
+    block.alarms.map((alarm) => span("badge alarm", `alarm: ${alarm}`)),
     ["added", "removed"].includes(block.kind) && span("badge status", block.kind),
-    changed.map(figureBadge),
+    changed.map((figure) => figureBadge(figure, block)),
     block.test.problem && statusBadge(block.test),
   ];
   const isOpen = block.rows.length <= MOST_OPEN_ROWS;
-  const where = span("place", place(block.test.path, block.line));
-  return disclosure("card block", [summary, where], isOpen, () => [
-    blockFacts(block),
-    diffTable(block.rows, `${block.function} under ${block.prefix}`),
+  const where = span("place", pathLink(block.test.path, block.start_line));
+  const name = `${block.function} under ${block.prefix}`;
+  return disclosure(block.id, "card block", [summary, where], isOpen, () => [
+    blockFacts(block, name),
+    diffTable(block, name),
   ]);
 }
 
-function blockFacts(block) {
-  const patternLink = ({ name }) => linkTo({ pattern: name, at: "blocks" }, name);
-  const link = linkTo({ at: block.id }, "Link");
-  link.className = "permalink";
-  link.setAttribute("aria-label", `Link to ${block.function} under ${block.prefix}`);
+function blockFacts(block, name) {
+  const patternLink = (pattern) => filterLink("pattern", pattern.name, pattern.name);
   return element(
     "p",
     { class: "facts" },
     span(block.explained ? "standing" : "standing to-read", STANDINGS[block.standing]),
+    block.pass && span("pass", "pass: ", passLink(block)),
     span("kind", `kind: ${block.kind}`),
+    block.target && span("target", filterLink("target", block.target, block.target)),
     block.patterns.map((pattern) => element("code", {}, patternLink(pattern))),
-    link,
+    permalink(block.id, name),
   );
 }
 
-export function showBlocks(blocks, start, end) {
+export function showBlocks(matching, view) {
+  const blocks = ordered(matching, view);
+  const heading = (own) => [own[0], `${own[0].passName}: ${passTally(own)}`];
+  headings = new Map(view.grouped ? byPass(blocks).map(heading) : []);
   byId("blocks").hidden = allBlocks.length === 0;
   byId("no-blocks").hidden = blocks.length > 0;
-  blockPager.show(blocks, start, end);
-}
-
-/** Goes to a block, unless the filters hide it. */
-export function goToBlock(block) {
-  const index = blockPager.items.indexOf(block);
-  if (index < 0) return;
-  const summary = blockPager.reveal(index);
-  summary.parentElement.open = true;
-  goTo(summary);
+  blockPager.show(blocks);
 }

@@ -3,7 +3,9 @@
 import { button, byId, count, fill, groupBy, number } from "#elements";
 import { ANY_METRIC, chosenKinds, currentView, matchingBlocks } from "#filters";
 import { changeFilters } from "#navigation";
-import { allBlocks, KINDS } from "#review";
+import { allBlocks, hasPasses, KINDS } from "#review";
+
+const CHECKBOXES = ["unexplained", "grouped"];
 
 export function setUpControls() {
   // Back undoes a whole search, not one letter of it.
@@ -11,9 +13,12 @@ export function setUpControls() {
     const isNextLetter = history.state?.isTyped === true;
     changeFilters({ search: event.target.value }, { replaces: isNextLetter, isTyped: true });
   });
-  byId("unexplained").addEventListener("change", (event) => {
-    changeFilters({ unexplained: event.target.checked ? "1" : "" });
-  });
+  for (const key of CHECKBOXES) {
+    byId(key).addEventListener("change", (event) => {
+      changeFilters({ [key]: event.target.checked ? "1" : "" });
+    });
+  }
+  byId("grouped").parentElement.hidden = !hasPasses;
   byId("prefix").addEventListener("change", (event) => {
     changeFilters({ prefix: event.target.value });
   });
@@ -36,7 +41,7 @@ function toggleKind(kind) {
 
 export function showControls(view, blocks) {
   if (byId("search").value !== view.search) byId("search").value = view.search;
-  byId("unexplained").checked = view.unexplained !== "";
+  for (const key of CHECKBOXES) byId(key).checked = view[key] !== "";
   byId("count").textContent = `${number(blocks.length)} of ${count(allBlocks.length, "block")}`;
   showKinds(view);
   showPrefixes(view);
@@ -55,7 +60,7 @@ function showKinds(view) {
 }
 
 function showPrefixes(view) {
-  const byPrefix = groupBy(matchingBlocks({ ...view, prefix: "" }), (block) => [block.prefix]);
+  const byPrefix = groupBy(matchingBlocks({ ...view, prefix: "" }), (block) => block.prefixes);
   if (view.prefix && !byPrefix.has(view.prefix)) byPrefix.set(view.prefix, []);
   const option = (name) => new Option(`${name} (${number(byPrefix.get(name).length)})`, name);
   fill(byId("prefix"), new Option("Every prefix", ""), [...byPrefix.keys()].sort().map(option));
@@ -64,16 +69,20 @@ function showPrefixes(view) {
 
 /** The filters whose controls scroll away are named in the bar, where they can be dropped. */
 function showChips(view) {
-  const labels = {
-    worse: view.worse === ANY_METRIC ? "worse" : `worse ${view.worse}`,
-    pattern: view.pattern,
-    kinds: chosenKinds(view).join(", "),
-    prefix: view.prefix,
-  };
-  const chip = ([key, label]) =>
-    button({ "aria-label": `Drop the filter ${label}`, value: key }, `× ${label}`, () => {
-      changeFilters({ [key]: "" });
+  const chip = (label, changes) =>
+    button({ "aria-label": `Drop the filter ${label}` }, `× ${label}`, () => {
+      changeFilters(changes);
       byId("unexplained").focus({ preventScroll: true });
     });
-  fill(byId("chips"), Object.entries(labels).filter(([key]) => view[key]).map(chip));
+  const single = (key, label = view[key]) => view[key] && chip(label, { [key]: "" });
+  const several = (key, labelOf) =>
+    view[key].map((one) => chip(labelOf(one), { [key]: view[key].filter((it) => it !== one) }));
+  fill(
+    byId("chips"),
+    single("alarms", "alarms"),
+    several("worse", (name) => (name === ANY_METRIC ? "worse" : `worse ${name}`)),
+    several("pattern", (name) => name),
+    single("kinds", chosenKinds(view).join(", ")),
+    ["prefix", "pass", "target", "path"].map((key) => single(key)),
+  );
 }

@@ -1,6 +1,7 @@
 // Old and new lines side by side.
 
 import { button, count, element, fill, span } from "#elements";
+import { layout } from "#layout";
 import { isChangedRow } from "#review";
 
 const SIDES = {
@@ -26,25 +27,33 @@ function signedLine(side, content) {
   return [span("sign", sign), element(tag, {}, content)];
 }
 
-function changedCell(side, line, other) {
+/** The style sheet shows the number, so that it is not copied with the code. */
+function changedCell(side, line, other, lineNumber) {
   if (line === null) return element("td", { class: "absent" });
   const content = other === null ? line : marked(line, other);
-  return element("td", { class: side }, signedLine(side, content));
+  return element("td", { "class": side, "data-line": lineNumber }, signedLine(side, content));
 }
 
 /** The keys stop at the first row of each edit. */
-function changedRow([before, after], startsEdit) {
-  const cells = [changedCell("old", before, after), changedCell("new", after, before)];
+function changedRow([before, after], [oldNumber, newNumber], startsEdit) {
+  const cells = [
+    changedCell("old", before, after, oldNumber),
+    changedCell("new", after, before, newNumber),
+  ];
   return element("tr", startsEdit ? { class: "edit", tabindex: -1 } : {}, cells);
 }
 
-function sameRow(line) {
-  return element("tr", { class: "same" }, element("td", {}, line), element("td", {}, line));
+function sameRows(lines, firstNumbers) {
+  const cells = (line, index) =>
+    firstNumbers.map((first) => element("td", { "data-line": first + index }, line));
+  return lines.map((line, index) => element("tr", { class: "same" }, cells(line, index)));
 }
 
-function foldedRow(lines) {
+function foldedRows(lines, firstNumbers, id) {
+  if (layout.opened.get(id)) return sameRows(lines, firstNumbers);
   const unfold = () => {
-    const rows = lines.map(sameRow);
+    layout.opened.set(id, true);
+    const rows = sameRows(lines, firstNumbers);
     row.replaceWith(fill(document.createDocumentFragment(), rows));
     rows[0].tabIndex = -1;
     rows[0].focus({ preventScroll: true });
@@ -54,17 +63,33 @@ function foldedRow(lines) {
   return row;
 }
 
-export function diffTable(rows, label) {
-  const tableRow = (row, index) => {
-    if (isChangedRow(row)) return changedRow(row, !isChangedRow(rows[index - 1]));
-    return typeof row === "string" ? sameRow(row) : foldedRow(row.folded);
-  };
+/** How many old and new lines a row stands for. */
+function lengthsOf(row) {
+  if (isChangedRow(row)) return row.map((line) => (line === null ? 0 : 1));
+  const length = row.folded?.length ?? 1;
+  return [length, length];
+}
+
+export function diffTable(block, label) {
+  const tableRows = [];
+  let numbers = block.rows_are_lines ? [block.old_line, block.line] : [1, 1];
+  for (const [index, row] of block.rows.entries()) {
+    if (isChangedRow(row)) {
+      tableRows.push(changedRow(row, numbers, !isChangedRow(block.rows[index - 1])));
+    } else if (row.folded) {
+      tableRows.push(foldedRows(row.folded, numbers, `fold:${index}:${block.id}`));
+    } else {
+      tableRows.push(sameRows([row], numbers));
+    }
+    numbers = lengthsOf(row).map((length, side) => numbers[side] + length);
+  }
+  const digits = String(Math.max(...numbers)).length;
   const headings = ["Old", "New"].map((text) => element("th", { scope: "col" }, text));
   return element(
     "table",
-    { class: "diff", "aria-label": label },
+    { "class": "diff", "aria-label": label, "style": `--number-width: ${digits}ch` },
     element("thead", {}, element("tr", {}, headings)),
-    element("tbody", {}, rows.map(tableRow)),
+    element("tbody", {}, tableRows),
   );
 }
 

@@ -1,5 +1,7 @@
 // Building elements and words. Names and llc's output reach the page only as text nodes.
 
+import { layout } from "#layout";
+
 export const byId = (id) => document.getElementById(id);
 export const number = (value) => value.toLocaleString("en");
 export const signed = (value) => (value > 0 ? "+" : value < 0 ? "−" : "") + number(Math.abs(value));
@@ -32,17 +34,28 @@ export function button(attributes, label, onClick) {
 }
 
 /** A `details` element whose content is made when it first opens. */
-export function disclosure(className, summary, isOpen, makeContent) {
-  const details = element("details", { class: className }, element("summary", {}, summary));
+export function disclosure(id, className, summary, startsOpen, makeContent) {
+  const attributes = { "class": className, "data-id": id };
+  const details = element("details", attributes, element("summary", {}, summary));
   const addContent = () => {
     if (details.open && details.children.length === 1) {
       details.append(element("div", {}, makeContent()));
     }
   };
-  details.open = isOpen;
-  details.addEventListener("toggle", addContent);
+  details.open = layout.opened.get(id) ?? startsOpen;
+  details.addEventListener("toggle", () => {
+    if (!details.isConnected) return;
+    if (details.open === startsOpen) layout.opened.delete(id);
+    else layout.opened.set(id, details.open);
+    addContent();
+  });
   addContent();
   return details;
+}
+
+/** The first card of a group, with the group's heading. */
+export function underHeading(heading, card) {
+  return element("div", { class: "group-start" }, element("h3", { class: "group" }, heading), card);
 }
 
 /** A map from each key to its items. An item can have several keys. */

@@ -2,13 +2,17 @@
 
 import { blockPager } from "#blocks";
 import { byId, goTo, goToSection, topOf } from "#elements";
+import { cardPagers, firstResults } from "#navigation";
 
-const BLOCK_STOPS = ".block > summary";
-const EDIT_STOPS = ".block[open] .edit, .block:not([open]) > summary";
+const CARD_STOPS = { pagers: cardPagers, selector: ".card > summary" };
+const EDIT_STOPS = {
+  pagers: [blockPager],
+  selector: ".block[open] .edit, .block:not([open]) > summary",
+};
 
 const KEY_ACTIONS = new Map([
-  ["j", () => stepForward(BLOCK_STOPS)],
-  ["k", () => stepBack(BLOCK_STOPS)],
+  ["j", () => stepForward(CARD_STOPS)],
+  ["k", () => stepBack(CARD_STOPS)],
   ["n", () => stepForward(EDIT_STOPS)],
   ["p", () => stepBack(EDIT_STOPS)],
   ["u", () => byId("unexplained").click()],
@@ -20,7 +24,7 @@ export function setUpKeys() {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     if (event.target === byId("search") && event.key === "Enter") {
       event.preventDefault();
-      goToSection("blocks");
+      goToSection(firstResults());
     } else if (KEY_ACTIONS.has(event.key) && !event.target.matches("#search, select")) {
       event.preventDefault();
       KEY_ACTIONS.get(event.key)();
@@ -35,26 +39,43 @@ function readingHeight() {
   const edge = byId("bar").getBoundingClientRect().bottom;
   const focus = document.activeElement;
   const isInSight = topOf(focus) >= edge && topOf(focus) < innerHeight;
-  // Steps land just below the edge, so a block there counts as reached.
-  return isInSight && blockPager.cards.contains(focus) ? topOf(focus) : edge + 6;
+  // Steps land just below the edge, so a card there counts as reached.
+  return isInSight && focus.closest(".cards") ? topOf(focus) : edge + 6;
 }
 
-const stops = (selector) => [...blockPager.cards.querySelectorAll(selector)];
+const stops = (pager, selector) => [...pager.cards.querySelectorAll(selector)];
 
-function stepForward(selector) {
-  const height = readingHeight();
-  const find = () => stops(selector).find((stop) => topOf(stop) > height + 1);
-  if (!find() && blockPager.end < blockPager.items.length) blockPager.reveal(blockPager.end);
-  const next = find();
-  if (next) goTo(next);
+function stopBelow(height, pager, selector) {
+  const find = () => stops(pager, selector).find((stop) => topOf(stop) > height + 1);
+  const hasMoreBelow = !pager.more.hidden && topOf(pager.more) > height;
+  if (!find() && hasMoreBelow) pager.reveal(pager.end);
+  return find();
 }
 
-function stepBack(selector) {
+function stopAbove(height, pager, selector) {
+  const shown = stops(pager, selector).findLast((stop) => topOf(stop) < height - 3);
+  const hasMoreAbove = !pager.earlier.hidden && topOf(pager.earlier) < height;
+  if (shown || !hasMoreAbove) return shown;
+  const summary = pager.reveal(pager.start - 1);
+  return [...summary.parentElement.querySelectorAll(selector)].at(-1) ?? summary;
+}
+
+/** Goes to the stop of the first list that has one. */
+function step(pagers, selector, findStop) {
   const height = readingHeight();
-  let previous = stops(selector).findLast((stop) => topOf(stop) < height - 3);
-  if (!previous && blockPager.start > 0) {
-    const card = blockPager.reveal(blockPager.start - 1).parentElement;
-    previous = [...card.querySelectorAll(selector)].at(-1) ?? card.firstElementChild;
+  for (const pager of pagers) {
+    const stop = findStop(height, pager, selector);
+    if (stop) {
+      goTo(stop);
+      return;
+    }
   }
-  if (previous) goTo(previous);
+}
+
+function stepForward({ pagers, selector }) {
+  step(pagers, selector, stopBelow);
+}
+
+function stepBack({ pagers, selector }) {
+  step(pagers.toReversed(), selector, stopAbove);
 }

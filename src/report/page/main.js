@@ -2,11 +2,11 @@
 
 import { setUpControls } from "#controls";
 import { setUpKeys } from "#keys";
-import { arrive, followLink, rememberPosition } from "#navigation";
+import { arrive, followLink, rememberPositionAtRest } from "#navigation";
 
 history.scrollRestoration = "manual";
 addEventListener("popstate", arrive);
-addEventListener("scrollend", rememberPosition);
+for (const type of ["scroll", "click", "keydown"]) addEventListener(type, rememberPositionAtRest);
 addEventListener("click", followLink);
 setUpControls();
 setUpKeys();

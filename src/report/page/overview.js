@@ -1,10 +1,11 @@
 // The headline, the metrics, the chart and the patterns. All tell of the blocks that match.
 
+import { showAlarms, showPasses } from "#causes";
 import { unifiedDiff } from "#diff";
 import {
   byId, count, disclosure, element, fill, fromTo, groupBy, number, place, signed, span, sum,
 } from "#elements";
-import { ANY_METRIC, linkTo, PLAIN_VIEW } from "#filters";
+import { ANY_METRIC, filterLink, linkTo, PLAIN_VIEW } from "#filters";
 import { Pager } from "#pager";
 import { allBlocks, figureOf, patterns } from "#review";
 
@@ -12,13 +13,17 @@ const patternPager = new Pager(byId("pattern-list"), 6, patternCard);
 
 export function showOverview(blocks) {
   byId("overview").hidden = blocks.length === 0;
-  showHeadline(blocks);
+  const alarmed = blocks.filter((block) => block.alarms.length > 0);
+  showHeadline(blocks, alarmed.length);
+  showAlarms(alarmed);
+  showPasses(blocks);
   showFigures(blocks);
   showChart(blocks);
   showPatterns(blocks);
 }
 
-function showHeadline(blocks) {
+/** It says what was counted, and never that all is well: wrong code is often shorter. */
+function showHeadline(blocks, alarmed) {
   if (blocks.length === 0) {
     fill(byId("verdict"), allBlocks.length > 0 ? "No block matches" : "No block changed");
     fill(byId("totals"));
@@ -26,10 +31,13 @@ function showHeadline(blocks) {
   }
   const isFiltered = blocks.length < allBlocks.length;
   const worse = sum(blocks, (block) => block.worse.length > 0);
-  const worseText = span("worse", `${count(worse, "block")} got worse`);
+  const alarmText = `${count(alarmed, "block")} ${alarmed === 1 ? "raises" : "raise"} an alarm`;
   fill(
     byId("verdict"),
-    worse > 0 ? linkTo({ worse: ANY_METRIC, at: "blocks" }, worseText) : "No metric got worse",
+    alarmed > 0 && filterLink("alarms", "1", alarmText),
+    alarmed > 0 && worse > 0 && ", ",
+    worse > 0 && filterLink("worse", ANY_METRIC, `${count(worse, "block")} got worse`),
+    alarmed + worse === 0 && `${count(blocks.length, "block")} changed`,
     isFiltered && " among those that match",
   );
 
@@ -41,7 +49,7 @@ function showHeadline(blocks) {
     isFiltered && `${number(blocks.length)} of `,
     `${count(allBlocks.length, "changed block")} in ${count(testCount, "test")}: `,
     `${number(blocks.length - left)} explained by patterns, `,
-    left > 0 ? linkTo({ unexplained: "1", at: "blocks" }, leftText) : "none left to read",
+    left > 0 ? filterLink("unexplained", "1", leftText) : "none left to read",
     ".",
   );
 }
@@ -68,7 +76,7 @@ function figureRow({ name, before, after, harm, worseIn, worst }) {
     {},
     element("th", { scope: "row" }, name),
     element("td", { class: harmClass(harm) }, fromTo(before, after)),
-    element("td", {}, linkTo({ worse: name, at: "blocks" }, count(worseIn, "block"))),
+    element("td", {}, filterLink("worse", name, count(worseIn, "block"))),
     element(
       "td",
       {},
@@ -87,10 +95,10 @@ function showFigures(blocks) {
   const list = (title, texts) => texts.length > 0 && element("p", {}, title, texts.join(", "));
   fill(byId("figure-rows"), worse.map(figureRow));
   byId("figure-rows").parentElement.hidden = worse.length === 0;
+  byId("figures").hidden = tallies.length === 0;
   fill(
     byId("other-figures"),
-    worse.length === 0 && element("p", {}, "Nothing that was measured."),
-    list("Better: ", better.map((one) => `${one.name} ${fromTo(one.before, one.after)}`)),
+    list("Also changed: ", better.map((one) => `${one.name} ${fromTo(one.before, one.after)}`)),
     list("Same: ", same.map((one) => one.name)),
   );
 }
@@ -112,7 +120,7 @@ function showChart(blocks) {
     return element("td", {}, element("div", { class: harmClass(growth) }, bar, signed(growth)));
   };
   const row = ({ name, fewer, more }) => [
-    element("th", { scope: "row" }, name),
+    element("th", { scope: "row" }, filterLink("target", name, name)),
     barCell(fewer),
     barCell(more),
     element("td", {}, signed(fewer + more)),
@@ -123,7 +131,7 @@ function showChart(blocks) {
 
 function exampleLink({ path, function: name, line }) {
   const isExample = (block) =>
-    block.test.path === path && block.line === line && block.function === name;
+    block.test.path === path && block.start_line === line && block.function === name;
   const at = allBlocks.find(isExample)?.id;
   // The filters may hide the example.
   return linkTo({ ...PLAIN_VIEW, at }, `${name}, ${place(path, line)}`);
@@ -136,14 +144,14 @@ function patternCard([pattern, blocks], index) {
     element("h3", {}, pattern.name),
     span("reach", reach + count(pattern.blocks, "block")),
   ];
-  const showAll = { pattern: pattern.name, at: "blocks" };
-  return disclosure("card pattern", summary, index === 0, () => [
+  const showAll = filterLink("pattern", pattern.name, `Show ${count(blocks.length, "block")}`);
+  return disclosure(`pattern:${pattern.name}`, "card pattern", summary, index === 0, () => [
     unifiedDiff(pattern.example.diff),
     element(
       "p",
       { class: "facts" },
       span("example", "Example: ", exampleLink(pattern.example)),
-      span("holders", linkTo(showAll, `Show ${count(blocks.length, "block")}`)),
+      span("holders", showAll),
     ),
   ]);
 }

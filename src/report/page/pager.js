@@ -1,12 +1,14 @@
 // Shows a stretch of a long list, so that the page stays quick however long the list is.
 
 import { button, element, fill, goTo, number } from "#elements";
+import { layout } from "#layout";
 
 export const PAGE_SIZE = 50;
 
 export class Pager {
-  /** `makeCard` turns an item into a `details` element. */
+  /** `makeCard` turns an item into a `details` element, which may be under a heading. */
   constructor(container, firstPageSize, makeCard) {
+    this.id = container.id;
     this.firstPageSize = firstPageSize;
     this.makeCard = makeCard;
     this.cards = element("div", { class: "cards" });
@@ -15,19 +17,24 @@ export class Pager {
     container.append(this.earlier, this.cards, this.more);
   }
 
-  /** Shows the items from `start` up to, but without, `end`. */
-  show(items, start = 0, end = start + this.firstPageSize) {
+  /** Shows the stretch that the layout has for this list, or else its first page. */
+  show(items) {
     this.items = items;
-    this.end = Math.min(end, items.length);
+    this.showRange(...(layout.ranges.get(this.id) ?? [0]));
+  }
+
+  /** Shows the items from `start` up to, but without, `end`. */
+  showRange(start, end = start + this.firstPageSize) {
+    this.end = Math.min(end, this.items.length);
     this.start = Math.min(start, this.end);
     fill(this.cards, this.makeCards(this.start, this.end));
-    this.labelButtons();
+    this.noteRange();
   }
 
   /** Makes sure that an item is on the page, and returns its summary. */
   reveal(index) {
     if (index < this.start - 1 || index > this.end) {
-      this.show(this.items, index - (index % this.firstPageSize));
+      this.showRange(index - (index % this.firstPageSize));
     } else if (index === this.end) {
       this.end = Math.min(index + PAGE_SIZE, this.items.length);
       this.cards.append(...this.makeCards(index, this.end));
@@ -35,15 +42,16 @@ export class Pager {
       this.start = Math.max(this.start - PAGE_SIZE, 0);
       this.cards.prepend(...this.makeCards(this.start, index + 1));
     }
-    this.labelButtons();
-    return this.cards.children[index - this.start].firstElementChild;
+    this.noteRange();
+    return this.cards.children[index - this.start].querySelector("summary");
   }
 
   makeCards(start, end) {
     return this.items.slice(start, end).map((item, index) => this.makeCard(item, start + index));
   }
 
-  labelButtons() {
+  noteRange() {
+    layout.ranges.set(this.id, [this.start, this.end]);
     const left = this.items.length - this.end;
     this.earlier.hidden = this.start === 0;
     this.earlier.textContent = `Show earlier (${number(this.start)} above)`;
