@@ -46,6 +46,18 @@ pub fn is_ignored_request(line: &str) -> bool {
     pattern.is_match(line)
 }
 
+/// What a verifier objects to, which llc says before its own error that the code is invalid.
+pub fn reason_of_verifier(said: &[String]) -> Option<&str> {
+    let of_machine_code = regex!(r"^\*\*\* (Bad machine code: .*) \*\*\*");
+    if let Some(found) = said.iter().find_map(|line| of_machine_code.captures(line)) {
+        return Some(found.get(1)?.as_str());
+    }
+    let rejects_ir = regex!(r"cannot be verified|Broken (module|function) found");
+    let end = said.iter().position(|line| rejects_ir.is_match(line))?;
+    let is_reason = |line: &&String| !line.starts_with([' ', '!']) && !is_ignored_request(line);
+    said[..end].iter().find(is_reason).map(String::as_str)
+}
+
 /// The last lines, without the stack trace that would push a crash's cause out of them.
 pub fn tail(stderr: &[u8]) -> Vec<String> {
     let noise = regex!(
@@ -65,6 +77,13 @@ pub fn tail(stderr: &[u8]) -> Vec<String> {
     let is_cause = |line: &String| line.contains("error:") || line.contains("ERROR:");
     if !lines.iter().any(is_cause) {
         lines.extend(useful().take(10_000).find(is_cause));
+    }
+    // A verifier gives its reason first, and then prints the code.
+    let start: Vec<String> = stderr.lines().take(10_000).map(excerpt).collect();
+    if let Some(reason) = reason_of_verifier(&start) {
+        let said = start.iter().find(|line| line.contains(reason));
+        let missing = said.filter(|line| !lines.contains(line)).cloned();
+        lines.extend(missing);
     }
     // That llc went on without a feature comes first, and is often why it then fails.
     for line in stderr.lines().take(TAIL_LINES).map(excerpt) {
