@@ -60,6 +60,7 @@ impl<'a> Reports<'a> {
             is_quiet: output.quiet,
             is_verbose: output.verbose,
             has_asked: flags.updating.interactive,
+            shown_edits: Default::default(),
             mends: matches!(task, Task::Mend),
         };
         let reporter = if flags.updating.diff {

@@ -10,6 +10,7 @@ pub mod execute;
 pub mod failure;
 #[cfg(fork_server)]
 mod fork_server;
+pub mod known_names;
 pub mod lit_config;
 pub mod open_files;
 mod paths;

@@ -13,6 +13,7 @@ mod cursor;
 mod evidence;
 mod functions;
 mod hold;
+pub mod input;
 mod labels;
 mod layout;
 mod line;
@@ -292,5 +293,26 @@ pub fn repair(
         bytes: patch::apply(&test.source, &patches),
         edits: patch::edits(&old, patches, owners),
         notes: notes(&solutions),
+    })
+}
+
+/// What this output has for the function of the check on `line`. `at` is near `nearest`.
+pub fn new_code(test: &Test, output: &[u8], line: LineId, nearest: Option<&str>) -> Option<Code> {
+    let owners = CheckOwners::of(test);
+    let name = owners.function_at(line)?;
+    let texts = || output.lines().map(|line| line.to_str_lossy());
+    let printed = functions::find(texts(), owners.names());
+    let range = &printed.iter().find(|it| it.name == name)?.lines;
+    let lines: Vec<String> = texts()
+        .skip(range.start)
+        .take(range.len())
+        .map(Into::into)
+        .collect();
+    let is_nearest = |line: &String| {
+        nearest.is_some_and(|nearest| line.split_whitespace().eq(nearest.split_whitespace()))
+    };
+    Some(Code {
+        at: lines.iter().position(is_nearest).unwrap_or_default(),
+        lines: lines.into(),
     })
 }

@@ -42,6 +42,16 @@ pub struct Evidence {
     /// Such as the `-NOT`s nearby, which may no longer forbid anything.
     pub notes: Vec<String>,
     pub code: Code,
+    pub input_repair: Option<InputRepair>,
+}
+
+/// An edit of a name that llc does not know. Many tests may need the very same.
+#[derive(Clone)]
+pub struct InputRepair {
+    /// As in "drop `-old-option` from", for a number of tests to follow.
+    pub headline: String,
+    /// Whether the checks then pass as they are.
+    pub is_enough: bool,
 }
 
 /// The prose directly above a function, which may stand above its checks.
@@ -145,6 +155,7 @@ pub fn of_repairs(test: &Test, repairs: &[LineEdit], notes: &[Diagnostic]) -> Ve
                 .map(|it| it.message.clone())
                 .collect(),
             code: first.code.clone(),
+            input_repair: None,
         });
     }
     evidence

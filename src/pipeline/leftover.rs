@@ -2,10 +2,11 @@
 
 use regex::regex;
 
+use super::evidence::InputRepair;
 use super::outcome::Conclusion;
 use crate::driver::failure::{self, Failure, is_ignored_request};
 use crate::driver::process::Ending;
-use crate::mend::{CheckOwners, Reason, Refusal};
+use crate::mend::{CheckOwners, Code, Reason, Refusal};
 use crate::plan::scope::FunctionChoice;
 use crate::plan::test::Test;
 use crate::support::diagnostic::Diagnostic;
@@ -46,6 +47,9 @@ pub struct Leftover {
     pub nearest: Option<String>,
     /// The text of the check that fails.
     pub check: Option<String>,
+    /// What llc now prints for the function of that check.
+    pub code: Code,
+    pub input_repair: Option<InputRepair>,
 }
 
 fn leftover(cause: Cause, gist: impl Into<String>, message: Diagnostic) -> Leftover {
@@ -55,6 +59,8 @@ fn leftover(cause: Cause, gist: impl Into<String>, message: Diagnostic) -> Lefto
         message,
         nearest: None,
         check: None,
+        code: Code::default(),
+        input_repair: None,
     }
 }
 
@@ -79,7 +85,11 @@ pub fn gist_of(said: &[String]) -> Option<String> {
     );
     let found = said.iter().find_map(|line| error.captures(line))?;
     let text = found.iter().skip(1).flatten().next()?.as_str().trim();
-    let particular = regex!(r"^\S+:[0-9]+:[0-9]+: |in function \S+ .*?: |[%@][-\w.$]+|0x[0-9a-f]+");
+    let text = failure::reason_of_verifier(said).unwrap_or(text);
+    let particular = regex!(
+        r"(?x) ^\S+:[0-9]+:[0-9]+:\x20 | in\ function\ \S+\ .*?:\x20 | ^'?(<stdin>|\S*/\S+?)'?:\x20
+             | [%@][-\w.$]+ | 0x[0-9a-f]+ | (\B/|\b[A-Z]:\\)[-\w./\\+]+"
+    );
     let general = |found: &regex::Captures| if found[0].ends_with(' ') { "" } else { "…" };
     Some(particular.replace_all(text, general).into_owned())
 }

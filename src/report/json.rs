@@ -78,5 +78,7 @@ fn leftover(left: &Leftover) -> Value {
         "gist": left.gist,
         "line": left.message.line,
         "nearest": left.nearest,
+        "check": left.check,
+        "code": left.code.lines[..],
     })
 }

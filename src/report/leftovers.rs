@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::evidence::code_lines;
 use super::place;
 use super::text::{BOLD, RED, printable};
 use crate::pipeline::leftover::{Cause, Leftover};
@@ -99,6 +100,11 @@ pub fn wording(cause: Cause) -> CauseWording {
 /// A leftover as one error that is complete by itself, for the formats that have no closing list.
 pub fn as_message(left: &Leftover) -> Diagnostic {
     let mut message = left.message.clone().into_error();
+    if let Some(check) = &left.check
+        && !message.details.iter().any(|line| line.contains(check))
+    {
+        message.details.push(format!("the check: {check}"));
+    }
     if let Some(nearest) = &left.nearest
         && !message.details.iter().any(|line| line.contains(nearest))
     {
@@ -170,7 +176,11 @@ impl Leftovers {
 fn by_gist(entries: &[LeftTest]) -> Vec<Vec<&LeftTest>> {
     let mut groups: BTreeMap<&str, Vec<&LeftTest>> = BTreeMap::new();
     for entry in entries {
-        groups.entry(&entry.left.gist).or_default().push(entry);
+        let edit = entry.left.input_repair.as_ref().map(|it| &it.headline);
+        groups
+            .entry(edit.unwrap_or(&entry.left.gist))
+            .or_default()
+            .push(entry);
     }
     let mut groups: Vec<_> = groups.into_values().collect();
     groups.sort_by_key(|group| Reverse(group.len()));
@@ -182,7 +192,16 @@ fn lines_of(alike: &[&LeftTest], is_verbose: bool) -> Vec<String> {
     let is_unjudged = alike[0].left.cause == Cause::NotJudged;
     let gist = shorten(&alike[0].left.gist, is_verbose || is_unjudged);
     let mut lines = Vec::new();
-    let (indent, after_place) = if repeats_title(&alike[0].left) {
+    let (indent, after_place) = if let Some(repair) = &alike[0].left.input_repair {
+        let repairs = alike.iter().filter_map(|it| it.left.input_repair.as_ref());
+        let passing = match repairs.filter(|it| it.is_enough).count() {
+            1 => "1 then passes as it is".to_owned(),
+            passing => format!("{passing} then pass as they are"),
+        };
+        let tests = count(alike.len(), "test");
+        lines.push(format!("{} {tests}; {passing}", repair.headline));
+        ("  ", String::new())
+    } else if repeats_title(&alike[0].left) {
         ("", String::new())
     } else if alike.len() == 1 {
         ("", format!(": {gist}"))
@@ -223,6 +242,10 @@ fn evidence(left: &Leftover, is_verbose: bool) -> Vec<String> {
         lines.push(message.message);
     }
     lines.extend(message.details);
+    if !left.code.lines.is_empty() {
+        lines.push("llc now prints:".to_owned());
+        lines.extend(code_lines(&left.code, usize::MAX));
+    }
     lines.extend(left.message.help.clone());
     lines
 }

@@ -46,7 +46,7 @@ pub fn as_messages(outcome: &Outcome) -> Vec<Diagnostic> {
     let mut messages = Vec::new();
     for repair in &outcome.repairs {
         let LineEdit { line, old, new, .. } = repair;
-        let message = format!("{verb} a hand-written check{}", annotation(repair));
+        let message = format!("{verb} a hand-written line{}", annotation(repair));
         let warning = Diagnostic::warning(message)
             .at(*line)
             .details(old.iter().map(|line| format!("- {line}")))
@@ -83,7 +83,7 @@ impl Accepted {
             return String::new();
         }
         let changes = count(changes, "change");
-        let mut text = format!("{YELLOW}accepted{YELLOW:#} {changes} of what a check says:\n");
+        let mut text = format!("{YELLOW}accepted{YELLOW:#} {changes} that needed a decision:\n");
         for (why, places) in &self.places {
             let more = match places.len() - 1 {
                 0 => String::new(),

@@ -116,6 +116,8 @@ pub struct Results {
     pub mends: bool,
     /// Whether `--interactive` has shown the held changes.
     pub has_asked: bool,
+    /// The repairs of the input that have been shown. Equal ones are shown once.
+    pub shown_edits: HashSet<String>,
 }
 
 impl Reporter for Results {
@@ -150,7 +152,7 @@ impl Reporter for Results {
 }
 
 impl Results {
-    fn held(&self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+    fn held(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         writeln!(
             out,
             "{YELLOW}held{YELLOW:#} {}",
@@ -162,6 +164,12 @@ impl Results {
             CODE_LINES_IN_A_LIST
         };
         for one in outcome.evidence.iter().filter(|_| !self.has_asked) {
+            if let Some(repair) = &one.input_repair
+                && !self.shown_edits.insert(repair.headline.clone())
+                && !self.is_verbose
+            {
+                continue;
+            }
             // What needs no decision is shown too, since --accept would write it.
             let most = if one.holds.is_empty() {
                 0

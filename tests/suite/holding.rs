@@ -16,7 +16,7 @@ const OTHER_CONSTANT: &str = "addiw a0, a0, 9";
 const OTHER_REGISTER: &str = "addiw a3, a0, 1";
 
 /// Runs the tool on a pseudo-terminal, and types these answers.
-fn answer(project: &Project, answers: &str, flags: &str) -> Ran {
+pub fn answer(project: &Project, answers: &str, flags: &str) -> Ran {
     let on_terminal = "import os, pty, sys; \
                        sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
     project.shell(&format!(

@@ -22,6 +22,7 @@ mod git;
 mod git_selection;
 mod held_property;
 mod holding;
+mod input_repairs;
 mod intact_text;
 mod interrupts;
 mod lit_config;

@@ -195,7 +195,7 @@ fn github_annotates_what_is_left_and_each_repair() {
     project
         .run("--mend --format github t")
         .exits(1)
-        .prints("::warning file=t/a%2Cb.ll,line=2::repaired a hand-written check%0A")
+        .prints("::warning file=t/a%2Cb.ll,line=2::repaired a hand-written line%0A")
         .prints(&format!("%0A- {OLD}%0A+ {NEW}\n"))
         .prints("::error file=t/forbidden.ll,line=2::")
         .prints("5 tests: 1 passes, 1 mended, 3 left to you\n");

@@ -1,6 +1,8 @@
 //! Finds a processor, feature or ABI that llc goes on without. Checks that are written for such a
 //! RUN line would test something else than it says.
 
+use std::collections::HashSet;
+
 use bstr::ByteSlice;
 use regex::regex;
 
@@ -22,9 +24,9 @@ pub struct IgnoredRequest {
     pub line: LineId,
 }
 
-fn said_in(text: &[u8]) -> Option<String> {
-    let mut first_lines = text.lines().take(SEARCHED_LINES).map(excerpt);
-    first_lines.find(|line| is_ignored_request(line))
+fn said_in(text: &[u8]) -> impl Iterator<Item = String> {
+    let first_lines = text.lines().take(SEARCHED_LINES).map(excerpt);
+    first_lines.filter(|line| is_ignored_request(line))
 }
 
 /// The RUN line, unless only an attribute or a module flag has the name that llc quotes.
@@ -50,21 +52,23 @@ fn line_that_names(test: &Test, said: &str, run_line: LineId) -> LineId {
 }
 
 impl Runner<'_> {
-    /// The first request that llc ignores on the way to a FileCheck that `matters`. Only commands
+    /// The requests that llc ignores on the way to a FileCheck that `matters`. Only commands
     /// that the task has run are asked, so that none runs again.
-    pub fn ignored_request(
+    pub fn ignored_requests(
         &self,
         draft: &Draft,
         matters: impl Fn(&FileCheck) -> bool,
-    ) -> Option<IgnoredRequest> {
-        let test = draft.test().ok()?;
+    ) -> Vec<IgnoredRequest> {
+        let Ok(test) = draft.test() else {
+            return Vec::new();
+        };
         let managed: Vec<&FileCheck> = test.plan.runs.iter().map(|run| &run.file_check).collect();
         let sequences = if self.settings().task.judges_first() && draft.disputed.is_none() {
             sequence::for_whole_script(test)
         } else {
             sequence::for_file_checks(&managed)
         };
-        let inputs = self.inputs(draft, &sequences).ok()?;
+        let inputs = self.inputs(draft, &sequences).unwrap_or_default();
 
         let mut found = Vec::new();
         for (line, message) in &inputs.messages {
@@ -80,13 +84,17 @@ impl Runner<'_> {
                 }
             }
         }
-        let (run_line, said) = found.into_iter().find(|&(line, _)| {
-            let is_fed = |check: &&FileCheck| check.steps.iter().any(|step| step.1 == line);
-            test.plan.file_checks().filter(is_fed).any(&matters)
-        })?;
-        Some(IgnoredRequest {
+        let mut seen = HashSet::new();
+        found.retain(|(line, said)| {
+            let is_fed = |check: &&FileCheck| check.steps.iter().any(|step| step.1 == *line);
+            !seen.contains(said)
+                && test.plan.file_checks().filter(is_fed).any(&matters)
+                && seen.insert(said.clone())
+        });
+        let located = |(run_line, said): (LineId, String)| IgnoredRequest {
             line: line_that_names(test, &said, run_line),
             said,
-        })
+        };
+        found.into_iter().map(located).collect()
     }
 }

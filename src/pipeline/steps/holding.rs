@@ -25,23 +25,30 @@ fn checks_read_by<'t>(
     read.map(|check| (check.directive, check.pattern.trim_ascii()))
 }
 
-/// The evidence for what is held beside the repairs, with the lines of the first draft.
+/// The evidence for what is held beside the repairs, with the lines of the file.
 pub fn about_blocks(runner: &Runner, drafts: &Drafts, changes: &[BlockChange]) -> Vec<Evidence> {
     let (Ok(old), Ok(new)) = (drafts.first.test(), drafts.latest().test()) else {
         return Vec::new();
     };
-    let in_new: HashMap<_, _> = new.plan.file_checks().map(|it| (it.position, it)).collect();
-    let gets_other_checks = |before: &FileCheck| {
-        let after = in_new.get(&before.position);
-        after.is_some_and(|after| !checks_read_by(old, before).eq(checks_read_by(new, after)))
+    let in_old: HashMap<_, _> = old.plan.file_checks().map(|it| (it.position, it)).collect();
+    let gets_other_checks = |after: &FileCheck| {
+        let before = in_old.get(&after.position);
+        before.is_none_or(|before| !checks_read_by(old, before).eq(checks_read_by(new, after)))
     };
     let mut held = Vec::new();
+    let mut add = |mut evidence: Evidence, draft| {
+        evidence.line = drafts.lines_in_file(draft)(evidence.line);
+        held.push(evidence);
+    };
     if runner.on_hold != OnHold::Accept {
-        let ignored = runner.ignored_request(&drafts.first, gets_other_checks);
-        held.extend(ignored.map(|ignored| evidence::of_ignored_request(old, ignored)));
+        for ignored in runner.ignored_requests(drafts.latest(), gets_other_checks) {
+            add(evidence::of_ignored_request(new, ignored), drafts.latest());
+        }
     }
     if runner.on_hold == OnHold::Ask {
-        held.extend(evidence::of_worse_blocks(old, changes));
+        for worse in evidence::of_worse_blocks(old, changes) {
+            add(worse, &drafts.first);
+        }
     }
     held
 }
@@ -67,6 +74,7 @@ pub fn leftover(runner: &Runner, evidence: &[Evidence]) -> Option<Leftover> {
     let message = Diagnostic::error(format!("the change is held: {why}"));
     Some(Leftover {
         gist: why.clone(),
+        input_repair: first.input_repair.clone(),
         ..leftover::plain(Cause::Held, message.at(LineId::from_number(first.line)))
     })
 }

@@ -1,12 +1,14 @@
 //! The steps of each task, and the loop that takes a test through them.
 
 mod delegate;
+mod explaining;
 mod freshness;
 mod holding;
 mod inspect;
 mod regenerate;
 mod rename_prefixes;
 mod repair_checks;
+mod repair_input;
 
 use std::cell::LazyCell;
 
@@ -41,6 +43,7 @@ const UPDATE: &[Step] = &[
 
 /// Each runs only while the test fails.
 const MEND: &[Step] = &[
+    repair_input::unknown_names,
     regenerate::failing_blocks,
     delegate::failing_checks,
     repair_checks::hand_written,
@@ -52,6 +55,8 @@ pub struct Revision {
     pub bytes: Vec<u8>,
     pub warnings: Vec<Diagnostic>,
     pub repairs: Vec<LineEdit>,
+    /// For repairs that are not of checks, and so not of one function.
+    pub evidence: Option<Evidence>,
     /// By `--merge-prefixes`.
     pub lines_saved: Option<i64>,
 }
@@ -97,6 +102,7 @@ impl<'a> Drafts<'a> {
 
     fn add(&mut self, mut revision: Revision, runner: &Runner, texts: &'a Arena<Vec<u8>>) {
         let mut evidence = match self.latest().test() {
+            _ if revision.evidence.is_some() => Vec::from_iter(revision.evidence.take()),
             Ok(test) if !revision.repairs.is_empty() => {
                 evidence::of_repairs(test, &revision.repairs, &revision.warnings)
             }
@@ -172,7 +178,7 @@ pub fn run(runner: &Runner, text: Text) -> Outcome {
     } else {
         match take_steps(runner, &mut drafts, &texts) {
             Ok(()) => conclude(runner, drafts),
-            Err(conclusion) => Err(blame_ignored_request(runner, &drafts, conclusion)),
+            Err(conclusion) => Err(explaining::with_evidence(runner, &drafts, conclusion)),
         }
     };
     Outcome {
@@ -237,33 +243,6 @@ fn ensure_no_temporary_path(draft: &Draft, mends: bool) -> OrConclusion<()> {
     })
 }
 
-/// If checks fail because llc ignores something, that is what a person has to mend.
-fn blame_ignored_request(
-    runner: &Runner,
-    drafts: &Drafts,
-    mut conclusion: Conclusion,
-) -> Conclusion {
-    if let Conclusion::StillFails(_) = conclusion
-        && let Ok(judgement) = runner.judge(drafts.latest(), Reach::All)
-        && judgement.has_failing_checks()
-        && let Some(ignored) = runner.ignored_request(drafts.latest(), |it| judgement.fails(it))
-    {
-        return drafts.with_lines_of_file(leftover::ignoring(&ignored.said, ignored.line).into());
-    }
-    if let Conclusion::StillFails(left) = &mut conclusion {
-        left.check = check_at(drafts.latest(), left.message.line);
-    }
-    drafts.with_lines_of_file(conclusion)
-}
-
-/// The text of a line, if it is a check.
-fn check_at(draft: &Draft, number: Option<usize>) -> Option<String> {
-    let (test, line) = (draft.test().ok()?, LineId::from_number(number?));
-    let check = (line < test.source.end()).then(|| test.source.check(line))??;
-    let is_read = test.plan.file_checks().any(|it| it.lists(check.prefix));
-    is_read.then(|| test.source.text(line).trim().to_owned())
-}
-
 /// What became of a test that has been through all its steps.
 fn conclude(runner: &Runner, mut drafts: Drafts) -> OrConclusion<Outcome> {
     let task = &runner.settings().task;
@@ -276,12 +255,8 @@ fn conclude(runner: &Runner, mut drafts: Drafts) -> OrConclusion<Outcome> {
         if let (Ok(old), Ok(new)) = (first.test(), latest.test()) {
             comparison = review::compare(old, new, &runner.site.config, runner.settings().detail);
         }
-        let mut about_blocks = holding::about_blocks(runner, &drafts, &comparison.changes);
-        let in_file = drafts.lines_in_file(first);
-        about_blocks
-            .iter_mut()
-            .for_each(|it| it.line = in_file(it.line));
-        evidence = [about_blocks, drafts.evidence.clone()].concat();
+        let about_blocks = holding::about_blocks(runner, &drafts, &comparison.changes);
+        evidence = [drafts.evidence.clone(), about_blocks].concat();
         if !holding::can_leave_out_functions(runner, &drafts) {
             evidence
                 .iter_mut()
@@ -298,7 +273,9 @@ fn conclude(runner: &Runner, mut drafts: Drafts) -> OrConclusion<Outcome> {
         }
     } else if task.judges_first() {
         match &runner.judge(first, Reach::All)?.verdict {
-            Verdict::ChecksFail(left) | Verdict::Broken(left) => left.clone().into(),
+            Verdict::ChecksFail(left) | Verdict::Broken(left) => {
+                explaining::with_evidence(runner, &drafts, left.clone().into())
+            }
             _ => Conclusion::UpToDate,
         }
     } else {

@@ -182,5 +182,6 @@ fn rewrite(
         warnings: [sorted.warnings, revised.warnings, rewritten.warnings].concat(),
         repairs,
         lines_saved: revised.lines_saved,
+        ..Revision::default()
     })
 }

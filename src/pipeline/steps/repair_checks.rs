@@ -16,10 +16,8 @@ pub fn hand_written(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Rev
         return Ok(None);
     };
     // It is the RUN line that broke. A repair would turn off what the test is for.
-    if runner
-        .ignored_request(draft, |it| judgement.fails(it))
-        .is_some()
-    {
+    let ignored = runner.ignored_requests(draft, |it| judgement.fails(it));
+    if !ignored.is_empty() {
         return Ok(None);
     }
     let test = draft.test()?;

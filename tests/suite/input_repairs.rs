@@ -1,0 +1,129 @@
+//! `--mend` proposes an edit of what llc rejects or ignores, and says enough about what is left.
+
+use crate::holding::answer;
+use crate::support::*;
+
+/// A test that passed until `old` took the place of `new`, and the text that it had.
+fn broken(test: &str, new: &str, old: &str) -> (Project, String) {
+    let project = Project::with(test);
+    let right = project.update("");
+    project.edit("a.ll", new, old);
+    (project, right)
+}
+
+#[test]
+fn a_name_that_llc_spells_otherwise_is_held_and_then_renamed() {
+    let ctpop = adder("f", 1).replace("add i32 %x, 1", "call i32 @llvm.ctpop.i32(i32 %x)");
+    let with_flags = |flags: &str| RUN.replace("llc", &format!("llc {flags}")) + &ctpop;
+    let in_attribute =
+        format!("{RUN}{ctpop}attributes #0 = {{ \"target-features\"=\"+m,+zbb\" }}\n");
+    for (test, new, old) in [
+        (with_flags("-mattr=+zbb"), "+zbb", "+experimental-zbb"),
+        (
+            with_flags("-mcpu=sifive-p450"),
+            "sifive-p450",
+            "SiFive_P450",
+        ),
+        (
+            with_flags("-stop-after=finalize-isel"),
+            "finalize-isel",
+            "finalizeisel",
+        ),
+        (in_attribute.replace(") {", ") #0 {"), "+zbb", "+Zbb"),
+    ] {
+        let (project, right) = broken(&test, new, old);
+        project
+            .run("--mend a.ll")
+            .exits(1)
+            .says("1 then passes as it is");
+        assert_has(&project.read("a.ll"), old);
+        project.run("--mend --accept a.ll").exits(0);
+        assert_eq!(project.read("a.ll"), right);
+    }
+}
+
+#[test]
+fn equal_edits_are_one_entry_and_one_question() {
+    let (project, right) = broken(&stale_test(), "llc -m", "llc -gone=1 -m");
+    project.write("b.ll", project.read("a.ll"));
+    project.write("c.ll", project.read("a.ll").replace("a0, 1", "a0, 2"));
+    let ran = project.run("--mend a.ll b.ll c.ll").exits(1);
+    assert_eq!(ran.stdout.matches("held: drop").count(), 1);
+    ran.says("drop `-gone` from 3 tests; 2 then pass as they are");
+    for (letter, code) in [("n", 1), ("y", 0)] {
+        let ran = answer(&project, letter, "--mend a.ll b.ll c.ll").exits(code);
+        assert_eq!(ran.stdout.matches("Accept this change").count(), 1);
+    }
+    assert_eq!(project.read("c.ll"), right);
+}
+
+#[test]
+fn an_unknown_feature_is_dropped_only_if_the_checks_then_pass() {
+    let run = "; RUN: llc -mtriple=riscv64 -mattr=+gone < %s 2>&1 | FileCheck %s --implicit-check-not=target\n";
+    let project = Project::with(format!("{run}; CHECK: ret\n{}", adder("inc", 1)));
+    project
+        .run("--mend a.ll")
+        .exits(1)
+        .says("drop the feature `gone`");
+    project.edit("a.ll", "CHECK: ret", "CHECK: cpop");
+    let report = project
+        .run("--mend --accept --format json a.ll")
+        .exits(1)
+        .json();
+    assert_eq!(report["files"][0]["left"]["cause"], "ignored_request");
+}
+
+#[test]
+fn an_edit_that_makes_two_run_lines_equal_says_so() {
+    let other = RUN.replace("llc", "llc -gone");
+    let project = Project::with(format!("{RUN}{other}; CHECK: ret\n{}", adder("inc", 1)));
+    let ran = project.run("--mend a.ll").exits(1);
+    ran.says("a.ll:2: warning: this RUN line then runs the same command as that at line 1");
+}
+
+#[test]
+fn empty_mir_keys_go_and_one_with_a_value_stays() {
+    let mir = |keys: &str| {
+        format!(
+            "# RUN: llc -mtriple=x86_64 -run-pass=none %s -o - | FileCheck %s\n# CHECK: RET64\n\
+             ---\nname: f\nframeInfo:\n  maxAlignment: 1\n{keys}body: |\n  bb.0:\n    RET64\n...\n"
+        )
+    };
+    let project = Project::new();
+    project.write("a.mir", mir("  gone: ''\n  alsoGone: []\n"));
+    project.write("b.mir", mir("  gone: '%bb.0'\n"));
+    project.run("--mend --accept a.mir b.mir").exits(1);
+    assert_eq!(project.read("a.mir"), mir(""));
+    assert_eq!(project.read("b.mir"), mir("  gone: '%bb.0'\n"));
+}
+
+#[test]
+fn errors_give_the_verifiers_reason_and_are_grouped_whatever_their_paths() {
+    let project = Project::new();
+    let invalid = "define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 1, 1\n  ret i32 %a\n}\n";
+    for name in ["a", "b"] {
+        project.write(
+            &format!("t/{name}.ll"),
+            format!("; RUN: llc %s -o -\n{invalid}"),
+        );
+        project.write(
+            &format!("t/no-{name}.ll"),
+            format!("; RUN: llc %S/{name}.bc -o -\n"),
+        );
+    }
+    let ran = project.run("--mend t").exits(1);
+    assert_eq!(ran.stderr.matches("2 tests: ").count(), 2, "{}", ran.stderr);
+    ran.says("2 tests: Instruction does not dominate all uses!");
+}
+
+#[test]
+fn a_failing_check_comes_with_its_functions_new_code() {
+    let checks = "; CHECK-LABEL: inc:\n; CHECK: fence rw, rw";
+    let project = Project::with(format!("{RUN}{checks}{}{}", adder("inc", 1), adder("g", 2)));
+    let ran = project.run("--mend -v a.ll").exits(1);
+    ran.says("; CHECK: fence rw, rw").says("addiw a0, a0, 1");
+    let left = &project.run("--mend --format json a.ll").json()["files"][0]["left"];
+    assert_eq!(left["check"], "; CHECK: fence rw, rw");
+    assert_has(&left["code"].to_string(), "a0, a0, 1");
+    assert_lacks(&left["code"].to_string(), "a0, a0, 2");
+}
