@@ -76,6 +76,8 @@ struct Undecided {
 pub struct Questions<'a> {
     processor: &'a Processor,
     accepted_kinds: HashSet<String>,
+    /// Equal repairs of the input are one question, so that a no counts for them all too.
+    declined_edits: HashSet<String>,
     pub has_quit: bool,
 }
 
@@ -84,6 +86,7 @@ impl<'a> Questions<'a> {
         Questions {
             processor,
             accepted_kinds: HashSet::new(),
+            declined_edits: HashSet::new(),
             has_quit: false,
         }
     }
@@ -191,9 +194,16 @@ impl<'a> Questions<'a> {
         if kinds.is_subset(&self.accepted_kinds) {
             return Response::Accept;
         }
+        let is_input_repair = evidence.iter().all(|it| it.input_repair.is_some());
+        if is_input_repair && !kinds.is_disjoint(&self.declined_edits) {
+            return Response::Keep;
+        }
         let mut shown = String::from("\n");
         for one in evidence {
             shown += &evidence::render(&test.site.shown_path, one, CODE_LINES_OF_A_QUESTION);
+        }
+        if is_input_repair {
+            shown += "  note: the answer counts for every test that needs this edit\n";
         }
         loop {
             let mut out = anstream::stdout();
@@ -209,9 +219,13 @@ impl<'a> Questions<'a> {
                 return Response::Quit;
             }
             match line.trim().to_ascii_lowercase().as_str() {
-                "y" => return Response::Accept,
-                "n" => return Response::Keep,
-                "a" => {
+                "y" if !is_input_repair => return Response::Accept,
+                "n" => {
+                    self.declined_edits
+                        .extend(kinds.into_iter().filter(|_| is_input_repair));
+                    return Response::Keep;
+                }
+                "y" | "a" => {
                     self.accepted_kinds.extend(kinds);
                     return Response::Accept;
                 }
