@@ -12,6 +12,7 @@ use clap::{Arg, ArgAction, ArgMatches, Args, ColorChoice, CommandFactory, Parser
 use crate::cli::baselines;
 use crate::cli::select::shard::Shard;
 use crate::driver::baselines::BaselineName;
+use crate::prefixes::add_run::AddRun;
 use crate::prefixes::rename::Rename;
 use crate::report::Format;
 use crate::style::{self, StyleRef};
@@ -86,7 +87,7 @@ pub fn read() -> ArgMatches {
 /// The flags that `-h` lists. `--help` has all.
 const COMMON_FLAGS: &str = "\
     paths changed staged lit_failed mend accept interactive failing check diff fix_prefixes \
-    convert function llc_binary jobs summary html since against format quiet verbose \
+    add_run prune convert function llc_binary jobs summary html since against format quiet verbose \
     install_hook help";
 
 pub fn short_help() -> StyledStr {
@@ -232,6 +233,14 @@ pub struct Prefixes {
     /// Rename a prefix on the RUN lines and in all its checks; can be repeated
     #[arg(long, value_name = "OLD=NEW", conflicts_with = "failing")]
     pub rename_prefix: Vec<Rename>,
+    /// Copy each RUN line that has the word OLD, with NEW in its place, and only add checks
+    #[arg(long, value_name = "OLD=NEW", allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["fix_prefixes", "merge_prefixes", "convert", "prune"])]
+    #[arg(conflicts_with_all = ["failing", "function", "delegate"])]
+    pub add_run: Vec<AddRun>,
+    /// Remove the generated blocks that no RUN line reads, and the prefixes without checks
+    #[arg(long, conflicts_with_all = ["failing", "function", "delegate"])]
+    pub prune: bool,
     /// Turn a hand-written test into a generated one
     #[arg(long, conflicts_with = "function")]
     pub convert: bool,

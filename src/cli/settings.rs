@@ -196,6 +196,8 @@ impl Flags {
                 most_merged: prefixes.merge_prefixes.then_some(prefixes.max_new_prefixes),
             },
             renames: prefixes.rename_prefix.clone(),
+            added_runs: prefixes.add_run.clone(),
+            prunes: prefixes.prune,
             update_only: self.choosing.update_only,
             allows_loss: self.updating.allow_lost_checks,
             on_hold: if self.updating.accept {

@@ -3,7 +3,7 @@
 use crate::driver::tools::Toolchains;
 use crate::plan::ownership::Ownership;
 use crate::plan::test::Requested;
-use crate::prefixes::{self, rename::Rename};
+use crate::prefixes::{self, add_run::AddRun, rename::Rename};
 use crate::review::Detail;
 use crate::target::release::Release;
 
@@ -68,6 +68,8 @@ pub struct Settings {
     pub release: Option<Release>,
     pub prefixes: prefixes::PrefixFlags,
     pub renames: Vec<Rename>,
+    pub added_runs: Vec<AddRun>,
+    pub prunes: bool,
     pub allows_loss: bool,
     pub on_hold: OnHold,
     pub update_only: bool,

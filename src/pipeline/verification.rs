@@ -54,6 +54,9 @@ pub fn run(runner: &Runner, old: &Draft, new: &Draft) -> Result<Verified> {
         ensure_no_other_line_breaks(runner, old, new)?;
         return Ok(Verified::default());
     }
+    if !settings.added_runs.is_empty() {
+        return with_added_lines(runner, old, new);
+    }
     // Renaming can edit any RUN line.
     if !settings.renames.is_empty() {
         let verified = with_all_lines(runner, old, new)?;
@@ -88,6 +91,22 @@ fn with_all_lines(runner: &Runner, old: &Draft, new: &Draft) -> Result<Verified>
         failure,
         ..Verified::default()
     })
+}
+
+/// The old text has no verdict on a new RUN line, so nothing excuses a failure.
+fn with_added_lines(runner: &Runner, old: &Draft, new: &Draft) -> Result<Verified> {
+    let test = new.test()?;
+    if !runner.session.expects_failure(runner.site, test) {
+        let judgement = runner.judge(new, Reach::ManagedIn(test))?;
+        if judgement.verdict.passes() == Some(false) {
+            let reason = "the file is left as it was";
+            return Err(refusal(&reason_for(&judgement), reason, old, new).help(SEE_NEW_TEXT));
+        }
+    }
+    if !test.plan.others.is_empty() {
+        ensure_no_other_line_breaks(runner, old, new)?;
+    }
+    Ok(Verified::default())
 }
 
 fn with_managed_lines(runner: &Runner, old: &Draft, new: &Draft) -> Result<Verified> {

@@ -15,5 +15,5 @@ pub mod sequence;
 pub mod skipped;
 pub mod source_tree_writes;
 pub mod test;
-mod typos;
+pub mod typos;
 pub mod unreadable;

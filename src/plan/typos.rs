@@ -30,6 +30,13 @@ pub fn resembles_file_check(program: &str) -> bool {
     is_near(name, "filecheck", 2) || name.to_ascii_lowercase().starts_with("filecheck")
 }
 
+/// Whether a word is this check prefix, but for one slip or the case of its letters.
+pub fn resembles_prefix(word: &str, prefix: &str) -> bool {
+    // Any two short words are alike.
+    let most_typos = usize::from(word.len().max(prefix.len()) > 2);
+    is_near(word, &prefix.to_ascii_lowercase(), most_typos)
+}
+
 /// The substitution that a program's name still starts with, as the RUN line spells it.
 pub fn unknown_substitution(program: &str, written: &str) -> Option<String> {
     let shown = display(program);

@@ -1,9 +1,13 @@
-//! `--fix-prefixes`, `--merge-prefixes` and `--rename-prefix`: the only code that edits RUN lines.
+//! Edits the prefixes of RUN lines, and copies such lines.
 //!
 //! `scheme` states the problem in numbers, `repair` and `share` solve it, `names` names the new
-//! prefixes, and `run_line` writes them. `rename` works on the text alone.
+//! prefixes, and `run_line` writes them. `add_run` and `copies` put those to use for new lines.
+//! `rename` and `prune` work on the text alone.
 
+pub mod add_run;
+pub mod copies;
 mod names;
+pub mod prune;
 pub mod rename;
 mod repair;
 mod run_line;
@@ -15,9 +19,10 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use index_vec::IndexVec;
+use indexmap::IndexSet;
 
 use crate::plan::test::Test;
-use crate::rewriter::merge::{self, NamedLists};
+use crate::rewriter::merge::{self, Lists, NamedLists};
 use crate::rewriter::table::Table;
 use crate::support::diagnostic::{Diagnostic, comma_list, count};
 use crate::support::ids::RunId;
@@ -49,6 +54,40 @@ pub struct Revised {
     pub warnings: Vec<Diagnostic>,
     /// By `--merge-prefixes`.
     pub lines_saved: Option<i64>,
+}
+
+fn listed_prefixes(test: &Test) -> NamedLists {
+    let runs = test.plan.runs.iter();
+    runs.map(|run| run.prefixes().to_vec()).collect()
+}
+
+/// Whether a test has neither note nor checks, and its prefixes would leave a function unchecked.
+pub fn is_new_and_needs_more(test: &Test, table: &Table) -> bool {
+    if !test.ownership.is_new() {
+        return false;
+    }
+    let prefixes: HashSet<&str> = test.all_prefixes().collect();
+    let mut texts = test.source.texts(test.source.all());
+    if texts.any(|text| CheckLine::find(text, |word| prefixes.contains(word)).is_some()) {
+        return false;
+    }
+    let listed = listed_prefixes(test);
+    let lists = Lists::new(&listed, test.style);
+    table.rows.iter().any(|row| {
+        let mut views = row.views.iter().zip(lists.choose(&row.views).seen);
+        views.any(|(view, seen)| view.is_body() && seen == 0)
+    })
+}
+
+/// Names the prefixes that these lists add to the test.
+pub fn describe_added(test: &Test, lists: &NamedLists) -> Option<Diagnostic> {
+    let old: HashSet<&str> = test.managed_prefixes().collect();
+    let is_new = |name: &&String| !old.contains(name.as_str());
+    let first = lists.position(|list| list.iter().any(|name| is_new(&name)))?;
+    let added: IndexSet<&String> = lists.iter().flatten().filter(is_new).collect();
+    let (prefixes, names) = (count(added.len(), "prefix"), comma_list(&added));
+    let message = format!("adding {prefixes} for RUN lines that print different code: {names}");
+    Some(Diagnostic::note(message).at(test.plan.runs[first].line()))
 }
 
 /// The prefixes that something other than our blocks relies on.
@@ -125,7 +164,12 @@ fn hindered_lines(
 }
 
 /// Says how to choose a better name for the new prefixes whose names say nothing.
-fn describe_neutral(test: &Test, neutral: &[(String, RunId)]) -> Option<Diagnostic> {
+fn describe_neutral(
+    test: &Test,
+    mut neutral: Vec<(String, RunId)>,
+    renames: &[rename::Rename],
+) -> Option<Diagnostic> {
+    neutral.retain(|(name, _)| !renames.iter().any(|rename| rename.old == *name));
     let (first, run) = neutral.first()?;
     let names = comma_list(neutral.iter().map(|(name, _)| name));
     let message = format!(
@@ -149,7 +193,7 @@ pub fn revise(
     mut edit: Edit,
 ) -> Revised {
     let runs = &test.plan.runs;
-    let old_lists: NamedLists = runs.iter().map(|run| run.prefixes().to_vec()).collect();
+    let old_lists = listed_prefixes(test);
     if !request.edits_run_lines() {
         return Revised {
             lists: old_lists,
@@ -174,10 +218,8 @@ pub fn revise(
     let lists = if new == old {
         old_lists.clone()
     } else {
-        let mut named = namer.assign(&old_names, &new);
-        let is_renamed = |name: &String| renames.iter().any(|rename| rename.old == *name);
-        named.neutral.retain(|(name, _)| !is_renamed(name));
-        warnings.extend(describe_neutral(test, &named.neutral));
+        let named = namer.assign(&old_names, &new);
+        warnings.extend(describe_neutral(test, named.neutral, renames));
         named.lists
     };
     let changed = runs.indices().filter(|&run| lists[run] != old_lists[run]);

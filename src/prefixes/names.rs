@@ -70,6 +70,8 @@ pub struct Namer<'a> {
     taken: HashSet<&'a str>,
     /// Whether the test spells its prefixes as `CHECK-THIS`.
     starts_with_check: bool,
+    /// Copies need a word for what is new, beside those that tell their originals apart.
+    joins_three_terms: bool,
 }
 
 /// The names of a scheme's prefixes.
@@ -88,11 +90,28 @@ impl<'a> Namer<'a> {
         Namer {
             test,
             table,
-            terms: terms::of(&test.plan.runs),
+            terms: terms::of(&test.plan.runs, &Runs::new()),
+            joins_three_terms: false,
             taken: taken_words(test),
             starts_with_check: others.peek().is_some()
                 && others.all(|name| name.starts_with("CHECK-")),
         }
+    }
+
+    /// For `--add-run`. An original's prefixes also describe a copy that only `extend`s it.
+    pub fn for_copies(test: &'a Test, table: &'a Table, copies: &Runs, extend: bool) -> Self {
+        let mut namer = Namer::new(test, table);
+        namer.joins_three_terms = true;
+        if !extend {
+            namer.terms = terms::of(&test.plan.runs, copies);
+        }
+        namer
+    }
+
+    /// The terms that are true of all these runs.
+    fn holding(&self, runs: &Runs) -> Vec<&NameTerm> {
+        let terms = self.terms.iter();
+        terms.filter(|term| term.runs.is_superset(runs)).collect()
     }
 
     /// `GFX10`: one term that is true of just these runs.
@@ -111,11 +130,7 @@ impl<'a> Namer<'a> {
 
     /// `GFX11-GISEL`: two terms that are both true of just these runs.
     fn pairs(&self, runs: &Runs) -> Vec<String> {
-        let holding: Vec<&NameTerm> = self
-            .terms
-            .iter()
-            .filter(|term| term.runs.is_superset(runs))
-            .collect();
+        let holding = self.holding(runs);
         let mut pairs = Vec::new();
         for parent in holding
             .iter()
@@ -135,6 +150,37 @@ impl<'a> Namer<'a> {
         pairs.into_iter().map(|(_, name)| name).collect()
     }
 
+    /// `GFX11-GISEL-TRUE16`: a pair that is true of more runs, narrowed once more.
+    fn triples(&self, runs: &Runs) -> Vec<String> {
+        if !self.joins_three_terms {
+            return Vec::new();
+        }
+        let holding = self.holding(runs);
+        let mut names = Vec::new();
+        for (index, first) in holding.iter().enumerate() {
+            let seconds = holding[index + 1..].iter();
+            for second in seconds.filter(|it| first.can_start_name() && it.kind > TermSource::Stem)
+            {
+                let unwanted = &(&first.runs & &second.runs) - runs;
+                let pair = join(&first.text, &second.text);
+                let narrows = |third: &&&NameTerm| {
+                    third.kind >= second.kind
+                        && unwanted.is_disjoint(&third.runs)
+                        && !pair.split('-').any(|word| is_same_sort(word, &third.text))
+                };
+                if !is_same_sort(&first.text, &second.text) {
+                    names.extend(
+                        holding
+                            .iter()
+                            .filter(narrows)
+                            .map(|it| join(&pair, &it.text)),
+                    );
+                }
+            }
+        }
+        names
+    }
+
     /// `CHECK-FMA`: an ending that is true of just these runs, after the default prefix.
     fn lone_endings(&self, runs: &Runs) -> Vec<String> {
         let endings = self
@@ -148,7 +194,12 @@ impl<'a> Namer<'a> {
     fn telling_names(&self, runs: &Runs) -> impl Iterator<Item = String> {
         let is_for_all = runs.len() == self.test.plan.runs.len();
         let for_all = NAMES_FOR_ALL_RUNS.iter().filter(move |_| is_for_all);
-        let ways = [Self::single_terms, Self::pairs, Self::lone_endings];
+        let ways = [
+            Self::single_terms,
+            Self::pairs,
+            Self::lone_endings,
+            Self::triples,
+        ];
         let names = ways.into_iter().flat_map(move |way| way(self, runs));
         let is_short = |name: &String| {
             (2..=LONGEST_NAME).contains(&name.len()) && name.split('-').count() <= MOST_WORDS

@@ -73,7 +73,7 @@ fn groups_with_gaps(problem: &PrefixProblem, scheme: &Scheme) -> Vec<Runs> {
 }
 
 /// Gives each group with gaps one new prefix. It goes last, where only that group reaches it.
-fn fill_gaps(problem: &PrefixProblem, mut scheme: Scheme) -> Scheme {
+pub fn fill_gaps(problem: &PrefixProblem, mut scheme: Scheme) -> Scheme {
     let doubles = problem.score(&scheme).doubles;
     for runs in groups_with_gaps(problem, &scheme) {
         let unused = problem.unused_prefix(&scheme);

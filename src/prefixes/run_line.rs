@@ -210,3 +210,14 @@ pub fn rewrite<'a>(
         edit.replace(span.line, line);
     }
 }
+
+/// A line less its prefix options, and the list that they give, however they are spelled.
+pub fn meaning(line: &[u8]) -> (Vec<u8>, Vec<u8>) {
+    let option = regex::bytes::regex!(r#"\s+--?check-prefix(?:es)?(?:=|\s+)["']?([-\w,]+)["']?"#);
+    let lists = option.captures_iter(line).map(|found| found[1].to_vec());
+    let mut list = Vec::from_iter(lists).join(&b',');
+    if list.is_empty() {
+        list.extend(b"CHECK");
+    }
+    (option.replace_all(line, b"").into_owned(), list)
+}

@@ -103,12 +103,14 @@ fn parts_of(prefix: &str) -> Vec<(TermSource, &str)> {
     parts
 }
 
-/// The terms that the test's prefixes give.
-fn from_prefixes(runs: &IndexVec<RunId, ManagedRun>) -> Vec<NameTerm> {
+/// The terms that the test's prefixes give. Of the `altered` runs, only their later words are true.
+fn from_prefixes(runs: &IndexVec<RunId, ManagedRun>, altered: &Runs) -> Vec<NameTerm> {
     let mut holders: IndexMap<(TermSource, &str), Runs> = IndexMap::new();
     for (id, run) in runs.iter_enumerated() {
         for part in run.prefixes().iter().flat_map(|prefix| parts_of(prefix)) {
-            holders.entry(part).or_default().insert(id);
+            if part.0 == TermSource::Tail || !altered.contains(&id) {
+                holders.entry(part).or_default().insert(id);
+            }
         }
     }
     let term = |((kind, text), runs): ((TermSource, &str), Runs)| NameTerm {
@@ -162,9 +164,9 @@ fn from_commands(runs: &IndexVec<RunId, ManagedRun>) -> Vec<NameTerm> {
     terms
 }
 
-/// All terms for these runs, best first.
-pub fn of(runs: &IndexVec<RunId, ManagedRun>) -> Vec<NameTerm> {
-    let mut terms = from_prefixes(runs);
+/// All terms for these runs, best first. The `altered` ones have the prefixes of another command.
+pub fn of(runs: &IndexVec<RunId, ManagedRun>, altered: &Runs) -> Vec<NameTerm> {
+    let mut terms = from_prefixes(runs, altered);
     terms.extend(from_commands(runs));
 
     terms.sort_by_key(|term| term.kind);

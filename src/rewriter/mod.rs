@@ -15,7 +15,7 @@ pub mod merge;
 mod placement;
 mod sections;
 pub mod table;
-mod unread;
+pub mod unread;
 pub mod unused;
 mod wording;
 
@@ -43,6 +43,8 @@ pub struct Terms<'a> {
     pub kept: &'a Kept,
     /// The checks on either side of a merge conflict.
     pub disputed: &'a [Disputed],
+    /// Whether `--prune` has named the checks that nothing reads.
+    pub is_pruned: bool,
 }
 
 pub struct Rewritten {
@@ -164,7 +166,9 @@ pub fn rewrite(
     } else {
         placement::place(&selection, layout, &mut edit);
     }
-    warnings.extend(unread::unknown_prefixes(test, &edit));
+    if !terms.is_pruned {
+        warnings.extend(unread::unknown_prefixes(test, &edit));
+    }
     unused::update(&selection, &mut edit);
     if !terms.kept.mends {
         header::replace_note(test, terms.release, &mut edit);

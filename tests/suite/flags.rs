@@ -135,6 +135,8 @@ fn the_short_help_fits_a_screen_and_the_long_one_has_the_rest() {
     let project = Project::new();
     let short = project.run("-h").exits(0).prints("--mend").stdout;
     assert!(short.lines().count() <= 50, "{short}");
+    assert_has(&short, "--add-run");
+    assert_has(&short, "--prune");
     assert_lacks(&short, "x86_scrub");
     project.run("--help").exits(0).prints("--x86_scrub_rip");
 }

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod across_modes;
+mod add_run;
 mod against;
 mod alarms;
 mod as_lit;
@@ -46,6 +47,7 @@ mod patterns;
 mod patterns_mutation;
 mod prefixes;
 mod properties;
+mod pruning;
 mod register_models;
 mod renaming;
 mod repairs;

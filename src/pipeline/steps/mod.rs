@@ -1,10 +1,12 @@
 //! The steps of each task, and the loop that takes a test through them.
 
+mod add_run;
 mod delegate;
 mod explaining;
 mod freshness;
 mod holding;
 mod inspect;
+mod prune;
 mod regenerate;
 mod rename_prefixes;
 mod repair_checks;
@@ -35,9 +37,13 @@ use crate::support::ids::LineId;
 type Step = fn(&Runner, &Drafts) -> OrConclusion<Option<Revision>>;
 
 const UPDATE: &[Step] = &[
+    add_run::ensure_wanted,
     rename_prefixes::existing,
+    prune::dead_blocks,
     delegate::if_asked,
     regenerate::all_blocks,
+    add_run::copies,
+    prune::unused_prefixes,
     rename_prefixes::added,
 ];
 
@@ -177,7 +183,12 @@ pub fn run(runner: &Runner, text: Text) -> Outcome {
         Ok(runner.outcome(Conclusion::Passes))
     } else {
         match take_steps(runner, &mut drafts, &texts) {
-            Ok(()) => conclude(runner, drafts),
+            Ok(()) => {
+                if let Some(revision) = prune::abandoned_prefixes(runner, &drafts) {
+                    drafts.add(revision, runner, &texts);
+                }
+                conclude(runner, drafts)
+            }
             Err(conclusion) => Err(explaining::with_evidence(runner, &drafts, conclusion)),
         }
     };

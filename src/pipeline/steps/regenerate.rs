@@ -21,11 +21,11 @@ use crate::{convert, prefixes, rewriter};
 /// The step of an update.
 pub fn all_blocks(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Revision>> {
     let (settings, draft) = (runner.settings(), drafts.latest());
-    // Renaming a prefix of a hand-written test does not ask for generated checks.
-    let only_renames = !settings.renames.is_empty()
+    // Renaming or pruning in a hand-written test does not ask for generated checks.
+    let only_tidies = (!settings.renames.is_empty() || settings.prunes)
         && !settings.prefixes.edits_run_lines()
         && Ownership::of_bytes(draft.bytes) == Ownership::New;
-    if only_renames || settings.task.delegate_for(drafts.first.bytes).is_some() {
+    if only_tidies || settings.task.delegate_for(drafts.first.bytes).is_some() {
         return Ok(None);
     }
     let revision = regenerate(runner, draft, &settings.prefixes)?;
@@ -33,6 +33,11 @@ pub fn all_blocks(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Revis
         return Ok(Some(without_unused_list(runner, draft, revision)));
     }
     Ok(Some(revision))
+}
+
+/// What an update without prefix flags makes of a draft.
+pub fn plainly(runner: &Runner, draft: &Draft) -> OrConclusion<Revision> {
+    regenerate(runner, draft, &prefixes::PrefixFlags::default())
 }
 
 /// LLVM's script calls a prefix unused even if it has kept checks, unless the note says not to.
@@ -123,7 +128,8 @@ fn recall_or_rewrite(
     prefixes: &prefixes::PrefixFlags,
     printed: Printed,
 ) -> Result<Revision> {
-    let can_recall = draft.disputed.is_none() && !prefixes.edits_run_lines();
+    let can_recall =
+        draft.disputed.is_none() && !prefixes.edits_run_lines() && !runner.settings().prunes;
     let freshness = can_recall.then(|| Freshness::of(runner, draft, &printed));
     let Some(freshness) = freshness.flatten() else {
         return rewrite(runner, draft, prefixes, printed);
@@ -160,7 +166,17 @@ fn rewrite(
         allows_loss: settings.allows_loss,
     };
     let (sorted, repairs) = convert::run(test, &runner.site.config, &table, policy)?;
-    let revised = prefixes::revise(prefixes, &settings.renames, test, &table, sorted.edit);
+    let fixes_unasked =
+        !prefixes.edits_run_lines() && prefixes::is_new_and_needs_more(test, &table);
+    let prefixes = &prefixes::PrefixFlags {
+        fixes: prefixes.fixes || fixes_unasked,
+        ..*prefixes
+    };
+    let mut revised = prefixes::revise(prefixes, &settings.renames, test, &table, sorted.edit);
+    if fixes_unasked || policy.mends {
+        let note = prefixes::describe_added(test, &revised.lists);
+        revised.warnings.splice(..0, note);
+    }
     let terms = rewriter::Terms {
         release: runner.release(),
         kept: &sorted.kept,
@@ -169,6 +185,7 @@ fn rewrite(
             has_tried_repair: prefixes.edits_run_lines(),
         },
         disputed: draft.disputed.unwrap_or_default(),
+        is_pruned: settings.prunes,
     };
     let rewritten = rewriter::rewrite(test, &table, &revised.lists, &revised.edit, &terms)?;
     if !outputs.not_run.is_empty() {

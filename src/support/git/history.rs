@@ -104,6 +104,13 @@ impl GitRevision {
     }
 }
 
+/// A file as HEAD of the repository around it has it. `None` if git cannot tell.
+pub fn bytes_at_head(path: &Path) -> Option<Vec<u8>> {
+    let path = dunce::canonicalize(path).ok()?;
+    let repository = path.ancestors().find_map(Repository::at)?;
+    read(&repository, "HEAD", &path).ok()?
+}
+
 struct Range<'a> {
     start: &'a str,
     end: &'a str,
