@@ -1,17 +1,8 @@
 # --update-only keeps a hook to tests that are already generated. The tool has its own pool, hence require_serial.
-- id: update-llc-checks
-  name: update llc checks
-  description: Regenerates the stale checks of generated llc tests.
-  entry: update-llc-checks --update-only --quiet
-  language: rust
-  files: \.(ll|mir)$
-  exclude: (^|/)Inputs/
-  require_serial: true
-
-- id: check-llc-checks
-  name: check llc checks
-  description: Fails if a generated llc test is stale.
-  entry: update-llc-checks --update-only --quiet --check
+- id: check-failing-llc-checks
+  name: check failing llc checks
+  description: Fails if a generated llc test would fail in lit.
+  entry: update-llc-checks --update-only --quiet --check --failing
   language: rust
   files: \.(ll|mir)$
   exclude: (^|/)Inputs/
@@ -26,19 +17,28 @@
   exclude: (^|/)Inputs/
   require_serial: true
 
-- id: check-failing-llc-checks
-  name: check failing llc checks
-  description: Fails if a generated llc test would fail in lit.
-  entry: update-llc-checks --update-only --quiet --check --failing
+- id: mend-llc-checks
+  name: mend llc checks
+  description: Makes the failing tests pass, hand-written ones too.
+  entry: update-llc-checks --quiet --mend
   language: rust
   files: \.(ll|mir)$
   exclude: (^|/)Inputs/
   require_serial: true
 
-- id: mend-llc-checks
-  name: mend llc checks
-  description: Makes the failing tests pass, hand-written ones too.
-  entry: update-llc-checks --quiet --mend
+- id: check-llc-checks
+  name: check llc checks
+  description: Fails if a generated llc test is stale.
+  entry: update-llc-checks --update-only --quiet --check
+  language: rust
+  files: \.(ll|mir)$
+  exclude: (^|/)Inputs/
+  require_serial: true
+
+- id: update-llc-checks
+  name: update llc checks
+  description: Regenerates the stale checks of generated llc tests.
+  entry: update-llc-checks --update-only --quiet
   language: rust
   files: \.(ll|mir)$
   exclude: (^|/)Inputs/

@@ -19,6 +19,7 @@ pub enum Action {
     Against,
     MergeDriver,
     InstallHook,
+    InstallMergeDriver,
     SaveBaseline,
     ListBaselines,
     RemoveBaseline,
@@ -36,6 +37,8 @@ impl Flags {
             Action::ManPage
         } else if self.set_up.install_hook {
             Action::InstallHook
+        } else if self.set_up.install_merge_driver {
+            Action::InstallMergeDriver
         } else if self.set_up.merge_driver.is_some() {
             Action::MergeDriver
         } else if self.set_up.save_baseline.is_some() {
@@ -88,6 +91,12 @@ fn shaping_flags(mends: bool) -> Vec<String> {
     [flags, ids("delegate force_update")].concat()
 }
 
+/// The flags that have an effect on a merge.
+fn merging_flags() -> Vec<String> {
+    let own = ids("allow_lost_checks llvm_release strict no_verify tool default_march verbose");
+    [group::<Running>(), own].concat()
+}
+
 impl Action {
     pub fn only_reviews(self) -> bool {
         matches!(self, Action::Since | Action::Against)
@@ -101,6 +110,7 @@ impl Action {
             Action::Against => "--against",
             Action::MergeDriver => "--merge-driver",
             Action::InstallHook => "--install-hook",
+            Action::InstallMergeDriver => "--install-merge-driver",
             Action::SaveBaseline => "--save-baseline",
             Action::ListBaselines => "--list-baselines",
             Action::RemoveBaseline => "--remove-baseline",
@@ -131,21 +141,16 @@ impl Action {
                 ids("against why diff function tool default_march strict"),
             ]
             .concat(),
-            Action::MergeDriver => {
-                let shaping = "allow_lost_checks llvm_release strict no_verify tool default_march";
-                [
-                    group::<Running>(),
-                    ids(shaping),
-                    ids("merge_driver paths verbose"),
-                ]
-                .concat()
-            }
+            Action::MergeDriver => [merging_flags(), ids("merge_driver paths")].concat(),
+            Action::InstallMergeDriver => [merging_flags(), ids("install_merge_driver")].concat(),
             Action::InstallHook => {
-                let shaping = shaping_flags(flags.updating.mend);
+                let mut shaping = shaping_flags(flags.updating.mend);
+                // A prefix is renamed once, not at each commit.
+                shaping.retain(|id| id != "rename_prefix");
                 [
                     group::<Running>(),
                     shaping,
-                    ids("install_hook update_only verbose"),
+                    ids("install_hook check update_only verbose"),
                 ]
                 .concat()
             }
@@ -176,7 +181,9 @@ impl Action {
                  or choose the tests with --changed=REV"
             }
             Action::Mend if is_for_update => "pass it to an update without --mend",
-            Action::InstallHook | Action::MergeDriver if unused.get_id() == "accept" => {
+            Action::InstallHook | Action::InstallMergeDriver | Action::MergeDriver
+                if unused.get_id() == "accept" =>
+            {
                 "only a person accepts a held change; leave it out"
             }
             _ => "leave it out",

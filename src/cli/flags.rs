@@ -87,8 +87,8 @@ pub fn read() -> ArgMatches {
 /// The flags that `-h` lists. `--help` has all.
 const COMMON_FLAGS: &str = "\
     paths changed staged lit_failed mend accept interactive failing check diff fix_prefixes \
-    add_run prune convert function llc_binary jobs summary html since against format quiet verbose \
-    install_hook help";
+    add_run convert function llc_binary jobs summary html since against format quiet verbose \
+    install_hook install_merge_driver help";
 
 pub fn short_help() -> StyledStr {
     let in_one_list = |arg: Arg| {
@@ -329,7 +329,10 @@ pub struct SetUp {
     #[arg(long, num_args = 4, value_names = ["BASE", "OURS", "THEIRS", "PATH"])]
     #[arg(allow_hyphen_values = true)]
     pub merge_driver: Option<Vec<PathBuf>>,
-    /// Write a git pre-commit hook that checks the staged tests
+    /// Make git merge this repository's tests function by function
+    #[arg(long)]
+    pub install_merge_driver: bool,
+    /// Write a git hook that stops the commit of a failing test; with --check, of a stale one
     #[arg(long)]
     pub install_hook: bool,
     /// Keep a copy of this llc, its opt and their libraries, for --against NAME

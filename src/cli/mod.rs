@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches};
 
-use crate::cli::git::{hook, merge_driver};
+use crate::cli::git::{install, merge_driver};
 
 use crate::driver::cache::Cache;
 #[cfg(unix)]
@@ -110,8 +110,13 @@ fn dispatch(flags: &Flags, matches: &ArgMatches) -> Result<Exit> {
             return merge(flags, matches, files);
         }
         Action::InstallHook => {
-            let hook = hook::install(&action::flags_for_git(matches))?;
+            let hook = install::hook(&flags.updating, action::flags_for_git(matches))?;
             text = format!("installed {}\n", hook.display()).into();
+        }
+        Action::InstallMergeDriver => {
+            let attributes = install::merge_driver(&action::flags_for_git(matches))?;
+            let shown = attributes.display();
+            text = format!("installed the merge driver for the files that {shown} names\n").into();
         }
         Action::SaveBaseline => {
             let name = flags

@@ -42,8 +42,9 @@ impl Flags {
     }
 
     pub fn is_hook(&self) -> bool {
-        // git sets this for commit hooks.
-        self.choosing.staged || std::env::var_os("GIT_INDEX_FILE").is_some()
+        // git sets the first for commit hooks, and pre-commit the second for all of its own.
+        let is_set = |name| std::env::var_os(name).is_some();
+        self.choosing.staged || is_set("GIT_INDEX_FILE") || is_set("PRE_COMMIT")
     }
 
     pub fn cache_folder(&self) -> Option<PathBuf> {
@@ -74,6 +75,7 @@ impl Flags {
             paths: &self.paths,
             git,
             follows_own_change,
+            sifts_named_files: self.updating.mend && self.is_hook(),
             reads_index: self.reads_index(),
             lit_failed: choosing.lit_failed.as_deref(),
             test_root: choosing.test_root.as_deref(),
@@ -208,6 +210,7 @@ impl Flags {
                 OnHold::Report
             },
             is_strict: self.updating.strict,
+            is_hook: self.is_hook(),
             is_alone,
             shows_commands: self.output.verbose,
             detail: self.detail(),

@@ -8,6 +8,7 @@
 mod against;
 mod draft;
 pub mod evidence;
+mod hook;
 pub mod leftover;
 mod lit_config;
 pub mod outcome;
@@ -28,9 +29,9 @@ use crate::lit::suite::Answer;
 use crate::plan::ownership::Ownership;
 use crate::plan::test::{Requested, Test};
 use crate::review::{self, BlockChange};
-use crate::support::diagnostic::{Diagnostic, Result, Severity};
+use crate::support::diagnostic::{Diagnostic, Result};
 use outcome::{Conclusion, Outcome};
-use runner::Runner;
+use runner::{Reach, Runner};
 use task::{Baseline, OnHold, OnOutdatedLlc, Settings, Task};
 
 /// What all tests of one invocation share.
@@ -131,20 +132,23 @@ impl Session {
         })
     }
 
+    /// Whether lit would pass this text as the test at this site, if that can be told.
+    pub fn passes(&self, site: &Site, bytes: &[u8]) -> Option<bool> {
+        let runner = Runner::new(self, site);
+        let judgement = runner.judge(&runner.draft(bytes), Reach::All).ok()?;
+        judgement.verdict.passes()
+    }
+
     /// An llc that is older than its sources would undo the checks of newer ones.
     fn stopped_by_outdated_llc(&self, site: &Site) -> Option<Outcome> {
         if matches!(self.settings.task, Task::Review(Baseline::Revision)) {
             return None;
         }
-        let mut reason = self.toolchain(site).outdated.clone()?;
+        let reason = self.toolchain(site).outdated.clone()?;
         let conclusion = match self.settings.on_outdated_llc {
             OnOutdatedLlc::Use => return None,
             OnOutdatedLlc::Refuse => reason.into(),
-            OnOutdatedLlc::Skip => {
-                reason.severity = Severity::Warning;
-                reason.message.insert_str(0, "no test is checked, because ");
-                Conclusion::Skipped(reason)
-            }
+            OnOutdatedLlc::Skip => hook::let_through("no test is checked", reason),
         };
         Some(site.outcome(conclusion))
     }

@@ -74,6 +74,8 @@ pub struct Settings {
     pub on_hold: OnHold,
     pub update_only: bool,
     pub is_strict: bool,
+    /// Whether a commit waits for the result.
+    pub is_hook: bool,
     /// Whether the test is the only one, and named by the user.
     pub is_alone: bool,
     pub shows_commands: bool,

@@ -1,5 +1,6 @@
 //! git's line merge.
 
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
@@ -10,6 +11,10 @@ use crate::support::git::run;
 
 /// git's exit code for an option that it does not know.
 const BAD_USAGE: i32 = 129;
+
+/// git's histogram diff reads the rest of the file again for each hunk. This many lines take it
+/// about a third of a second.
+const MOST_HISTOGRAM_LINES: usize = 50_000_000;
 
 /// The result of a three-way merge.
 pub struct Merged {
@@ -37,20 +42,41 @@ impl Default for Markers {
     }
 }
 
+/// About how many hunks turn `old` into `new`: the stretches of neighbours that `old` lacks.
+fn estimate_hunks(old: &[&[u8]], new: &[&[u8]]) -> usize {
+    let mut unmatched: HashMap<&[&[u8]], isize> = HashMap::new();
+    for neighbours in old.windows(2) {
+        *unmatched.entry(neighbours).or_default() += 1;
+    }
+    let (mut hunks, mut was_new) = (0, false);
+    for neighbours in new.windows(2) {
+        let left = unmatched.entry(neighbours).or_default();
+        *left -= 1;
+        let is_new = *left < 0;
+        hunks += usize::from(is_new && !was_new);
+        was_new = is_new;
+    }
+    hunks
+}
+
+/// Whether git's histogram diff, whose time is quadratic, is quick on the base, ours and theirs.
+pub fn suits_histogram(versions: [&[u8]; 3]) -> bool {
+    let [base, ours, theirs] = versions.map(|bytes| Vec::from_iter(bytes.lines()));
+    let hunks = estimate_hunks(&base, &ours) + estimate_hunks(&base, &theirs);
+    hunks.saturating_mul(base.len()) <= MOST_HISTOGRAM_LINES
+}
+
 /// git's line merge of the base, ours and theirs. The files stay as they are.
 ///
-/// `git merge` compares by histogram, and `git merge-file` by Myers' algorithm, which is also all
-/// that it offers before git 2.44. The merge is clean if either finds it so.
-pub fn merge_file(files: [&Path; 3], markers: &Markers) -> Result<Merged> {
-    let by_histogram = match merge_with(files, markers, &["--diff-algorithm=histogram"])? {
-        Some(merged) if merged.is_clean => return Ok(merged),
-        other => other,
-    };
-    let merged = match merge_with(files, markers, &[])? {
-        Some(merged) if merged.is_clean => Some(merged),
-        by_myers => by_histogram.or(by_myers),
-    };
-    merged.ok_or_else(|| failure("it does not know our options"))
+/// `git merge` compares by histogram. Before git 2.44, `git merge-file` offers only Myers'
+/// algorithm.
+pub fn merge_file(files: [&Path; 3], markers: &Markers, tries_histogram: bool) -> Result<Merged> {
+    if tries_histogram
+        && let Some(merged) = merge_with(files, markers, &["--diff-algorithm=histogram"])?
+    {
+        return Ok(merged);
+    }
+    merge_with(files, markers, &[])?.ok_or_else(|| failure("it does not know our options"))
 }
 
 fn failure(cause: &str) -> Diagnostic {
@@ -80,5 +106,23 @@ fn merge_with(files: [&Path; 3], markers: &Markers, options: &[&str]) -> Result<
         })),
         Some(BAD_USAGE) => Ok(None),
         _ => Err(failure(&output.stderr.trim().to_str_lossy())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_many_hunks_in_a_long_file_rule_the_histogram_out() {
+        let with_changes = |changed: usize| -> String {
+            let block = |n| format!("f{n}:\nentry\nadd {}\nret\n", usize::from(n < changed));
+            (0..10_000).map(block).collect()
+        };
+        let base = with_changes(0);
+        let suits = |side: String| suits_histogram([&base, &base, &side].map(|it| it.as_bytes()));
+        assert!(suits(with_changes(100)));
+        assert!(suits(base.repeat(2)));
+        assert!(!suits(with_changes(10_000)));
     }
 }

@@ -194,3 +194,105 @@ fn a_missing_target_is_a_skip_for_a_hook_with_one_file() {
     project.run("--update-only --check a.ll").exits(0);
     project.refuses("").says("built without the target");
 }
+
+#[test]
+fn only_the_strict_hook_stops_a_test_that_is_laid_out_otherwise() {
+    let project = repository();
+    project.edit("a.ll", "NEXT:    ret", "NEXT: ret");
+    project.run("--install-hook --check").exits(0);
+    project
+        .shell("git commit -qam loose")
+        .exits(1)
+        .says("stale a.ll");
+    project.run("--install-hook").exits(0);
+    project.shell("git commit -qam loose").exits(0);
+}
+
+#[test]
+fn the_first_releases_hook_works_and_is_replaced_unless_someone_added_to_it() {
+    let project = repository();
+    let hook = ".git/hooks/pre-commit";
+    let released = format!(
+        "#!/bin/sh\n# Blocks a commit whose generated llc tests are stale.\n\
+         exec '{BINARY}' --staged --check --quiet --llc-binary=llc"
+    );
+    project.script(hook, "");
+    for addition in [" | tee log\n", "\nlint\n"] {
+        project.write(hook, format!("{released}{addition}"));
+        project.run("--install-hook").exits(2).says("left as it is");
+        assert_eq!(project.read(hook), format!("{released}{addition}"));
+    }
+    project.write(hook, released + "\n");
+    project.edit("a.ll", "NEXT:    ret", "NEXT: ret");
+    project.shell("git commit -qam loose").exits(1);
+    project.run("--install-hook").exits(0);
+    project.shell("git commit -qam loose").exits(0);
+    project.edit("a.ll", "%x, 1", "%x, 2");
+    project.shell("git commit -qam fails").exits(1);
+}
+
+#[test]
+fn a_hook_warns_of_what_it_cannot_judge_and_lets_the_commit_through() {
+    for flags in ["", "--mend"] {
+        let project = repository();
+        let commit = || project.shell("echo '; More.' >>a.ll; git commit -qam more");
+        project.edit("a.ll", "%x, 1", "%x, 2");
+        project
+            .run(&format!("--install-hook {flags} --llc-binary unbuilt/llc"))
+            .exits(0);
+        commit().exits(0).says("warning: a test is not checked");
+
+        project.run(&format!("--install-hook {flags}")).exits(0);
+        commit().exits(1);
+        project.write("lit.local.cfg", "lit_config.fatal('no llvm-config')");
+        commit()
+            .exits(0)
+            .says("not checked, because the verdict needs lit's config");
+        project.run("--failing --check a.ll").exits(1);
+    }
+}
+
+#[test]
+fn a_hook_lets_a_test_through_whose_tool_is_not_built() {
+    let project = repository();
+    project.run("--install-hook").exits(0);
+    project.edit("a.ll", "; RUN", "; RUN: llvm-unbuilt\n; RUN");
+    project
+        .shell("git commit -qam tool")
+        .exits(0)
+        .says("not checked")
+        .says("llvm-unbuilt");
+}
+
+#[test]
+fn the_mending_hooks_skip_a_missing_target_and_a_file_that_is_no_test() {
+    let project = repository();
+    project.run("--install-hook --mend").exits(0);
+    let by_hand = format!("{RUN}; CHECK: addi16\n{}", adder("f", 1));
+    project.write("target.ll", by_hand.replace("riscv64", "csky"));
+    project.write("library.ll", adder("f", 1));
+    let as_pre_commit = "PRE_COMMIT=1 update-llc-checks --quiet --mend";
+    for files in ["target.ll", "library.ll", "target.ll library.ll"] {
+        project.shell(&format!("{as_pre_commit} {files}")).exits(0);
+    }
+    project.commit();
+    project.edit("target.ll", "csky", "nonsense");
+    project.shell("git commit -qam typo").exits(1);
+}
+
+#[test]
+fn a_test_is_committed_before_its_change_with_the_hook_installed() {
+    let project = repository();
+    project.run("--install-hook").exits(0);
+    project.script("../old/bin/llc", "exec \"$REAL\" -O0 \"$@\"");
+    project.write("new.ll", stale_test().replace("riscv64", "x86_64"));
+    let script = "update-llc-checks --llc-binary ../old/bin/llc new.ll
+        git add new.ll && git commit --no-verify -m 'Add a test' new.ll
+        update-llc-checks new.ll
+        git commit -am 'Improve the code'
+        git show";
+    project
+        .shell(script)
+        .exits(0)
+        .prints("+; CHECK-NEXT:    leal 1");
+}

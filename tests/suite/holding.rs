@@ -89,7 +89,11 @@ fn a_run_line_whose_blocks_stay_does_not_hold_the_others() {
 fn hooks_and_the_merge_driver_never_accept() {
     let project = Project::with(stale_test());
     project.init_git();
-    for flags in ["--install-hook --mend", "--merge-driver b o t p"] {
+    for flags in [
+        "--install-hook --mend",
+        "--install-merge-driver",
+        "--merge-driver b o t p",
+    ] {
         let ran = project.run(&format!("{flags} --accept")).exits(2);
         ran.says("only a person accepts");
     }

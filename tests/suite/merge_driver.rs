@@ -25,10 +25,7 @@ fn diverged(topic: impl Fn(&Project), main: impl Fn(&Project)) -> Project {
 }
 
 fn use_driver(project: &Project) {
-    project.write(".git/info/attributes", "*.ll merge=llc-checks\n");
-    project
-        .shell("git config merge.llc-checks.driver 'update-llc-checks --merge-driver %O %A %B %P'")
-        .exits(0);
+    project.run("--install-merge-driver").exits(0);
 }
 
 fn append(name: &str) -> impl Fn(&Project) {
@@ -82,7 +79,7 @@ fn a_true_conflict_leaves_markers_and_both_sides() {
     use_driver(&project);
     project.shell("git merge topic").exits(1);
     let text = project.read("a.ll");
-    ["<<<<<<< ours", "%x, 2", "%x, 3"]
+    ["<<<<<<< ", "%x, 2", "%x, 3"]
         .iter()
         .for_each(|wanted| assert_has(&text, wanted));
     let line = text
@@ -162,14 +159,16 @@ impl Sides {
         self.0.run("--merge-driver base a.ll theirs a.ll")
     }
 
-    /// The merge must succeed without starting llc at all.
+    /// The merge must not depend on llc.
     fn merge_without_llc(&self) -> String {
-        self.0
-            .script("../bin/llc", "touch \"$HOME/work/ran\"; exit 1");
-        self.merge().exits(0);
-        assert!(!self.0.path("ran").exists());
+        self.0.script("../bin/llc", "exit 1");
+        let unaided = self.merge().exits(0);
+        assert_lacks(&unaided.stderr, "regenerated");
         std::fs::remove_file(self.0.path("../bin/llc")).unwrap();
-        self.0.read("a.ll")
+        let merged = self.0.read("a.ll");
+        self.merge().exits(0);
+        assert_eq!(self.0.read("a.ll"), merged);
+        merged
     }
 }
 
@@ -388,4 +387,154 @@ fn a_change_of_checks_survives_a_cherry_pick_and_a_stack_is_regenerated() {
     );
     project.shell(&script).exits(0);
     assert_eq!(project.read("a.ll").matches("addl").count(), 3);
+}
+
+const CONSTANT: &str = "\ndefine double @g() {\n  ret double 3.25\n}\n";
+const QUAD: &str = "\n; CHECK: .quad 0x400a000000000000";
+
+fn one_function() -> Sides {
+    Sides::new(&format!("{X86}{}", adder("f", 1)), "")
+}
+
+#[test]
+fn what_both_sides_added_comes_once() {
+    let sides = one_function();
+    let shared = format!("\n; A global.\n@v = global i8 0\n\n; A constant.{QUAD}{CONSTANT}");
+    sides.side("ours", "", |text| plus("mine")(text + &shared));
+    sides.side("theirs", "", |text| plus("yours")(text) + &shared);
+    sides.merge().exits(0);
+    let merged = sides.0.read("a.ll");
+    for line in ["A global", "@v =", "A constant", ".quad"] {
+        assert_eq!(merged.matches(line).count(), 1, "{merged}");
+    }
+    sides.0.lit("a.ll").exits(0);
+}
+
+#[test]
+fn a_comment_stays_above_its_function_when_the_other_side_inserts_one() {
+    for (commenter, inserter) in [("ours", "theirs"), ("theirs", "ours")] {
+        let sides = one_function();
+        let above_f =
+            |new: String| move |text: String| text.replace("define", &format!("{new}define"));
+        sides.side(commenter, "", above_f("; About f.\n".into()));
+        sides.side(inserter, "", above_f(adder("new", 2).trim_start().into()));
+        sides.merge().exits(0);
+        assert_has(&sides.0.read("a.ll"), "; About f.\ndefine i32 @f(");
+    }
+}
+
+#[test]
+fn text_above_a_function_that_the_other_side_deleted_is_a_conflict() {
+    let sides = Sides::new(
+        &format!("{X86}{}{CONSTANT}{}", adder("f", 1), adder("z", 2)),
+        "",
+    );
+    sides.side("ours", "", |text| {
+        replace(&text, r"(?s)define double.*?\n\}\n", "")
+    });
+    for above in ["\n; About g.", QUAD] {
+        sides.side("theirs", "", |text| {
+            text.replace("\ndefine double", &format!("{above}\ndefine double"))
+        });
+        sides
+            .merge()
+            .exits(1)
+            .says(&format!("in `z`: {}", above.trim()));
+        assert_has(&sides.0.read("a.ll"), "<<<<<<<");
+    }
+}
+
+#[test]
+fn a_renamed_prefix_reaches_a_hand_written_check_or_is_a_conflict() {
+    let sides = one_function();
+    sides.side("ours", "--rename-prefix CHECK=WIDE", plus("mine"));
+    sides.side("theirs", "", |text| text + QUAD + CONSTANT);
+    sides.merge().exits(0);
+    assert_has(&sides.0.read("a.ll"), "; WIDE: .quad");
+    sides.0.lit("a.ll").exits(0);
+
+    sides
+        .0
+        .edit("theirs", QUAD, "\n@v = global i8 0 ; CHECK: .quad");
+    sides.merge().exits(1).says("keep a RUN line from reading");
+}
+
+#[test]
+fn a_clean_merge_by_git_that_leaves_a_check_unread_gets_a_warning() {
+    let sides = one_function();
+    sides.side("theirs", "", |text| text + QUAD + CONSTANT);
+    sides.side("ours", "--rename-prefix CHECK=WIDE", |text| text);
+    let ran = sides.0.run("--merge-driver base ours theirs a.ll").exits(0);
+    ran.says("warning: git sees no conflict").says(QUAD.trim());
+}
+
+#[test]
+fn labels_that_the_other_sides_function_renumbers_are_regenerated() {
+    let sides = one_function();
+    sides.side("ours", "", plus("mine"));
+    let spin = "\ndefine void @spin() {\n  br label %l\nl:\n  br label %l\n}\n";
+    sides.side("theirs", "", |text| text + spin);
+    assert_has(&sides.0.read("theirs"), ".LBB1_1");
+    sides.merge().exits(0).says("regenerated blocks");
+    assert_has(&sides.0.read("a.ll"), ".LBB2_1");
+    sides.0.lit("a.ll").exits(0);
+}
+
+#[test]
+fn a_check_that_the_other_sides_code_fails_is_a_conflict() {
+    let sides = one_function();
+    sides.side("ours", "", |text| text + CONSTANT);
+    sides.side("theirs", "", |text| text + "; CHECK-NOT: .size g\n");
+    sides.merge().exits(1).says("would fail");
+    assert_has(&sides.0.read("a.ll"), "<<<<<<<");
+}
+
+#[test]
+fn a_held_change_is_a_conflict() {
+    let sides = one_function();
+    sides.side("ours", "--accept", |text| {
+        let run = RUN
+            .replace("< %s", "-mattr=+nonsense < %s")
+            .replace("%s\n", "%s --check-prefix=RV\n");
+        plus("mine")(text.replace(X86, &format!("{X86}{run}")))
+    });
+    sides.side("theirs", "", plus("yours"));
+    sides.merge().exits(1).says("the change is held");
+    assert_has(&sides.0.read("a.ll"), "<<<<<<<");
+}
+
+#[test]
+fn the_installed_driver_works_from_any_work_tree_and_takes_new_flags() {
+    let project = change_code_and_target();
+    project.write(".git/info/attributes", "own.ll -merge");
+    project.script(
+        "../100%A done/llc",
+        "touch \"$HOME/work/ran\"; exec \"$REAL\" \"$@\"",
+    );
+    let script = "git worktree add -q ../linked -b linked; mkdir ../linked/sub; cd ../linked/sub
+        update-llc-checks --install-merge-driver --llc-binary /nowhere/llc
+        update-llc-checks --install-merge-driver --llc-binary \"../../100%A done/llc\"
+        git merge -q --no-edit topic";
+    project.shell(script).exits(0);
+    assert!(project.path("ran").exists());
+    assert_eq!(
+        project.read(".git/info/attributes"),
+        "*.ll merge=llc-checks\n*.mir merge=llc-checks\nown.ll -merge"
+    );
+}
+
+#[test]
+fn without_the_tool_the_installed_driver_gives_gits_merge() {
+    let remark = |project: &Project| project.edit("a.ll", "; RUN", "; A remark.\n; RUN");
+    for (project, code, wanted) in [
+        (diverged(append("left"), remark), 0, "; A remark."),
+        (diverged(append("left"), append("right")), 1, "\n=======\n"),
+    ] {
+        use_driver(&project);
+        let tool = std::fs::canonicalize(BINARY).unwrap();
+        project.edit(".git/config", tool.to_str().unwrap(), "/gone/tool");
+        project.shell("git merge -q --no-edit topic").exits(code);
+        assert_has(&project.read("a.ll"), wanted);
+        assert_has(&project.read("a.ll"), "@left");
+    }
 }

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::pending;
-use super::three_way::{self, BlockMerge, Pieces, TextMerge, Unmergeable, names};
+use super::three_way::{self, BlockMerge, Pieces, TextMerge, Unmergeable, hand_written, names};
 use crate::cli::save;
 use crate::pipeline::outcome::{Conclusion, Exit, NewText, OrConclusion, Outcome};
+use crate::pipeline::task::Task;
 use crate::pipeline::{Session, Site, Text};
 use crate::plan::ownership::Ownership;
+use crate::plan::test::Test;
 use crate::report::text::{self, Messages};
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::merge_file::Markers;
@@ -75,58 +77,125 @@ fn fresh_text(conclusion: Conclusion, input: Vec<u8>) -> OrConclusion<Vec<u8>> {
 }
 
 impl Merge<'_> {
-    /// The outcome has a toolchain if llc ran.
+    fn parse<'t>(&self, site: &Site, bytes: &'t [u8]) -> Result<Test<'t>> {
+        self.session.parse_for_its_blocks(site, bytes)
+    }
+
+    fn parse_all<'t>(&self, site: &Site, versions: [&'t [u8]; 3]) -> Result<[Test<'t>; 3]> {
+        let [base, ours, theirs] = versions.map(|bytes| self.parse(site, bytes));
+        Ok([base?, ours?, theirs?])
+    }
+
+    /// Updates a text. `outcome` then has the toolchain and the warnings of that update.
+    fn regenerate(
+        &self,
+        site: &Site,
+        input: Vec<u8>,
+        outcome: &mut Outcome,
+    ) -> OrConclusion<Vec<u8>> {
+        let text = Text {
+            bytes: &input,
+            is_on_disk: false,
+        };
+        *outcome = self.session.process(site, text);
+        fresh_text(outcome.conclusion.clone(), input)
+    }
+
+    /// The merged text, with each block from a side or from llc.
+    fn with_blocks(
+        &self,
+        site: &Site,
+        mut draft: TextMerge,
+        outcome: &mut Outcome,
+    ) -> OrConclusion<Vec<u8>> {
+        draft.follow_renames(&self.parse(site, &draft.skeleton())?);
+        let skeleton = draft.skeleton();
+        let skeleton = self.parse(site, &skeleton)?;
+        let pieces = Pieces::of(&skeleton)?;
+        let choices = BlockMerge::new(&draft, &skeleton, &pieces)?;
+        if !choices.need_llc() {
+            return Ok(choices.finish(None)?);
+        }
+        let fresh = self.regenerate(site, choices.llc_input(), outcome)?;
+        Ok(choices.finish(Some(&self.parse(site, &fresh)?))?)
+    }
+
+    /// Makes sure that two sides which pass give a merge which passes. One side's functions can
+    /// change the other's code, if only by the numbers in its labels.
+    ///
+    /// A side that fails may come with a change to llc. Then only the next llc can tell.
+    fn passing(
+        &self,
+        site: &Site,
+        tests: &[Test; 3],
+        merged: Vec<u8>,
+        outcome: &mut Outcome,
+    ) -> OrConclusion<Vec<u8>> {
+        let passes = |bytes: &[u8]| self.session.passes(site, bytes);
+        let verifies = matches!(&self.session.settings.task, Task::Update(it) if it.verifies);
+        let side_passes = |side: &Test| passes(side.source.bytes) == Some(true);
+        if !verifies || passes(&merged) != Some(false) || !tests[1..].iter().all(side_passes) {
+            return Ok(merged);
+        }
+        let fresh = self.regenerate(site, merged, outcome)?;
+        if passes(&fresh) != Some(true) {
+            let error = Diagnostic::error("both sides pass, but the merged test would fail");
+            return Err(error.help("resolve the conflicts by hand").into());
+        }
+        hand_written::require_intact(tests, &self.parse(site, &fresh)?)?;
+        Ok(fresh)
+    }
+
+    /// The outcome has a toolchain if blocks were regenerated.
     fn by_function(
         &self,
         site: &Site,
         versions: [&[u8]; 3],
     ) -> std::result::Result<Outcome, Unmergeable> {
-        let session = self.session;
         let versions = three_way::with_one_newline(versions);
-        let [base, ours, theirs] = versions
-            .each_ref()
-            .map(|bytes| session.parse_for_its_blocks(site, bytes));
-        let tests = [base?, ours?, theirs?];
+        let tests = self.parse_all(site, versions.each_ref().map(Vec::as_slice))?;
         let draft = TextMerge::of(&tests, &site.path)?;
-        let skeleton = draft.skeleton();
-        let skeleton = session.parse_for_its_blocks(site, &skeleton)?;
-        let pieces = Pieces::of(&skeleton)?;
-        let choices = BlockMerge::new(&draft, &skeleton, &pieces)?;
 
         let mut outcome = site.outcome(Conclusion::UpToDate);
-        let mut fresh = None;
-        if choices.need_llc() {
-            let input = choices.llc_input();
-            let text = Text {
-                bytes: &input,
-                is_on_disk: false,
-            };
-            outcome = session.process(site, text);
-            match fresh_text(outcome.conclusion.clone(), input) {
-                Ok(bytes) => fresh = Some(bytes),
-                Err(conclusion) => return Ok(outcome.overruled(conclusion)),
-            }
-        }
-        let fresh = fresh
-            .as_ref()
-            .map(|bytes| session.parse_for_its_blocks(site, bytes));
-        let fresh = fresh.transpose()?;
-        let bytes = choices.finish(fresh.as_ref())?;
-        three_way::hand_written::require_kept(
-            &tests,
-            &session.parse_for_its_blocks(site, &bytes)?,
-        )?;
+        let merged = self
+            .with_blocks(site, draft, &mut outcome)
+            .and_then(|merged| {
+                hand_written::require_intact(&tests, &self.parse(site, &merged)?)?;
+                self.passing(site, &tests, merged, &mut outcome)
+            });
+        let bytes = match merged {
+            Ok(bytes) => bytes,
+            Err(conclusion) => return Ok(outcome.overruled(conclusion)),
+        };
         outcome.conclusion = Conclusion::Changed(Box::new(NewText {
             bytes,
             ..NewText::default()
         }));
-        if session.settings.is_strict {
+        if self.session.settings.is_strict {
             outcome = outcome.with_warnings_as_errors();
         }
-        if fresh.is_some() && outcome.new_text().is_some() {
+        if outcome.toolchain.is_some() && outcome.new_text().is_some() {
             pending::add(&site.path)?;
         }
         Ok(outcome)
+    }
+
+    /// git's clean merge stands, as it would for a colleague without the driver. But we say
+    /// what would have made a conflict of ours.
+    fn warn_of_clean_merge(&self, site: &Site, versions: [&[u8]; 3], merged: &[u8]) {
+        for clash in names::clashes(self.path, versions, merged).unwrap_or_default() {
+            text::print_message(Some(self.path), &clash.warning());
+        }
+        if let (Ok(tests), Ok(merged)) = (self.parse_all(site, versions), self.parse(site, merged))
+            && let Err(fault) = hand_written::require_intact(&tests, &merged)
+        {
+            let warning =
+                Diagnostic::warning(format!("git sees no conflict, but {}", fault.message));
+            let warning = warning
+                .details(fault.details)
+                .help("correct the merged test");
+            text::print_message(Some(self.path), &warning);
+        }
     }
 
     /// Prints the messages, less their line numbers: those are of texts that nobody sees.
@@ -172,10 +241,8 @@ impl Merge<'_> {
         let is_ours =
             is_generated(&ours) && is_generated(&theirs) && !site.as_ref().is_ok_and(is_excluded);
         if plain.is_clean || !is_ours {
-            if is_ours {
-                for clash in names::clashes(self.path, versions, &plain.bytes).unwrap_or_default() {
-                    text::print_message(Some(self.path), &clash.warning());
-                }
+            if is_ours && let Ok(site) = &site {
+                self.warn_of_clean_merge(site, versions, &plain.bytes);
             }
             save::replace(self.files[1], &ours, &plain.bytes)?;
             return Ok(exit_for(plain.is_clean));

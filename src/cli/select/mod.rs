@@ -65,6 +65,8 @@ pub struct Selector<'a> {
     pub git: Option<git::Changes<'a>>,
     /// `--mend` alone: the tests that the user's change can reach.
     pub follows_own_change: bool,
+    /// Whether a named file may be no test, as when pre-commit names all files of a commit.
+    pub sifts_named_files: bool,
     /// Whether the tests are read from git's index, and not from the work tree.
     pub reads_index: bool,
     /// lit's reports. None at all stand for the last results in the build.
@@ -139,7 +141,11 @@ impl Selector<'_> {
             self.changed_tests(changes, &paths, session)?
         } else if self.lit_failed.is_none() {
             let search = |path: &PathBuf| search::jobs(path, self.takes_all_tests);
-            self.wanted_among(paths.iter().flat_map(search).collect(), session)
+            let mut jobs: Vec<Job> = paths.iter().flat_map(search).collect();
+            for job in &mut jobs {
+                job.needs_note |= self.sifts_named_files;
+            }
+            self.wanted_among(jobs, session)
         } else if let Some(missing) = paths.iter().find(|path| !path.exists()) {
             return Err(bounds::no_such_path(missing));
         } else {

@@ -24,7 +24,7 @@ use super::leftover::{self, Cause};
 use super::outcome::{Conclusion, NewText, OrConclusion, Outcome};
 use super::runner::{Reach, Runner, Verdict};
 use super::task::Task;
-use super::verification;
+use super::{hook, verification};
 use crate::driver::execute::SHOWN_SCRATCH;
 use crate::mend::LineEdit;
 use crate::plan::conflicts;
@@ -169,6 +169,12 @@ pub fn run(runner: &Runner, text: Text) -> Outcome {
 
     let mut passed = None;
     if runner.settings().task.judges_first() {
+        if runner.settings().is_hook
+            && drafts.first.disputed.is_none()
+            && let Some(skip) = hook::skip_if_not_judged(runner, &drafts.first)
+        {
+            return runner.outcome(skip);
+        }
         passed = match drafts.verdict(runner) {
             Ok(Some(Verdict::Unsupported(reason))) => {
                 return runner.outcome(Conclusion::skip(reason));

@@ -50,27 +50,33 @@ fn with_prefixes<'a>(lines: &[u8], rename: impl Fn(&str) -> Option<&'a str>) -> 
     renamed
 }
 
+/// From the prefixes of a version's `own` runs to their new names in the `merged` ones.
+fn renames<'a>(own: &'a [RunSummary], merged: &'a [RunSummary]) -> HashMap<&'a str, &'a str> {
+    let only_in = |runs: &'a [RunSummary], others: &[RunSummary]| -> IndexSet<&'a str> {
+        let prefixes = runs.iter().flat_map(|run| &run.prefixes);
+        let is_own = |prefix: &&str| readers(others, prefix).is_empty();
+        prefixes.map(String::as_str).filter(is_own).collect()
+    };
+    let commands = |runs: &'a [RunSummary], prefix| -> BTreeSet<&'a str> {
+        let readers = readers(runs, prefix).into_iter();
+        readers.map(|run| runs[run].command.as_str()).collect()
+    };
+    // A prefix is renamed if it has gone, and a new one has the very same commands.
+    let mut renames = HashMap::new();
+    let mut arrived = only_in(merged, own);
+    for old in only_in(own, merged) {
+        let is_same = |new: &&'a str| commands(merged, *new) == commands(own, old);
+        if let Some(new) = arrived.iter().copied().find(is_same) {
+            arrived.shift_remove(new);
+            renames.insert(old, new);
+        }
+    }
+    renames
+}
+
 impl<'a> RenamedVersion<'a> {
     pub fn new(pieces: &'a Pieces, merged: &'a [RunSummary]) -> Self {
-        let only_in = |runs: &'a [RunSummary], others: &[RunSummary]| -> IndexSet<&'a str> {
-            let prefixes = runs.iter().flat_map(|run| &run.prefixes);
-            let is_own = |prefix: &&str| readers(others, prefix).is_empty();
-            prefixes.map(String::as_str).filter(is_own).collect()
-        };
-        let commands = |runs: &'a [RunSummary], prefix| -> BTreeSet<&'a str> {
-            let readers = readers(runs, prefix).into_iter();
-            readers.map(|run| runs[run].command.as_str()).collect()
-        };
-        // A prefix is renamed if it has gone, and a new one has the very same commands.
-        let mut renames = HashMap::new();
-        let mut arrived = only_in(merged, &pieces.runs);
-        for old in only_in(&pieces.runs, merged) {
-            let is_same = |new: &&'a str| commands(merged, *new) == commands(&pieces.runs, old);
-            if let Some(new) = arrived.iter().copied().find(is_same) {
-                arrived.shift_remove(new);
-                renames.insert(old, new);
-            }
-        }
+        let renames = renames(&pieces.runs, merged);
         RenamedVersion { pieces, renames }
     }
 

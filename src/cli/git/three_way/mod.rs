@@ -3,7 +3,8 @@
 //! Each version is taken apart (`pieces`). The text is merged without the blocks (`text`), and
 //! must define no name twice (`names`). Each block is then taken from a side or from llc
 //! (`block_merge`, and for one function `blocks`), and the test is put together again
-//! (`assemble`). A hand-written check that is then missing makes a conflict (`hand_written`).
+//! (`assemble`). A hand-written line that is then missing, doubled, with another function or no
+//! longer read makes a conflict (`hand_written`).
 
 mod assemble;
 mod block_merge;
@@ -20,6 +21,7 @@ use bstr::ByteSlice;
 use crate::plan::test::Test;
 use crate::support::diagnostic::Diagnostic;
 pub use block_merge::BlockMerge;
+use blocks::RenamedVersion;
 use pieces::FunctionKey;
 pub use pieces::Pieces;
 pub use text::merge_file;
@@ -82,6 +84,19 @@ impl TextMerge {
         }
         text_merge.text.frame = names::without_repeats(&text_merge.text.frame, &repeats);
         Ok(text_merge)
+    }
+
+    /// Gives one side's hand-written checks the prefixes that the other side has renamed.
+    /// `merged` is the skeleton so far.
+    pub fn follow_renames(&mut self, merged: &Test) {
+        let runs = pieces::runs(merged);
+        for pieces in &self.versions[1..] {
+            let side = RenamedVersion::new(pieces, &runs);
+            let functions = self.text.functions.values_mut();
+            for text in functions.chain([&mut self.text.frame]) {
+                *text = side.renamed_checks(text);
+            }
+        }
     }
 
     /// The merged test without any block.

@@ -126,7 +126,7 @@ fn key(kind: &str, name: &str, occurrence: usize) -> FunctionKey {
     .concat()
 }
 
-fn runs(test: &Test) -> Vec<RunSummary> {
+pub fn runs(test: &Test) -> Vec<RunSummary> {
     let options = (test.options.utc_args(), test.options.own_args());
     let mut runs = Vec::new();
     for run in &test.plan.runs {
@@ -145,7 +145,7 @@ fn runs(test: &Test) -> Vec<RunSummary> {
 }
 
 /// The functions without their text, in order. Those in a MIR test's IR count too.
-fn find_functions(test: &Test) -> IndexMap<FunctionKey, FunctionText> {
+pub fn find_functions(test: &Test) -> IndexMap<FunctionKey, FunctionText> {
     let mut found = Vec::new();
     for function in &test.outline.functions {
         found.push(("own", function.clone(), test.scope.updates(function)));

@@ -13,6 +13,7 @@ use crate::driver::cleanup::Scratch;
 use crate::lit::directives;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::merge_file::{self, Markers, Merged};
+use crate::testfile::check_line::comment_text;
 use crate::testfile::note;
 
 /// Long enough that no line of a test is taken for a marker.
@@ -38,12 +39,14 @@ impl MergedText {
 }
 
 /// git's line merge of the base, ours and theirs.
-pub fn merge_file([base, ours, theirs]: [&[u8]; 3], markers: &Markers) -> Result<Merged> {
+pub fn merge_file(versions: [&[u8]; 3], markers: &Markers) -> Result<Merged> {
+    let [base, ours, theirs] = versions;
     let scratch = Scratch::new()?;
     let base = scratch.write("base", base)?;
     let ours = scratch.write("ours", ours)?;
     let theirs = scratch.write("theirs", theirs)?;
-    merge_file::merge_file([&base, &ours, &theirs], markers)
+    let tries_histogram = merge_file::suits_histogram(versions);
+    merge_file::merge_file([&base, &ours, &theirs], markers, tries_histogram)
 }
 
 pub fn conflict(cause: impl Into<String>) -> Diagnostic {
@@ -62,12 +65,63 @@ fn is_independent(line: &&[u8]) -> bool {
     line.starts_with(FUNCTION) || (starts_well && !is_directive)
 }
 
+fn is_comment(line: &[u8]) -> bool {
+    comment_text(&line.to_str_lossy()).is_some()
+}
+
+fn without_blanks<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
+    let is_filled = |line: &&[u8]| !line.trim_ascii().is_empty();
+    lines.iter().copied().filter(is_filled).collect()
+}
+
+/// Cuts lines into definitions, each with the text above it.
+fn definitions<'a, 'b>(lines: &'b [&'a [u8]]) -> impl Iterator<Item = &'b [&'a [u8]]> {
+    lines.split_inclusive(|line| !line.trim_ascii().is_empty() && !is_comment(line))
+}
+
+/// How closely added lines must stay above what follows them: most if they end in a comment,
+/// and less if they have one below their last function.
+fn tie_to_next(lines: &[&[u8]]) -> (bool, bool) {
+    let lines = without_blanks(lines);
+    let upwards = lines.iter().rev();
+    let mut below_functions = upwards.take_while(|line| !line.starts_with(FUNCTION));
+    let ends_in_comment = lines.last().is_some_and(|line| is_comment(line));
+    (
+        ends_in_comment,
+        below_functions.any(|line| is_comment(line)),
+    )
+}
+
+/// What both sides added at one place. What they share, as after a cherry-pick, comes once.
+fn join_additions<'a>(ours: &[&'a [u8]], theirs: &[&'a [u8]]) -> Vec<&'a [u8]> {
+    let mut sides = [ours, theirs];
+    sides.sort_by_key(|lines| tie_to_next(lines));
+    let [first, second] = sides;
+    let in_second: HashSet<_> = definitions(second).map(without_blanks).collect();
+    let (mut joined, mut taken) = (Vec::new(), HashSet::new());
+    for definition in definitions(first) {
+        let lines = without_blanks(definition);
+        // A closing comment is about what follows, so the later of the two stays.
+        let is_closing = lines.last().is_none_or(|line| is_comment(line));
+        if !is_closing {
+            taken.insert(lines);
+        } else if !lines.is_empty() && in_second.contains(&lines) {
+            continue;
+        }
+        joined.extend(definition);
+    }
+    let is_new = |definition: &&[&[u8]]| !taken.contains(&without_blanks(definition));
+    joined.extend(definitions(second).filter(is_new).flatten());
+    joined
+}
+
 /// Resolves a conflict in which one side only adds independent lines around the base's.
 fn join<'a>([base, ours, theirs]: [&[&'a [u8]]; 3]) -> Option<Vec<&'a [u8]>> {
     let are_independent = |lines: &[&[u8]]| lines.iter().all(is_independent);
     if base.is_empty() {
         // Additions at one place would mix with a RUN line or a part of a definition.
-        return (are_independent(ours) && are_independent(theirs)).then(|| [ours, theirs].concat());
+        let can_join = are_independent(ours) && are_independent(theirs);
+        return can_join.then(|| join_additions(ours, theirs));
     }
     for (adder, other) in [(theirs, ours), (ours, theirs)] {
         if let Some(added) = adder

@@ -1,18 +1,31 @@
-//! `--install-hook`: writes a plain pre-commit hook, and never over another.
+//! `--install-hook`: writes a plain pre-commit hook, and never over anyone else's.
 
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::support::diagnostic::{Diagnostic, Result, shell_word};
+use bstr::ByteSlice;
+use regex::bytes::regex;
+
+use super::{cannot_write, git_path, program};
+use crate::cli::flags::Updating;
+use crate::cli::save;
+use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::git;
 
-const HEADER: &str = "#!/bin/sh\n# Blocks a commit whose generated llc tests are stale.\n";
+const HEADER: &str = "#!/bin/sh\n# Checks the staged llc tests. --install-hook writes it anew.\n";
+/// What the first release wrote.
+const FIRST_HEADER: &str = "#!/bin/sh\n# Blocks a commit whose generated llc tests are stale.\n";
+const CHECK_STAGED: &str = "--staged --check --quiet";
 
 /// Installs the hook, and returns its path. `flags` are shell words for the hook to pass on.
-pub fn install(flags: &[String]) -> Result<PathBuf> {
-    let path = hooks_folder()?.join("pre-commit");
-    let command = check_command(flags);
+pub fn install(updating: &Updating, mut flags: Vec<String>) -> Result<PathBuf> {
+    let path = git_path("hooks")?.join("pre-commit");
+    if !(updating.check || updating.failing || updating.mend) {
+        flags.insert(0, "--failing".to_owned());
+    }
+    let start = format!("{} {CHECK_STAGED}", program());
+    let command = [vec![start], flags].concat().join(" ");
     if has_shared_hooks()? {
         let message = format!(
             "core.hooksPath makes other repositories run {} too, so it is left as it is",
@@ -25,26 +38,29 @@ pub fn install(flags: &[String]) -> Result<PathBuf> {
         return Err(Diagnostic::error(message).help(help));
     }
     let script = format!("{HEADER}exec {command}\n");
-    let Err(error) = create_executable(&path, &script) else {
-        return Ok(path);
-    };
-    let is_installed = fs::read(&path).is_ok_and(|existing| existing == script.as_bytes());
-    if is_installed {
-        return Ok(path);
+    match create_executable(&path, &script) {
+        Ok(()) => return Ok(path),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+        Err(error) => return Err(cannot_write(&path, &error)),
     }
-    if error.kind() == io::ErrorKind::AlreadyExists {
+    let Some(old) = fs::read(&path).ok().filter(|old| is_ours(old)) else {
         let message = format!("{} exists, and is left as it is", path.display());
         return Err(Diagnostic::error(message).help(format!("add this line to it: {command}")));
-    }
-    let message = format!("cannot write {}: {error}", path.display());
-    Err(Diagnostic::error(message).help("check its folder's permissions"))
+    };
+    save::replace(&path, &old, script.as_bytes())?;
+    Ok(path)
 }
 
-/// Where git looks for this work tree's hooks.
-fn hooks_folder() -> Result<PathBuf> {
-    let line = git::git(Path::new("."), ["rev-parse", "--git-path", "hooks"])
-        .map_err(|error| error.help("run this inside a git work tree"))?;
-    Ok(git::path_from(line.trim_ascii_end()))
+/// Whether a hook has only what an installer writes. One that a person has added to is theirs.
+fn is_ours(script: &[u8]) -> bool {
+    let one_command = regex!(
+        r#"(?x-u)\Aexec\ (
+            [-\w=+,./:@%\ ] | '[^']*' | \\' | "\$\(printf\ %b\ '[^']*'\)"
+        )+\n\z"#
+    );
+    let mut headers = [HEADER, FIRST_HEADER].into_iter();
+    let rest = headers.find_map(|header| script.strip_prefix(header.as_bytes()));
+    rest.is_some_and(|rest| one_command.is_match(rest) && rest.contains_str(CHECK_STAGED))
 }
 
 /// Whether a setting from outside this repository names one folder of hooks for all.
@@ -63,16 +79,6 @@ fn has_shared_hooks() -> Result<bool> {
     // A relative folder starts at the top of each work tree.
     let folder = git::path_from(fields.next().unwrap_or_default());
     Ok(!is_own_setting && (folder.has_root() || folder.starts_with("..")))
-}
-
-/// The shell command that checks the staged tests.
-fn check_command(flags: &[String]) -> String {
-    // Editors and git front ends often run hooks with a bare PATH, so we give our full path.
-    let program = std::env::current_exe().unwrap_or_else(|_| env!("CARGO_PKG_NAME").into());
-    let mut words = vec![shell_word(&program.to_string_lossy())];
-    words.push("--staged --check --quiet".to_owned());
-    words.extend_from_slice(flags);
-    words.join(" ")
 }
 
 /// Writes a new script, and its folder if need be. It fails if the file exists.
