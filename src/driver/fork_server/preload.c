@@ -27,6 +27,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// The headers may be older than the kernel that we run on. x86-64 and AArch64 share this number.
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 enum { CONTROL = 0, STREAMS = 3, REQUEST_BYTES = 1 << 16 }; // mod.rs has the same limit.
 
 int use_huge_pages(void);
@@ -109,7 +114,6 @@ static int run(size_t length, const int streams[STREAMS]) {
 // Waits for the child's end, and ends its group if the other end closes first, as after SIGKILL.
 // Without pidfd_open, which came with Linux 5.3, it returns at once.
 static void watch(pid_t child) {
-#ifdef SYS_pidfd_open
   int ended = (int)syscall(SYS_pidfd_open, child, 0);
   if (ended < 0)
     return;
@@ -117,9 +121,6 @@ static void watch(pid_t child) {
   if (TEMP_FAILURE_RETRY(poll(events, 2, -1)) > 0 && events[0].revents)
     kill(-child, SIGKILL);
   close(ended);
-#else
-  (void)child;
-#endif
 }
 
 // Answers one request after another. It returns only in a child.
