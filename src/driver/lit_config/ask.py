@@ -1,5 +1,7 @@
 """Has lit load a folder's config, and says what that holds and what it rests on."""
 
+from __future__ import annotations
+
 import os
 import re
 import shlex
@@ -7,14 +9,12 @@ import shutil
 import sys
 import sysconfig
 import traceback
-from typing import Any, Dict, List, Optional, Set, Tuple
+from typing import Any
 
-import lit.discovery
-import lit.formats
-import lit.Test
-import lit.TestingConfig
-
-Rules = List[Tuple[str, Any]]
+import lit.discovery  # type: ignore[import-not-found]
+import lit.formats  # type: ignore[import-not-found]
+import lit.Test  # type: ignore[import-not-found]
+import lit.TestingConfig  # type: ignore[import-not-found]
 
 # These are recognised by name, so a path to one always gets its name back.
 CORE_TOOLS = ("llc", "FileCheck", "not")
@@ -26,11 +26,11 @@ def is_version_of_llc(command: Any) -> bool:
     return words == ["llc", "version"]
 
 
-def watch_files() -> Set[str]:
+def watch_files() -> set[str]:
     """A set that gains the path of every file that is read or run from now on."""
-    paths: Set[str] = set()
+    paths: set[str] = set()
 
-    def on_event(event: str, args: Tuple[Any, ...]) -> None:
+    def on_event(event: str, args: tuple[Any, ...]) -> None:
         if event == "subprocess.Popen" and not is_version_of_llc(args[1]):
             paths.add(os.path.abspath(shutil.which(os.fsdecode(args[0])) or args[0]))
         if event != "open" or not isinstance(args[0], (str, os.PathLike)):
@@ -42,9 +42,9 @@ def watch_files() -> Set[str]:
     return paths
 
 
-def watch_existence() -> Set[str]:
+def watch_existence() -> set[str]:
     """A set that gains every path that is looked for from now on, as by `os.path.exists`."""
-    paths: Set[str] = set()
+    paths: set[str] = set()
 
     def watched(function: Any) -> Any:
         def look(path: Any, *args: Any, **options: Any) -> Any:
@@ -58,9 +58,9 @@ def watch_existence() -> Set[str]:
     return paths
 
 
-def watch_variables() -> Set[str]:
+def watch_variables() -> set[str]:
     """A set that gains every environment variable that lit or a config looks up from now on."""
-    names: Set[str] = set()
+    names: set[str] = set()
     look_up = type(os.environ).__getitem__
 
     def watched(environment: Any, name: Any) -> Any:
@@ -72,16 +72,16 @@ def watch_variables() -> Set[str]:
             names.add(name)
         return look_up(environment, name)
 
-    type(os.environ).__getitem__ = watched
+    type(os.environ).__getitem__ = watched  # type: ignore[method-assign]
     return names
 
 
-def imported_files() -> Set[str]:
+def imported_files() -> set[str]:
     files = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
     return {path for path in files if isinstance(path, str)}
 
 
-def without_own_files(candidates: Set[str]) -> List[str]:
+def without_own_files(candidates: set[str]) -> list[str]:
     """The paths without Python's own, the system's and ours."""
     standard = os.path.join(sysconfig.get_path("stdlib"), "")
     passing = ("/proc/", "/sys/", "/dev/", os.path.join(os.path.dirname(__file__), ""))
@@ -99,7 +99,7 @@ def python_template(value: Any) -> str:
 
 
 def rust_template(value: Any) -> str:
-    def respell(found: Any) -> str:
+    def respell(found: re.Match[str]) -> str:
         group = found.group(1) or found.group(2)
         if group:
             return "${" + group + "}"
@@ -108,21 +108,21 @@ def rust_template(value: Any) -> str:
     return re.sub(r"\\([1-9][0-9]?)|\\g<(\w+)>|\\\\|\$", respell, python_template(value))
 
 
-def words_of(text: str) -> List[str]:
+def words_of(text: str) -> list[str]:
     try:
         return shlex.split(text, posix=os.name != "nt")
     except ValueError:
         return text.split()
 
 
-def program_for(name: str, rules: Rules) -> Optional[str]:
+def program_for(name: str, rules: list[tuple[str, Any]]) -> str | None:
     """The program that runs when a RUN line says `name`."""
     for pattern, value in rules:
         name = re.sub(pattern, python_template(value), name)
     return next(iter(words_of(name)), None)
 
 
-def own_tools(rules: Rules, tools_folder: Optional[str]) -> Dict[str, str]:
+def own_tools(rules: list[tuple[str, Any]], tools_folder: str | None) -> dict[str, str]:
     """The paths in substitutions that lead to the suite's own tools, with those tools' names.
 
     A second llc in another folder is not one of them: a test that names it means that one.
@@ -156,7 +156,7 @@ def runs_tests_plainly(config: Any, lit_config: Any) -> bool:
     )
 
 
-def fields_of(suite: Any, config: Any, lit_config: Any) -> Dict[str, Any]:
+def fields_of(suite: Any, config: Any, lit_config: Any) -> dict[str, Any]:
     """The fields of `Suite` in suite.rs."""
     rules = list(getattr(config.test_format, "extra_substitutions", [])) + config.substitutions
     return {
@@ -185,13 +185,13 @@ class Suites:
 
     def __init__(self, lit_config: Any) -> None:
         self.lit_config = lit_config
-        self.suites: Dict[Any, Any] = {}
-        self.local_configs: Dict[Any, Any] = {}
+        self.suites: dict[Any, Any] = {}
+        self.local_configs: dict[Any, Any] = {}
         self.opened = watch_files()
         self.looked_for = watch_existence()
         self.variables = watch_variables()
 
-    def load(self, folder: str) -> Tuple[Any, Tuple[str, ...], Any]:
+    def load(self, folder: str) -> tuple[Any, tuple[str, ...], Any]:
         """The folder's suite, its path in that, and its config. Outside a suite, a bare one."""
         lit_config = self.lit_config
         suite, path = lit.discovery.getTestSuite(folder, lit_config, self.suites)
@@ -202,14 +202,14 @@ class Suites:
         config = lit.discovery.getLocalConfig(suite, path, lit_config, self.local_configs)
         return suite, path, config
 
-    def describe(self, folder: str) -> Optional[Dict[str, Any]]:
+    def describe(self, folder: str) -> dict[str, Any] | None:
         """The fields of `LitReply` in ask.rs. If there are none, the reason is on standard error."""
         try:
             suite, _, config = self.load(folder)
             fields = fields_of(suite, config, self.lit_config)
         except SystemExit:
             return None
-        except Exception:
+        except Exception:  # noqa: BLE001 - a config may raise anything
             traceback.print_exc()
             return None
         return {

@@ -3,6 +3,8 @@
 All that the test writes goes to the request's folder. `LitRequest` in run.rs explains its keys.
 """
 
+from __future__ import annotations
+
 import contextlib
 import copy
 import json
@@ -10,10 +12,10 @@ import os
 import re
 import shlex
 import traceback
-from typing import Any, Dict, List, Optional, Set, Tuple
+from typing import Any
 
-import lit.Test
-import lit.TestRunner
+import lit.Test  # type: ignore[import-not-found]
+import lit.TestRunner  # type: ignore[import-not-found]
 
 # %S and %p, in all their spellings.
 FOLDER_SUBSTITUTION = re.compile(r"%[/:]?[Sp]|%\{/?[Sp]:\w+\}")
@@ -36,7 +38,7 @@ def offer_tool(folder: str, name: str, program: str) -> str:
     return path
 
 
-def use_tools(config: Any, request: Dict[str, Any]) -> None:
+def use_tools(config: Any, request: dict[str, Any]) -> None:
     """Puts our programs first on PATH, and in place of the paths that the suite gives them."""
     programs, suite_tools = request["programs"], request["suite_tools"]
     folder = os.path.join(request["folder"], "bin")
@@ -50,7 +52,7 @@ def use_tools(config: Any, request: Dict[str, Any]) -> None:
             config.substitutions.append((whole_word, paths[name]))
 
 
-def folder_substitutions(test: Any) -> List[Tuple[str, str]]:
+def folder_substitutions(test: Any) -> list[tuple[str, str]]:
     folder, base = lit.TestRunner.getTempPaths(test)
     is_external = bool(getattr(test.config.test_format, "execute_external", False))
     rules = lit.TestRunner.getDefaultSubstitutions(test, folder, base, is_external)
@@ -73,7 +75,7 @@ def move_to_copy(test: Any, text: str) -> str:
     return moved
 
 
-def run(request: Dict[str, Any], suites: Any) -> Dict[str, str]:
+def run(request: dict[str, Any], suites: Any) -> dict[str, str]:
     folder, name = os.path.split(request["test"])
     suite, path_in_suite, config = suites.load(folder)
     # Without a fork, the loaded config has to serve the next test too.
@@ -98,10 +100,10 @@ def run(request: Dict[str, Any], suites: Any) -> Dict[str, str]:
     return {"code": "PASS" if code == "FLAKYPASS" else code, "output": output}
 
 
-def run_and_write(request: Dict[str, Any], suites: Any) -> None:
+def run_and_write(request: dict[str, Any], suites: Any) -> None:
     try:
         result = run(request, suites)
-    except (Exception, SystemExit):
+    except (Exception, SystemExit):  # noqa: BLE001
         # As lit itself reports a test that it cannot run.
         result = {"code": "UNRESOLVED", "output": traceback.format_exc()}
     path = os.path.join(request["folder"], "result.json")
@@ -110,10 +112,10 @@ def run_and_write(request: Dict[str, Any], suites: Any) -> None:
     os.rename(path + ".part", path)
 
 
-forks: Set[int] = set()
+forks: set[int] = set()
 
 
-def start(request: Dict[str, Any], suites: Any) -> Optional[int]:
+def start(request: dict[str, Any], suites: Any) -> int | None:
     """The process group in which the test runs. Without one, it has run already."""
     if not hasattr(os, "fork"):
         run_and_write(request, suites)
