@@ -1,4 +1,4 @@
-"""Lets `lit --update-tests` (lit 22 or later) mend failing tests. See docs/workflows.md."""
+"""Lets `lit --update-tests` (lit 22 or later) mend failing tests. See docs/mending.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-//! Bounds on input, far above real use. `docs/guarantees.md` states them.
+//! Bounds on input, far above real use. `docs/running.md` states them.
 
 pub const MIB: usize = 1 << 20;
 

@@ -93,7 +93,7 @@ enum OperandOrder {
     Att,
 }
 
-/// The keys of a `[[registers]]` table, which `docs/scrubbing.md` explains.
+/// The keys of a `[[registers]]` table, which `docs/configuration.md` explains.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RegisterModel {

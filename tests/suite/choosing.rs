@@ -88,7 +88,7 @@ fn lits_update_tests_calls_us() {
         project.path("llc_checks_lit.py"),
     )
     .unwrap();
-    let guide = std::fs::read_to_string(in_repository("docs/workflows.md")).unwrap();
+    let guide = std::fs::read_to_string(in_repository("docs/mending.md")).unwrap();
     let snippet = guide
         .split_once("```python\n")
         .unwrap()

@@ -361,7 +361,7 @@ fn a_regenerated_test_stays_changed_until_a_later_run_judges_it() {
     assert!(!selects("../linked", ""));
 }
 
-/// The recipes of docs/merging.md.
+/// The recipes of docs/git.md.
 #[test]
 fn a_change_of_checks_survives_a_cherry_pick_and_a_stack_is_regenerated() {
     let Sides(project) = Sides::new(&format!("{X86}{}", adder("f", 1)), "");
