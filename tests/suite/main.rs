@@ -21,6 +21,7 @@ mod fork_server;
 mod generated;
 mod git;
 mod git_selection;
+mod guide;
 mod held_property;
 mod holding;
 mod input_repairs;

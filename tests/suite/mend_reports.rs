@@ -34,20 +34,6 @@ fn junit_cases(project: &Project, ran: Ran) -> String {
 }
 
 #[test]
-fn the_demo_follows_one_repair_and_holds_one_as_the_readme_shows() {
-    let project = Project::new();
-    for name in ["atomic.ll", "generated.ll", "hand-written.ll"] {
-        project.write(&format!("tests/{name}"), testdata(&format!("demo/{name}")));
-    }
-    project.lit("tests").exits(1).prints("Failed: 3");
-    let ran = project.run("--mend tests").exits(1);
-    project.lit("tests").exits(1).prints("Failed: 1");
-    let (_using, closing) = ran.stderr.split_once('\n').unwrap();
-    let readme = std::fs::read_to_string(in_repository("README.md")).unwrap();
-    assert_has(&readme, &format!("tests\n{}{closing}```", ran.stdout));
-}
-
-#[test]
 fn a_repair_is_shown_even_when_quiet() {
     let project = Project::with(hand_written(OLD));
     let ran = project.run("--mend --quiet a.ll").exits(0);
