@@ -53,7 +53,7 @@ impl Flags {
             Action::Since
         } else if self.updating.mend {
             Action::Mend
-        } else if self.running.clear_cache && self.selection().is_none() {
+        } else if self.running.clear_cache && !self.names_tests() {
             Action::ClearCache
         } else {
             Action::Update

@@ -54,6 +54,15 @@ impl Flags {
             .or_else(Cache::default_folder)
     }
 
+    pub fn names_tests(&self) -> bool {
+        let choosing = &self.choosing;
+        !self.paths.is_empty()
+            || choosing.lit_failed.is_some()
+            || choosing.staged
+            || choosing.changed.is_some()
+            || self.output.since.is_some()
+    }
+
     /// `None` if the flags name no source of tests.
     pub fn selection(&self) -> Option<Selector<'_>> {
         let choosing = &self.choosing;
@@ -67,7 +76,7 @@ impl Flags {
         } else {
             self.output.since.as_deref().map(git::Changes::Since)
         };
-        let follows_own_change = git.is_none() && !has_other_source;
+        let follows_own_change = !self.names_tests();
         if follows_own_change && !self.updating.mend {
             return None;
         }
