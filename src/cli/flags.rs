@@ -87,8 +87,8 @@ pub fn read() -> ArgMatches {
 /// The flags that `-h` lists. `--help` has all.
 const COMMON_FLAGS: &str = "\
     paths changed staged lit_failed mend accept interactive failing check diff fix_prefixes \
-    add_run convert function llc_binary jobs summary html since against format quiet verbose \
-    install_hook install_merge_driver help";
+    add_run prune convert function llc_binary jobs summary html since against format quiet \
+    verbose install_hook install_merge_driver help";
 
 pub fn short_help() -> StyledStr {
     let in_one_list = |arg: Arg| {
@@ -233,12 +233,12 @@ pub struct Prefixes {
     /// Rename a prefix on the RUN lines and in all its checks; can be repeated
     #[arg(long, value_name = "OLD=NEW", conflicts_with = "failing")]
     pub rename_prefix: Vec<Rename>,
-    /// Copy each RUN line that has the word OLD, with NEW in its place, and only add checks
+    /// Copy the RUN lines with the word OLD, as NEW, and only add checks
     #[arg(long, value_name = "OLD=NEW", allow_hyphen_values = true)]
     #[arg(conflicts_with_all = ["fix_prefixes", "merge_prefixes", "convert", "prune"])]
     #[arg(conflicts_with_all = ["failing", "function", "delegate"])]
     pub add_run: Vec<AddRun>,
-    /// Remove the generated blocks that no RUN line reads, and the prefixes without checks
+    /// Remove blocks that no RUN line reads, and prefixes without checks
     #[arg(long, conflicts_with_all = ["failing", "function", "delegate"])]
     pub prune: bool,
     /// Turn a hand-written test into a generated one
@@ -300,7 +300,7 @@ pub struct Reporting {
     /// Review the tests since a git revision, or in A..B; write no test
     #[arg(long, value_name = "REV")]
     pub since: Option<String>,
-    /// Review the code against that of a saved baseline or another llc; write no test
+    /// Review the code against a baseline's or another llc's; write no test
     #[arg(long, value_name = "OLD_LLC")]
     #[arg(value_parser = OsStringValueParser::new().try_map(baselines::old_llc))]
     pub against: Option<PathBuf>,
