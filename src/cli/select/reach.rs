@@ -63,7 +63,11 @@ pub fn of_own_change() -> Result<Reached> {
         }
     };
     let folders: Vec<PathBuf> = folders.iter().map(from_here).collect();
-    let names = comma_list(folders.iter().map(|folder| folder.display()));
+    let name = |folder: &PathBuf| match folder.to_string_lossy() {
+        name if name == "." => "this folder".into(),
+        name => name.into_owned(),
+    };
+    let names = comma_list(folders.iter().map(name));
     let mut jobs = Vec::new();
     for folder in &folders {
         jobs.extend(search::jobs(folder, true));
