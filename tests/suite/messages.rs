@@ -24,7 +24,7 @@ fn old_warnings_about_unchanged_tests_are_one_line_in_a_batch() {
 fn an_ignored_feature_shows_in_a_batch_of_unchanged_tests() {
     let project = Project::with(stale_test().replace("riscv64", "riscv64 -mattr=+gone"));
     project.write("b.ll", project.read("a.ll"));
-    project.run("a.ll b.ll").exits(0);
+    project.run("--accept a.ll b.ll").exits(0);
     project
         .run("a.ll b.ll")
         .prints("2 unchanged")
@@ -52,7 +52,7 @@ fn the_command_for_many_stale_tests_repeats_the_selection() {
 fn the_help_opens_with_the_common_tasks() {
     let help = Project::new().run("--help").exits(0).stdout;
     let (opening, _) = help.split_once("Usage:").unwrap();
-    assert_eq!(opening.matches("\n  update-llc-checks ").count(), 5);
+    assert_eq!(opening.matches("\n  update-llc-checks ").count(), 6);
 }
 
 #[test]
