@@ -154,7 +154,9 @@ fn a_prefix_without_checks_is_named_as_the_cause() {
 fn filecheck_is_not_waited_for_once_it_has_rejected_a_long_check() {
     let words = "a, ".repeat(150);
     let (check, output) = (format!("CHECK: {words}16"), format!("{words}32"));
-    let project = failing(ONE_RUN, &check, &[&output]);
+    // A plain RUN line, since lit would wait.
+    let run = ONE_RUN.replace("cat", "grep a");
+    let project = failing(&run, &check, &[&output]);
     project.fake_llc("exec \"$REAL\" \"$@\"");
     let real = LLVM.join("FileCheck");
     let lingers = format!(
