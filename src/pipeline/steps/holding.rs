@@ -6,7 +6,7 @@ use super::Drafts;
 use crate::pipeline::evidence::{self, Evidence};
 use crate::pipeline::leftover::{self, Cause, Leftover};
 use crate::pipeline::runner::Runner;
-use crate::pipeline::task::OnHold;
+use crate::pipeline::task::{OnHold, Task};
 use crate::plan::file_check::FileCheck;
 use crate::plan::test::Test;
 use crate::review::BlockChange;
@@ -41,8 +41,18 @@ pub fn about_blocks(runner: &Runner, drafts: &Drafts, changes: &[BlockChange]) -
         held.push(evidence);
     };
     if runner.on_hold != OnHold::Accept {
-        for ignored in runner.ignored_requests(drafts.latest(), gets_other_checks) {
-            add(evidence::of_ignored_request(new, ignored), drafts.latest());
+        // Without verification, commands have run on the old text only.
+        let (draft, test) = match &runner.settings().task {
+            Task::Update(update) if !update.verifies => (&drafts.first, old),
+            _ => (drafts.latest(), new),
+        };
+        let in_new: HashMap<_, _> = new.plan.file_checks().map(|it| (it.position, it)).collect();
+        let matters = |check: &FileCheck| {
+            let after = in_new.get(&check.position);
+            after.is_some_and(|&after| gets_other_checks(after))
+        };
+        for ignored in runner.ignored_requests(draft, matters) {
+            add(evidence::of_ignored_request(test, ignored), draft);
         }
     }
     if runner.on_hold == OnHold::Ask {
