@@ -193,7 +193,7 @@ pub struct Updating {
     /// Write nothing; name the stale tests and exit 1 if there are any
     #[arg(long)]
     pub check: bool,
-    /// As --check, but print a patch for `git apply`; with --against, the diff of the code
+    /// As --check, but print a patch; with --against, the diff of the code
     #[arg(long, conflicts_with = "format")]
     pub diff: bool,
     /// The kind of checks to write [default: from the note, else from the RUN lines]
