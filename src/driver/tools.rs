@@ -97,6 +97,8 @@ pub struct Toolchain {
     /// Whether `--llc-binary` chose it, so that it also stands in for `--tool`.
     is_forced: bool,
     tools: Memo<String, Option<PathBuf>>,
+    /// For each tool that was asked, whether it is of another release.
+    foreign_tools: Memo<PathBuf, bool>,
     lit: OnceLock<Option<PathBuf>>,
 }
 
@@ -139,6 +141,7 @@ impl Toolchain {
             targets: targets.lines().filter_map(target_name).collect(),
             is_forced: flag.is_some(),
             tools: Memo::default(),
+            foreign_tools: Memo::default(),
             lit: OnceLock::new(),
             report,
         }
@@ -244,9 +247,17 @@ impl Toolchain {
         let Some(own) = self.major_version() else {
             return false;
         };
-        let report = ask_version(&Driver::new(VERSION_TIMEOUT, None, false), tool);
-        let release = version_in(&report).and_then(|version| major_of(&version));
-        release.is_some_and(|release| release != own)
+        self.foreign_tools.get(tool, || {
+            let report = ask_version(&Driver::new(VERSION_TIMEOUT, None, false), tool);
+            let release = version_in(&report).and_then(|version| major_of(&version));
+            release.is_some_and(|release| release != own)
+        })
+    }
+
+    /// Whether llc's folders or its build have a program of this name. None is started.
+    pub fn comes_with(&self, name: &str) -> bool {
+        let in_build = || self.build.as_ref()?.tool(name);
+        self.beside_llc(name).or_else(in_build).is_some()
     }
 
     /// A tool that comes with llc or with its build, unlike one on PATH.

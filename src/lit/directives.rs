@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use bstr::ByteSlice;
 use regex::regex;
 
 use crate::support::diagnostic::{Diagnostic, Result};
@@ -41,6 +42,13 @@ static SEARCH: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
     let pattern = format!("(?:{keywords}):|{}", regex::escape(END));
     regex::bytes::Regex::new(&pattern).expect("the keywords are plain words")
 });
+
+/// The lines that may hold commands, also of a test that cannot be parsed.
+pub fn command_text(test: &[u8]) -> String {
+    let may_hold_command = |line: &&[u8]| line.contains_str("RUN:") || line.contains_str("DEFINE:");
+    let lines = test.lines_with_terminator().filter(may_hold_command);
+    lines.map(String::from_utf8_lossy).collect()
+}
 
 /// A directive with its continuation lines.
 pub struct LitDirective {

@@ -65,6 +65,16 @@ impl Suite {
         self.runs_tests_plainly && self.substitutions.iter().all(|rule| rule.regex().is_some())
     }
 
+    /// The substitutions that may start a tool which the test does not name, as `%llc_dwarf` does.
+    /// LLVM's suite also has some hundred that only put a tool's path in place of its name.
+    pub fn indirect_templates(&self) -> impl Iterator<Item = &str> {
+        let is_indirect = |rule: &&Substitution| {
+            rule.pattern.contains('%') || !self.tools.contains_key(&rule.template)
+        };
+        let indirect = self.substitutions.iter().filter(is_indirect);
+        indirect.map(|rule| rule.template.as_str())
+    }
+
     /// Whether lit takes this file, given by its absolute path, for a test.
     pub fn takes_for_test(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();

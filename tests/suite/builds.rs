@@ -104,6 +104,31 @@ fn without_a_build_path_serves_only_with_llcs_own_release() {
         .says("cannot find LLVM 21's `opt`");
 }
 
+#[test]
+fn of_the_suites_tools_only_those_that_the_test_names_are_asked_for_their_release() {
+    // `true` is no plain form, so lit runs the test.
+    let run = "; RUN: true; llvm-nm --version\n";
+    let project = Project::with(format!("{run}{RUN}; CHECK: ret\n{}", adder("inc", 1)));
+    add_tools(&project, "../saved", &["llc"]);
+    let mut config = project.read("lit.cfg");
+    for tool in ["llvm-nm", "llvm-size"] {
+        let log = project.path("../started");
+        let body = format!("echo {tool} >>'{}'", log.display());
+        project.script(&format!("../elsewhere/{tool}"), &body);
+        let link = project.path(&format!("../saved/{tool}"));
+        project
+            .shell(&format!("ln -s ../elsewhere/{tool} ../saved"))
+            .exits(0);
+        config += &format!("config.substitutions.append(('{tool}', {link:?}))\n");
+    }
+    project.write("lit.cfg", config);
+    project
+        .run("--mend --llc-binary ../saved/llc a.ll")
+        .exits(0);
+    // Once for its release, and once by the test.
+    assert_eq!(project.read("../started"), "llvm-nm\nllvm-nm\n");
+}
+
 /// The names of the folders whose tests these flags take.
 fn folders_taken(project: &Project, flags: &str) -> String {
     let report = project

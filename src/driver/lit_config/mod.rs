@@ -113,7 +113,7 @@ fn suite_from(reply: LitReply, toolchain: &Toolchain) -> Result<Suite, String> {
         .map_err(|error| format!("it has a value of the wrong type: {error}"))?;
     // A tool that does not come with our llc keeps its path. One on PATH is no stand-in for it.
     suite.tools.retain(|_, name| {
-        ["llc", "FileCheck", "not"].contains(&name.as_str()) || toolchain.own_tool(name).is_some()
+        ["llc", "FileCheck", "not"].contains(&name.as_str()) || toolchain.comes_with(name)
     });
     Ok(Suite { digest, ..suite })
 }

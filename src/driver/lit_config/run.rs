@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use bstr::ByteSlice;
 use regex::regex;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +15,7 @@ use crate::driver::process::Ending;
 use crate::driver::tools::Toolchain;
 use crate::driver::watchdog::Watch;
 use crate::lit::condition::Features;
+use crate::lit::directives;
 use crate::lit::suite::Suite;
 use crate::support::memo::lock;
 
@@ -99,16 +99,16 @@ pub fn run_test(
 
 /// Our llc, FileCheck and `not`, and whatever else the test may name that stands beside llc.
 fn programs_for(test: &LitTest, toolchain: &Toolchain) -> BTreeMap<String, PathBuf> {
-    let mut commands = Vec::new();
-    for line in test.bytes.lines() {
-        if line.contains_str("RUN:") || line.contains_str("DEFINE:") {
-            commands.push(line.to_str_lossy());
-        }
+    let mut commands = directives::command_text(test.bytes);
+    for template in test
+        .suite
+        .iter()
+        .flat_map(|suite| suite.indirect_templates())
+    {
+        commands += template;
+        commands.push('\n');
     }
-    let rules = test.suite.iter().flat_map(|suite| &suite.substitutions);
-    commands.extend(rules.map(|rule| rule.template.as_str().into()));
-    let word = regex!(r"[A-Za-z][A-Za-z0-9_.+-]*");
-    let words = commands.iter().flat_map(|command| word.find_iter(command));
+    let words = regex!(r"[A-Za-z][A-Za-z0-9_.+-]*").find_iter(&commands);
     let names: BTreeSet<&str> = words.map(|word| word.as_str()).collect();
 
     let mut programs = BTreeMap::new();
