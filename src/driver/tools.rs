@@ -1,5 +1,6 @@
 //! Finds llc and the tools that go with it, and asks llc what it is.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -15,6 +16,7 @@ use super::checkout::Checkout;
 use super::process::Invocation;
 use crate::config::Config;
 use crate::lit::condition::Features;
+use crate::lit::directives;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::memo::Memo;
 use crate::target::release::Release;
@@ -29,11 +31,22 @@ const TOOLS_WITHOUT_PREFIX: &str = "\
     FileCheck bugpoint count dsymutil llc lli not obj2yaml opt sancov sanstats split-file \
     verify-uselistorder yaml2obj";
 
+/// These only pass text on, or judge it.
+const TEST_HELPERS: [&str; 4] = ["FileCheck", "count", "not", "split-file"];
+
 /// Whether a command must come from llc's own build, as opposed to `sed` or `grep`.
 pub fn is_llvm_tool(name: &str) -> bool {
     let is_listed = TOOLS_WITHOUT_PREFIX.split(' ').any(|tool| tool == name);
     // A name such as `llvm-mc-17` asks for an installed release.
     is_listed || regex!(r"^llvm(-[a-z][a-z0-9]*)+$").is_match(name)
+}
+
+/// The tools of LLVM's whose output can end up in this test's checks.
+pub fn tools_behind_checks(test: &[u8]) -> BTreeSet<String> {
+    let commands = directives::command_text(test);
+    let words = commands.split(|c: char| c.is_whitespace() || "|;&".contains(c));
+    let tools = words.filter(|word| is_llvm_tool(word) && !TEST_HELPERS.contains(word));
+    tools.map(str::to_owned).collect()
 }
 
 /// The toolchain of each test. Most batches have one.

@@ -11,6 +11,7 @@ use crate::driver::cache::Input;
 use crate::driver::cleanup::{self, Scratch};
 use crate::driver::failure;
 use crate::driver::process::{Environment, Invocation, Route};
+use crate::driver::tools::tools_behind_checks;
 use crate::pipeline::leftover::{self, Cause};
 use crate::pipeline::outcome::OrConclusion;
 use crate::pipeline::runner::{Reach, Runner};
@@ -93,18 +94,20 @@ impl<'a> Delegate<'a> {
             .join(" ")
     }
 
-    /// PATH with llc's folder first, since the scripts look for `opt` and the like there.
-    fn search_path(&self) -> OsString {
-        let inherited = std::env::var_os("PATH").unwrap_or_default();
+    /// The scripts look for `opt` and the like on PATH, so ours come first. One that is missing
+    /// is an error, or the script would take another release's.
+    fn search_path(&self, test: &[u8]) -> Result<OsString> {
         let toolchain = self.session.toolchain(self.site);
-        let tools = toolchain
-            .llc
-            .as_ref()
-            .ok()
-            .and_then(|llc| llc.parent())
-            .map(Path::to_owned);
-        let folders = tools.into_iter().chain(std::env::split_paths(&inherited));
-        std::env::join_paths(folders).unwrap_or(inherited)
+        let mut programs = Vec::from_iter(toolchain.llc.clone().ok());
+        for tool in tools_behind_checks(test) {
+            programs.push(toolchain.program(&tool, false)?);
+        }
+        let own_folders = programs
+            .iter()
+            .filter_map(|it| it.parent().map(Path::to_owned));
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let folders = own_folders.chain(std::env::split_paths(&inherited));
+        Ok(std::env::join_paths(folders).unwrap_or(inherited))
     }
 
     /// The script works on a copy, so that `--check` writes nothing and a failure does no harm.
@@ -122,7 +125,7 @@ impl<'a> Delegate<'a> {
         let nothing = Input::default();
         let args = vec![self.script.clone().into(), copy.clone().into()];
         let variables = vec![
-            ("PATH".to_owned(), Some(self.search_path())),
+            ("PATH".to_owned(), Some(self.search_path(bytes)?)),
             // A script that we kill cannot remove its temporary files.
             ("TMPDIR".to_owned(), Some(scratch.path().into())),
         ];
