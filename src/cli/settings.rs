@@ -15,7 +15,7 @@ use crate::driver::cache::Cache;
 use crate::driver::lit_config::LitConfigs;
 use crate::driver::tools::Toolchains;
 use crate::pipeline::Session;
-use crate::pipeline::task::{Baseline, OldLlc, OnHold, OnOutdatedLlc, Settings, Task, Update};
+use crate::pipeline::task::{Baseline, OldLlc, OnHold, OnOutdatedTool, Settings, Task, Update};
 use crate::plan::scope::FunctionChoice;
 use crate::plan::test::Requested;
 use crate::prefixes;
@@ -182,12 +182,12 @@ impl Flags {
         let prefixes = &self.prefixes;
         Settings {
             task: self.task(),
-            on_outdated_llc: if self.action() == Action::MergeDriver {
-                OnOutdatedLlc::Use
+            on_outdated_tool: if self.action() == Action::MergeDriver {
+                OnOutdatedTool::Use
             } else if self.is_hook() {
-                OnOutdatedLlc::Skip
+                OnOutdatedTool::Skip
             } else {
-                OnOutdatedLlc::Refuse
+                OnOutdatedTool::Refuse
             },
             requested: Requested {
                 options,

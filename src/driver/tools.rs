@@ -98,8 +98,6 @@ pub struct Toolchain {
     pub report: String,
     /// What supplies LLVM's tools: llc's own build, or else the checkout's.
     pub build: Option<Build>,
-    /// Set if llc is older than its sources. One that the user has named never is.
-    pub outdated: Option<Diagnostic>,
     /// As in `21.1.8`.
     pub version: Option<String>,
     /// Set if llc is not the release that the checkout holds.
@@ -112,6 +110,7 @@ pub struct Toolchain {
     tools: Memo<String, Option<PathBuf>>,
     /// For each tool that was asked, whether it is of another release.
     foreign_tools: Memo<PathBuf, bool>,
+    outdated_tools: Memo<String, Option<Diagnostic>>,
     lit: OnceLock<Option<PathBuf>>,
 }
 
@@ -131,10 +130,6 @@ impl Toolchain {
             let llc = llc_on_path();
             (of_llc(&llc), llc)
         };
-        let outdated = match &build {
-            Some(build) if !is_named && llc.is_ok() => build.outdated_llc(driver.cache.as_ref()),
-            _ => None,
-        };
         let report = match &llc {
             Ok(llc) => ask_version(driver, llc),
             Err(_) => String::new(),
@@ -146,7 +141,6 @@ impl Toolchain {
             llc,
             is_named,
             build,
-            outdated,
             mismatch: mismatch(origin.checkout.as_ref(), version.as_deref()),
             version,
             default_triple: captured(regex!(r"Default target: (\S+)"), about),
@@ -155,9 +149,20 @@ impl Toolchain {
             is_forced: flag.is_some(),
             tools: Memo::default(),
             foreign_tools: Memo::default(),
+            outdated_tools: Memo::default(),
             lit: OnceLock::new(),
             report,
         }
+    }
+
+    /// The error for a tool of the build that is older than its sources. If the user has named
+    /// the llc, all tools are taken as they are.
+    pub fn outdated(&self, tool: &str, driver: &Driver) -> Option<Diagnostic> {
+        let build = self.build.as_ref().filter(|_| !self.is_named)?;
+        self.outdated_tools.get(tool, || {
+            build.tool(tool)?;
+            build.outdated(tool, driver.cache.as_ref())
+        })
     }
 
     fn major_version(&self) -> Option<u32> {

@@ -12,6 +12,7 @@ mod hook;
 pub mod leftover;
 mod lit_config;
 pub mod outcome;
+mod outdated;
 mod runner;
 mod steps;
 pub mod task;
@@ -32,7 +33,7 @@ use crate::review::{self, BlockChange};
 use crate::support::diagnostic::{Diagnostic, Result};
 use outcome::{Conclusion, Outcome};
 use runner::{Reach, Runner};
-use task::{Baseline, OnHold, OnOutdatedLlc, Settings, Task};
+use task::{Baseline, OnHold, Settings, Task};
 
 /// What all tests of one invocation share.
 pub struct Session {
@@ -122,14 +123,18 @@ impl Session {
 
     /// Does the task for one test.
     pub fn process(&self, site: &Site, text: Text) -> Outcome {
-        if let Some(outcome) = self.stopped_by_outdated_llc(site) {
-            return outcome;
+        if let Some(conclusion) = outdated::before_running(self, site) {
+            return site.outcome(conclusion);
         }
-        self.strictly(match &self.settings.task {
+        let outcome = match &self.settings.task {
             Task::Update(_) | Task::Mend => steps::run(&Runner::new(self, site), text),
             Task::Review(Baseline::Llc(old)) => against::run(self, old, site, text),
             Task::Review(Baseline::Revision) => site.outcome(Conclusion::Reviewed),
-        })
+        };
+        match outdated::after_running(self, site, text, &outcome.conclusion) {
+            Some(conclusion) => site.outcome(conclusion),
+            None => self.strictly(outcome),
+        }
     }
 
     /// Whether lit would pass this text as the test at this site, if that can be told.
@@ -137,20 +142,6 @@ impl Session {
         let runner = Runner::new(self, site);
         let judgement = runner.judge(&runner.draft(bytes), Reach::All).ok()?;
         judgement.verdict.passes()
-    }
-
-    /// An llc that is older than its sources would undo the checks of newer ones.
-    fn stopped_by_outdated_llc(&self, site: &Site) -> Option<Outcome> {
-        if matches!(self.settings.task, Task::Review(Baseline::Revision)) {
-            return None;
-        }
-        let reason = self.toolchain(site).outdated.clone()?;
-        let conclusion = match self.settings.on_outdated_llc {
-            OnOutdatedLlc::Use => return None,
-            OnOutdatedLlc::Refuse => reason.into(),
-            OnOutdatedLlc::Skip => hook::let_through("no test is checked", reason),
-        };
-        Some(site.outcome(conclusion))
     }
 
     /// As `process`, once the user has decided. The `declined` functions keep their checks.

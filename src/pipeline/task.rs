@@ -50,9 +50,9 @@ pub enum OnHold {
     Ask,
 }
 
-/// What becomes of a test whose llc is older than its sources.
+/// What becomes of a test whose llc or other tool is older than its sources.
 #[derive(Clone, Copy)]
-pub enum OnOutdatedLlc {
+pub enum OnOutdatedTool {
     Refuse,
     /// A hook lets the commit through, with a warning.
     Skip,
@@ -62,7 +62,7 @@ pub enum OnOutdatedLlc {
 
 pub struct Settings {
     pub task: Task,
-    pub on_outdated_llc: OnOutdatedLlc,
+    pub on_outdated_tool: OnOutdatedTool,
     pub requested: Requested,
     /// `--llvm-release`, which overrules what llc reports.
     pub release: Option<Release>,

@@ -192,6 +192,32 @@ fn no_mode_trusts_an_outdated_llc_unless_the_user_names_it() {
 }
 
 #[test]
+fn an_outdated_opt_stops_only_the_tests_that_it_would_change() {
+    let project = outdated_project();
+    for tool in ["opt", "FileCheck"] {
+        let real = LLVM.join(tool);
+        let body = format!("exec '{}' \"$@\"", real.display());
+        project.script(&format!("build/bin/{tool}"), &body);
+    }
+    project.edit("build/llc.ninja", "bin/llc", "bin/opt bin/FileCheck");
+    let run = "; RUN: opt -S < %s | llc -mtriple=riscv64 | FileCheck %s\n";
+    project.write("b.ll", format!("{run}{}", adder("inc", 1)));
+    project.run("b.ll").exits(0);
+    project
+        .shell("touch -t 200001010000 build/bin/opt build/bin/FileCheck")
+        .exits(0);
+    project.run("--mend a.ll b.ll").exits(0);
+
+    project.edit("b.ll", "a0, a0, 1", "a0, a0, 2");
+    project.write("a.ll", project.read("b.ll"));
+    for flags in ["", "--mend"] {
+        let ran = project.refuses(flags).says("opt is older than its sources");
+        ran.says("ninja -C build opt");
+    }
+    project.run("--llc-binary build/bin/llc a.ll").exits(0);
+}
+
+#[test]
 fn a_hook_warns_of_an_outdated_llc_and_lets_the_commit_through() {
     let project = outdated_project();
     project.run("--install-hook").exits(0);

@@ -78,17 +78,17 @@ impl Build {
             .about_machine()
     }
 
-    /// The error for an llc that is older than one of its sources, if it is known to be.
-    pub fn outdated_llc(&self, cache: Option<&Cache>) -> Option<Diagnostic> {
-        let source = outdated::newer_source(&self.folder, "bin/llc", cache)?;
+    /// The error for a tool that is older than one of its sources, if it is known to be.
+    pub fn outdated(&self, tool: &str, cache: Option<&Cache>) -> Option<Diagnostic> {
+        let source = outdated::newer_source(&self.folder, &format!("bin/{tool}"), cache)?;
         let source = dunce::canonicalize(&source).unwrap_or(source);
         let message = format!(
-            "llc is older than its sources: {} has changed since it was built",
+            "{tool} is older than its sources: {} has changed since it was built",
             shown(&source)
         );
         let help = format!(
             "run `{}`, or pass --llc-binary to use it as it is",
-            self.command_for("llc")
+            self.command_for(tool)
         );
         Some(Diagnostic::error(message).help(help).about_machine())
     }
