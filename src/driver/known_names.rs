@@ -7,6 +7,8 @@ use super::cache::Input;
 use super::process::Invocation;
 use super::tools::Toolchain;
 
+const FEATURES_HEADING: &str = "Available features";
+
 /// All that a tool prints, or nothing if it cannot run.
 fn printed(driver: &Driver, toolchain: &Toolchain, tool: &str, args: &[&str]) -> String {
     let Ok(program) = toolchain.program(tool, false) else {
@@ -23,19 +25,27 @@ fn printed(driver: &Driver, toolchain: &Toolchain, tool: &str, args: &[&str]) ->
     })
 }
 
-/// The processors and the features of the target that these arguments choose.
-pub fn of_target(driver: &Driver, toolchain: &Toolchain, target: &[&str]) -> [Vec<String>; 2] {
-    let help = printed(
-        driver,
-        toolchain,
-        "llc",
-        &[target, &["-mattr=help"]].concat(),
-    );
-    let (processors, features) = help.split_once("Available features").unwrap_or_default();
-    [processors, features].map(|list| {
-        let entries = regex!(r"(?m)^ +(\S+) +- ").captures_iter(list);
-        entries.map(|entry| entry[1].to_owned()).collect()
-    })
+/// What llc lists for the target that these arguments choose: the processors, then the features.
+fn target_help(driver: &Driver, toolchain: &Toolchain, target: &[&str]) -> String {
+    let args = [target, &["-mattr=help"]].concat();
+    printed(driver, toolchain, "llc", &args)
+}
+
+fn names_in(list: &str) -> Vec<String> {
+    let entries = regex!(r"(?m)^ +(\S+) +- ").captures_iter(list);
+    entries.map(|entry| entry[1].to_owned()).collect()
+}
+
+pub fn processors(driver: &Driver, toolchain: &Toolchain, target: &[&str]) -> Vec<String> {
+    let help = target_help(driver, toolchain, target);
+    let (processors, _) = help.split_once(FEATURES_HEADING).unwrap_or_default();
+    names_in(processors)
+}
+
+pub fn features(driver: &Driver, toolchain: &Toolchain, target: &[&str]) -> Vec<String> {
+    let help = target_help(driver, toolchain, target);
+    let (_, features) = help.split_once(FEATURES_HEADING).unwrap_or_default();
+    names_in(features)
 }
 
 /// llc has no list of its passes, but it names those that it would run, and opt lists the others.

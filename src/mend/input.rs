@@ -9,7 +9,7 @@ use crate::plan::test::Test;
 use crate::support::ids::LineId;
 use crate::testfile::check_line::comment_text;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum NameKind {
     Feature,
     Processor,
@@ -19,7 +19,7 @@ pub enum NameKind {
 /// What llc does not know.
 #[derive(Clone, PartialEq, Eq)]
 pub enum Unknown {
-    /// With its dashes, and without its value.
+    /// With one dash however it is written, and without its value.
     Option(String),
     /// A feature has no sign here.
     Name(NameKind, String),
@@ -34,7 +34,7 @@ fn empty_key(line: &str) -> Option<&str> {
 
 /// All that these lines of llc's standard error complain of.
 pub fn unknown_in(said: &[String]) -> Vec<Unknown> {
-    let option = regex!(r"Unknown command line argument '(--?[^'=]+)");
+    let option = regex!(r"Unknown command line argument '-?(-[^'=]+)");
     let names = [
         (
             NameKind::Feature,
@@ -126,6 +126,10 @@ fn lists_of(kind: NameKind) -> Regex {
 }
 
 impl InputEdit {
+    pub fn drops_feature(&self) -> bool {
+        matches!(self, InputEdit::DropFeature(_))
+    }
+
     /// What it does, and the word that joins that to a number of tests.
     pub fn describe(&self) -> (String, &'static str) {
         match self {

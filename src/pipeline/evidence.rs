@@ -23,6 +23,7 @@ const NEIGHBOURS: usize = 3;
 /// How far from an edited check those may stand.
 const NEIGHBOURHOOD: usize = 30;
 const MOST_COMMENT_LINES: usize = 8;
+const MOST_NAMED_EDITS: usize = 3;
 
 /// The change of one function's checks.
 #[derive(Clone, Default)]
@@ -48,10 +49,24 @@ pub struct Evidence {
 /// An edit of a name that llc does not know. Many tests may need the very same.
 #[derive(Clone)]
 pub struct InputRepair {
-    /// As in "drop `-old-option` from", for a number of tests to follow.
-    pub headline: String,
+    /// As in "drop `-old-option`".
+    pub actions: Vec<String>,
+    /// What joins the last action to a number of tests.
+    pub preposition: &'static str,
     /// Whether the checks then pass as they are.
     pub is_enough: bool,
+}
+
+impl InputRepair {
+    /// The actions, as far as they fit a line.
+    pub fn summary(&self) -> String {
+        match &self.actions[..] {
+            [first, others @ ..] if others.len() >= MOST_NAMED_EDITS => {
+                format!("{first} and make {} more edits", others.len())
+            }
+            all => all.join(" and "),
+        }
+    }
 }
 
 /// The prose directly above a function, which may stand above its checks.

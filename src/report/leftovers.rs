@@ -174,13 +174,13 @@ impl Leftovers {
 
 /// The tests that share a gist, with the largest group first. Tests keep their order.
 fn by_gist(entries: &[LeftTest]) -> Vec<Vec<&LeftTest>> {
-    let mut groups: BTreeMap<&str, Vec<&LeftTest>> = BTreeMap::new();
+    let mut groups: BTreeMap<&[String], Vec<&LeftTest>> = BTreeMap::new();
     for entry in entries {
-        let edit = entry.left.input_repair.as_ref().map(|it| &it.headline);
-        groups
-            .entry(edit.unwrap_or(&entry.left.gist))
-            .or_default()
-            .push(entry);
+        let shared = match &entry.left.input_repair {
+            Some(repair) => &repair.actions,
+            None => std::slice::from_ref(&entry.left.gist),
+        };
+        groups.entry(shared).or_default().push(entry);
     }
     let mut groups: Vec<_> = groups.into_values().collect();
     groups.sort_by_key(|group| Reverse(group.len()));
@@ -199,7 +199,8 @@ fn lines_of(alike: &[&LeftTest], is_verbose: bool) -> Vec<String> {
             passing => format!("{passing} then pass as they are"),
         };
         let tests = count(alike.len(), "test");
-        lines.push(format!("{} {tests}; {passing}", repair.headline));
+        let (summary, preposition) = (repair.summary(), repair.preposition);
+        lines.push(format!("{summary} {preposition} {tests}; {passing}"));
         ("  ", String::new())
     } else if repeats_title(&alike[0].left) {
         ("", String::new())

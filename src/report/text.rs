@@ -117,7 +117,7 @@ pub struct Results {
     /// Whether `--interactive` has shown the held changes.
     pub has_asked: bool,
     /// The repairs of the input that have been shown. Equal ones are shown once.
-    pub shown_edits: HashSet<String>,
+    pub shown_edits: HashSet<Vec<String>>,
 }
 
 impl Reporter for Results {
@@ -165,7 +165,7 @@ impl Results {
         };
         for one in outcome.evidence.iter().filter(|_| !self.has_asked) {
             if let Some(repair) = &one.input_repair
-                && !self.shown_edits.insert(repair.headline.clone())
+                && !self.shown_edits.insert(repair.actions.clone())
                 && !self.is_verbose
             {
                 continue;

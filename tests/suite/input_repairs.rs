@@ -45,7 +45,7 @@ fn a_name_that_llc_spells_otherwise_is_held_and_then_renamed() {
 #[test]
 fn equal_edits_are_one_entry_and_one_question() {
     let (project, right) = broken(&stale_test(), "llc -m", "llc -gone=1 -m");
-    project.write("b.ll", project.read("a.ll"));
+    project.write("b.ll", project.read("a.ll").replace("-gone", "--gone"));
     project.write("c.ll", project.read("a.ll").replace("a0, 1", "a0, 2"));
     let ran = project.run("--mend a.ll b.ll c.ll").exits(1);
     assert_eq!(ran.stdout.matches("held: drop").count(), 1);
@@ -55,6 +55,24 @@ fn equal_edits_are_one_entry_and_one_question() {
         assert_eq!(ran.stdout.matches("Accept this change").count(), 1);
     }
     assert_eq!(project.read("c.ll"), right);
+}
+
+#[test]
+fn a_test_gets_all_the_edits_that_it_needs_in_one_proposal() {
+    let mut test = String::new();
+    for name in "zba zbb zbc zbs zbkb zbkc zbkx zknd zkne zknh zksed zksh".split(' ') {
+        test += &format!(
+            "; RUN: llc -mtriple=riscv64 -mattr=+experimental-{name} < %s | \
+             FileCheck %s --check-prefix=HAS-{name}\n; HAS-{name}: _{name}1p0\n"
+        );
+    }
+    let project = Project::with(test.clone() + &adder("inc", 1));
+    project
+        .run("--mend a.ll")
+        .exits(1)
+        .says("to `zba` and make 11 more edits in 1 test; 1 then passes as it is");
+    project.run("--mend --accept a.ll").exits(0);
+    assert_has(&project.read("a.ll"), &test.replace("experimental-", ""));
 }
 
 #[test]
@@ -71,6 +89,18 @@ fn an_unknown_feature_is_dropped_only_if_the_checks_then_pass() {
         .exits(1)
         .json();
     assert_eq!(report["files"][0]["left"]["cause"], "ignored_request");
+}
+
+#[test]
+fn a_hand_written_check_is_not_fitted_to_the_code_without_its_option() {
+    let run = RUN.replace("llc", "llc -gone");
+    let test = format!("{run}; CHECK: addiw a1, a0, 1\n{}", adder("inc", 1));
+    let project = Project::with(&test);
+    project
+        .run("--mend --accept a.ll")
+        .exits(1)
+        .says("a.ll:2: a check does not match (after you drop `-gone`)");
+    assert_eq!(project.read("a.ll"), test);
 }
 
 #[test]

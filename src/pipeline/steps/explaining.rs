@@ -41,15 +41,10 @@ pub fn with_evidence(runner: &Runner, drafts: &Drafts, mut conclusion: Conclusio
             None => drop(add_check(runner, drafts.latest(), left)),
         }
         // The failure is one of a text that nobody sees, so say how that differs.
-        let of_input = drafts
-            .evidence
-            .iter()
-            .filter(|it| it.input_repair.is_some());
-        for hold in of_input.flat_map(|evidence| &evidence.holds) {
-            left.gist = format!("{} (after you {})", left.gist, hold.why);
-            left.message
-                .details
-                .push(format!("first {}: llc does not know it", hold.why));
+        if let Some(repair) = drafts.input_repair() {
+            left.gist = format!("{} (after you {})", left.gist, repair.summary());
+            let step = |action| format!("first {action}: llc does not know it");
+            left.message.details.extend(repair.actions.iter().map(step));
         }
     }
     drafts.with_lines_of_file(conclusion)

@@ -19,7 +19,7 @@ use typed_arena::Arena;
 
 use super::Text;
 use super::draft::Draft;
-use super::evidence::{self, Evidence};
+use super::evidence::{self, Evidence, InputRepair};
 use super::leftover::{self, Cause};
 use super::outcome::{Conclusion, NewText, OrConclusion, Outcome};
 use super::runner::{Reach, Runner, Verdict};
@@ -83,6 +83,10 @@ pub struct Drafts<'a> {
 impl<'a> Drafts<'a> {
     pub fn latest(&self) -> &Draft<'a> {
         self.revised.as_ref().unwrap_or(&self.first)
+    }
+
+    fn input_repair(&self) -> Option<&InputRepair> {
+        self.evidence.iter().find_map(|it| it.input_repair.as_ref())
     }
 
     /// Turns line numbers of a draft into those of the file.

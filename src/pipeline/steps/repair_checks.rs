@@ -17,7 +17,7 @@ pub fn hand_written(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Rev
     };
     // It is the RUN line that broke. A repair would turn off what the test is for.
     let ignored = runner.ignored_requests(draft, |it| judgement.fails(it));
-    if !ignored.is_empty() {
+    if !ignored.is_empty() || drafts.input_repair().is_some() {
         return Ok(None);
     }
     let test = draft.test()?;

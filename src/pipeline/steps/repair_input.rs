@@ -16,8 +16,8 @@ use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::ids::LineId;
 use crate::testfile::edit::Edit;
 
-/// llc reports one fault at a time, and each costs a run of the test.
-const MOST_EDITS: usize = 8;
+/// llc stops at an unknown pass or key, so each of those costs another run of the test.
+const MOST_ROUNDS: usize = 64;
 
 /// What llc complains of in a draft that fails.
 fn complaints(runner: &Runner, draft: &Draft) -> Result<Vec<Unknown>> {
@@ -50,27 +50,31 @@ fn known(runner: &Runner, test: &Test, kind: NameKind) -> Vec<String> {
     }
     let names_for = |target: &Option<String>| {
         let target = Vec::from_iter(target.as_deref());
-        let of_target = || known_names::of_target(driver, toolchain, &target);
         match kind {
-            NameKind::Processor => of_target()[0].clone(),
-            NameKind::Feature => of_target()[1].clone(),
+            NameKind::Processor => known_names::processors(driver, toolchain, &target),
+            NameKind::Feature => known_names::features(driver, toolchain, &target),
             NameKind::Pass => known_names::passes(driver, toolchain, &target),
         }
     };
     targets.iter().flat_map(names_for).collect()
 }
 
-fn edit_for(runner: &Runner, test: &Test, unknown: Unknown) -> Option<InputEdit> {
-    match unknown {
+fn edits_for(runner: &Runner, test: &Test, unknown: Vec<Unknown>) -> Vec<InputEdit> {
+    let mut known_by_kind = HashMap::new();
+    let edit_for = |unknown| match unknown {
         Unknown::Option(option) => Some(InputEdit::DropOption(option)),
         Unknown::EmptyKey(key) => Some(InputEdit::DropKey(key)),
         Unknown::Name(kind, name) => {
-            match input::only_respelling(&name, &known(runner, test, kind)) {
+            let known = known_by_kind
+                .entry(kind)
+                .or_insert_with(|| known(runner, test, kind));
+            match input::only_respelling(&name, known) {
                 Some(new) => Some(InputEdit::Rename(kind, name, new.to_owned())),
                 None => (kind == NameKind::Feature).then_some(InputEdit::DropFeature(name)),
             }
         }
-    }
+    };
+    unknown.into_iter().filter_map(edit_for).collect()
 }
 
 /// The edits so far, all on the lines of the first draft.
@@ -83,14 +87,17 @@ struct EditedInput {
 }
 
 impl EditedInput {
-    /// Says whether the edit changed anything.
-    fn add(&mut self, test: &Test, edit: InputEdit) -> bool {
-        let changed = edit.apply(test, &mut self.lines);
-        for &line in &changed {
-            self.reasons.entry(line).or_insert(edit.describe().0);
+    /// Says whether any of them changed something.
+    fn add_all(&mut self, test: &Test, edits: Vec<InputEdit>) -> bool {
+        let earlier = self.edits.len();
+        for edit in edits {
+            let changed = edit.apply(test, &mut self.lines);
+            for &line in &changed {
+                self.reasons.entry(line).or_insert(edit.describe().0);
+            }
+            self.edits.extend((!changed.is_empty()).then_some(edit));
         }
-        self.edits.extend((!changed.is_empty()).then_some(edit));
-        !changed.is_empty()
+        self.edits.len() > earlier
     }
 
     fn bytes(&self, test: &Test) -> Vec<u8> {
@@ -149,18 +156,19 @@ fn revision(test: &Test, edited: &EditedInput, new: &Draft, is_enough: bool) -> 
     };
     let notes = warnings.iter().map(|warning| warning.message.clone());
     let described: Vec<_> = edited.edits.iter().map(InputEdit::describe).collect();
-    let actions: Vec<&str> = described.iter().map(|(action, _)| &**action).collect();
+    let actions: Vec<String> = described.iter().map(|(action, _)| action.clone()).collect();
     let preposition = described
         .last()
         .map_or("in", |(_, preposition)| preposition);
     let evidence = Evidence {
         is_all_or_nothing: true,
         line: repairs[0].line.number(),
-        holds: actions.iter().map(|&why| hold(why.to_owned())).collect(),
+        holds: actions.iter().cloned().map(hold).collect(),
         diff,
         notes: std::iter::once(effect.to_owned()).chain(notes).collect(),
         input_repair: Some(InputRepair {
-            headline: format!("{} {preposition}", actions.join(" and ")),
+            actions,
+            preposition,
             is_enough,
         }),
         ..Evidence::default()
@@ -183,24 +191,19 @@ pub fn unknown_names(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Re
     let mut unknown = complaints(runner, draft)?;
     let mut edited = EditedInput::default();
     let mut best = None;
-    for _ in 0..MOST_EDITS {
-        let mut edits: Vec<_> = unknown
-            .drain(..)
-            .filter_map(|it| edit_for(runner, test, it))
-            .collect();
+    for _ in 0..MOST_ROUNDS {
+        let (drops_of_features, others): (Vec<_>, Vec<_>) = edits_for(runner, test, unknown)
+            .into_iter()
+            .partition(InputEdit::drops_feature);
         // A renamed feature may be all that the checks need.
-        edits.sort_by_key(|edit| matches!(edit, InputEdit::DropFeature(_)));
-        if !edits.into_iter().any(|edit| edited.add(test, edit)) {
+        if !edited.add_all(test, others) && !edited.add_all(test, drops_of_features) {
             break;
         }
         let bytes = edited.bytes(test);
         let new = runner.draft(&bytes);
         let passes = runner.judge(&new, Reach::All)?.verdict.passes() == Some(true);
         // Without a feature, new checks would test something else.
-        let drops_feature = edited
-            .edits
-            .iter()
-            .any(|it| matches!(it, InputEdit::DropFeature(_)));
+        let drops_feature = edited.edits.iter().any(InputEdit::drops_feature);
         if passes || !drops_feature {
             best = Some(revision(test, &edited, &new, passes)?);
         }
