@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use regex::regex;
+use regex::{Match, regex};
 
 use super::Hold;
 use super::dialect::{LineKind, OutputDialect};
@@ -32,23 +32,30 @@ pub fn operation(code: &str) -> Option<&str> {
 }
 
 /// Each text without the words at its ends that the other has too.
-fn difference<'a>(old: &'a str, new: &'a str) -> [String; 2] {
-    let words = |text: &'a str| Vec::from_iter(text.split([' ', ',']).filter(|it| !it.is_empty()));
-    let (mut old, mut new) = (&words(old)[..], &words(new)[..]);
-    while !old.is_empty() && old.first() == new.first() {
-        (old, new) = (&old[1..], &new[1..]);
+fn difference<'a>(old: &'a str, new: &'a str) -> [&'a str; 2] {
+    let words = |text: &'a str| Vec::from_iter(regex!("[^ ,]+").find_iter(text));
+    let (mut old_words, mut new_words) = (&words(old)[..], &words(new)[..]);
+    let are_equal = |a: Option<&Match>, b: Option<&Match>| {
+        a.zip(b).is_some_and(|(a, b)| a.as_str() == b.as_str())
+    };
+    while are_equal(old_words.first(), new_words.first()) {
+        (old_words, new_words) = (&old_words[1..], &new_words[1..]);
     }
-    while !old.is_empty() && old.last() == new.last() {
-        (old, new) = (&old[..old.len() - 1], &new[..new.len() - 1]);
+    while are_equal(old_words.last(), new_words.last()) {
+        old_words = &old_words[..old_words.len() - 1];
+        new_words = &new_words[..new_words.len() - 1];
     }
-    [old.join(" "), new.join(" ")]
+    [(old, old_words), (new, new_words)].map(|(text, words)| match words {
+        [] => "",
+        [first, ..] => &text[first.start()..words[words.len() - 1].end()],
+    })
 }
 
 /// As in `an operand changes: eq -> ne`.
 fn changed(subject: &str, old: &str, new: &str) -> String {
     match difference(old, new) {
-        [old, new] if old.is_empty() => format!("{subject} is added: {new}"),
-        [old, new] if new.is_empty() => format!("{subject} is removed: {old}"),
+        ["", new] => format!("{subject} is added: {new}"),
+        [old, ""] => format!("{subject} is removed: {old}"),
         [old, new] => format!("{subject} changes: {old} -> {new}"),
     }
 }
