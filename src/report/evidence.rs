@@ -18,6 +18,13 @@ pub fn code_lines(code: &Code, most: usize) -> Vec<String> {
         .len()
         .min(most.max(code.at.saturating_add(most / 2)));
     let start = end.saturating_sub(most);
+    // To leave out one line would save none.
+    let start = if start == 1 { 0 } else { start };
+    let end = if end + 1 == code.lines.len() {
+        end + 1
+    } else {
+        end
+    };
     let left_out = |lines: usize| (lines > 0).then(|| format!(" ... {}", count(lines, "line")));
     let mut shown = Vec::from_iter(left_out(start));
     for index in start..end {
