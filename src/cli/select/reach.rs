@@ -55,22 +55,17 @@ pub fn of_own_change() -> Result<Reached> {
     };
 
     let here = dunce::canonicalize(".").unwrap_or_default();
-    let from_here = |folder: &PathBuf| {
-        if *folder == here {
-            PathBuf::from(".")
-        } else {
-            shown(folder, &here)
-        }
-    };
-    let folders: Vec<PathBuf> = folders.iter().map(from_here).collect();
-    let name = |folder: &PathBuf| match folder.to_string_lossy() {
-        name if name == "." => "this folder".into(),
-        name => name.into_owned(),
-    };
-    let names = comma_list(folders.iter().map(name));
+    let names = comma_list(
+        folders
+            .iter()
+            .map(|it| shown(it, &root).display().to_string()),
+    );
     let mut jobs = Vec::new();
     for folder in &folders {
         jobs.extend(search::jobs(folder, true));
+    }
+    for job in &mut jobs {
+        job.path = shown(&job.path, &here);
     }
     let may_be_test =
         |path: &&PathBuf| path.is_file() && !is_input(path.strip_prefix(&root).unwrap_or(path));
