@@ -2,7 +2,6 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
 
 use crate::support::*;
 
@@ -65,13 +64,7 @@ fn checks_for(project: &Project, triple: &str, program: Program) -> String {
 }
 
 proptest! {
-    #![proptest_config(Config {
-        cases: 3,
-        max_shrink_iters: 0,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    })]
+    #![proptest_config(seeded(3))]
 
     #[test]
     fn a_plain_mend_writes_no_change_of_the_code((old, other) in programs()) {

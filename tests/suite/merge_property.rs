@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 
 use crate::support::*;
 
@@ -141,13 +141,7 @@ fn a_clean_merge_stands_and_no_added_line_is_lost_doubled_moved_or_failing() {
     // How often git was clean, only the driver was, and neither was.
     let seen = [Cell::new(0), Cell::new(0), Cell::new(0)];
     let edits = || prop::collection::vec((0..KINDS, 0..FUNCTIONS), 1..5);
-    let mut runner = TestRunner::new(Config {
-        cases: 36,
-        max_shrink_iters: 8,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    });
+    let mut runner = TestRunner::new(seeded(36));
     let result = runner.run(&(edits(), edits()), |(ours, theirs)| {
         let theirs = branch(&project, "theirs", &theirs, 200);
         let ours = branch(&project, "ours", &ours, 300);

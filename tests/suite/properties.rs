@@ -2,7 +2,6 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
 
 use crate::support::*;
 
@@ -55,17 +54,8 @@ fn test_from((is_mir, insertions): &Recipe) -> String {
     lines.join("\n")
 }
 
-fn seeded() -> Config {
-    Config {
-        cases: 6,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    }
-}
-
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(seeded(6))]
 
     #[test]
     fn an_update_keeps_the_users_lines_and_a_second_changes_nothing(recipes in recipes()) {

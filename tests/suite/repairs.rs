@@ -2,7 +2,6 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
 
 use crate::support::*;
 
@@ -462,13 +461,7 @@ fn protected(test: &str) -> Vec<&str> {
 }
 
 proptest! {
-    #![proptest_config(Config {
-        cases: 3,
-        max_shrink_iters: 0,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    })]
+    #![proptest_config(seeded(3))]
 
     #[test]
     fn a_repair_deletes_no_pattern_capture_or_not(recipes in recipes()) {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use proptest::test_runner::{Config, RngSeed};
 use regex::Regex;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_update-llc-checks");
@@ -39,6 +40,17 @@ pub fn adder(name: &str, constant: i32) -> String {
 /// A test with a note and no checks yet.
 pub fn stale_test() -> String {
     format!("{NOTE}{RUN}{}", adder("inc", 1))
+}
+
+/// For a property test. Each case starts llc, so a failing one is only shrunk a little.
+pub fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        max_shrink_iters: 8,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 pub fn replace(text: &str, pattern: &str, with: &str) -> String {
