@@ -122,6 +122,11 @@ fn empty_mir_keys_go_and_one_with_a_value_stays() {
     let project = Project::new();
     project.write("a.mir", mir("  gone: ''\n  alsoGone: []\n"));
     project.write("b.mir", mir("  gone: '%bb.0'\n"));
+    let second = mir("  gone: ''\n").replace("name: f", "name: g");
+    let second = &second[second.find("---").unwrap()..];
+    project.write("c.mir", mir("  gone: ''\n") + second);
+    let ran = project.run("--mend c.mir").exits(1);
+    ran.prints("-   gone: ''\n      ... and the same in 1 more line\n");
     project.run("--mend --accept a.mir b.mir").exits(1);
     assert_eq!(project.read("a.mir"), mir(""));
     assert_eq!(project.read("b.mir"), mir("  gone: '%bb.0'\n"));

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use indexmap::IndexSet;
+
 use super::{Drafts, Revision};
 use crate::driver::known_names;
 use crate::mend::input::{self, InputEdit, NameKind, NewLines, Unknown};
@@ -12,7 +14,7 @@ use crate::pipeline::outcome::OrConclusion;
 use crate::pipeline::runner::{Reach, Runner, Verdict};
 use crate::plan::compilations;
 use crate::plan::test::Test;
-use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::{Diagnostic, Result, count};
 use crate::support::ids::LineId;
 use crate::testfile::edit::Edit;
 
@@ -128,17 +130,29 @@ fn equal_run_lines(old: &Test, new: &Test) -> Option<Diagnostic> {
     None
 }
 
+/// A MIR test has the same key in each of its functions, so equal changes are shown once.
+fn distinct_changes(repairs: &[LineEdit]) -> Vec<String> {
+    let changes = IndexSet::<_>::from_iter(repairs.iter().map(|edit| (&edit.old, &edit.new)));
+    let mut diff = Vec::new();
+    for (old, new) in &changes {
+        diff.extend(old.iter().map(|text| format!("-{text}")));
+        diff.extend(new.iter().map(|text| format!("+{text}")));
+    }
+    if changes.len() < repairs.len() {
+        let repeats = count(repairs.len() - changes.len(), "more line");
+        diff.push(format!(" ... and the same in {repeats}"));
+    }
+    diff
+}
+
 fn revision(test: &Test, edited: &EditedInput, new: &Draft, is_enough: bool) -> Result<Revision> {
     let hold = |why: String| Hold {
         kind: why.clone(),
         why,
     };
     let mut repairs = Vec::new();
-    let mut diff = Vec::new();
     for (&line, text) in &edited.lines {
         let old = test.source.text(line);
-        diff.push(format!("-{old}"));
-        diff.extend(text.iter().map(|text| format!("+{text}")));
         repairs.push(LineEdit {
             line,
             old: Some(old.to_owned()),
@@ -164,7 +178,7 @@ fn revision(test: &Test, edited: &EditedInput, new: &Draft, is_enough: bool) -> 
         is_all_or_nothing: true,
         line: repairs[0].line.number(),
         holds: actions.iter().cloned().map(hold).collect(),
-        diff,
+        diff: distinct_changes(&repairs),
         notes: std::iter::once(effect.to_owned()).chain(notes).collect(),
         input_repair: Some(InputRepair {
             actions,
