@@ -133,6 +133,12 @@ fn with_managed_lines(runner: &Runner, old: &Draft, new: &Draft) -> Result<Verif
     ensure_old_failed(runner, old, new, reach, complaint)?;
     let mut failure = complaint.clone();
     if keeps_hand_written_checks(new_test) {
+        // Blocks beside checks that fail would only stand in the way of a repair.
+        if old_test.ownership.style().is_none() && old.disputed.is_none() {
+            let reason = "the test is hand-written, so it is left as it was";
+            let help = "--mend repairs its checks, and --convert replaces them with generated ones";
+            return Err(refusal(complaint, reason, old, new).help(help));
+        }
         failure = failure.help("--mend also repairs the hand-written checks");
     }
     Ok(Verified {
@@ -310,11 +316,8 @@ fn is_optional(runner: &Runner, new: &Test) -> bool {
 }
 
 fn keeps_hand_written_checks(new: &Test) -> bool {
-    let kept = new
-        .source
-        .all()
-        .iter()
-        .filter(|&line| !new.regenerates(line));
+    let is_kept = |&line: &LineId| !new.regenerates(line) || new.has_hand_written_check(line);
+    let kept = new.source.all().iter().filter(is_kept);
     kept.filter_map(|line| new.managed_check(line))
         .any(|check| !check.is_stub())
 }

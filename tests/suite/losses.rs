@@ -72,6 +72,15 @@ fn a_result_that_fails_filecheck_is_written_with_exit_1() {
 }
 
 #[test]
+fn a_failing_hand_written_test_gets_no_blocks_and_can_still_be_mended() {
+    let checks = "; CHECK-LABEL: inc:\n; CHECK: addiw a1, a0, 1\n  %r =";
+    let project = Project::with(RUN.to_owned() + &adder("inc", 1).replace("  %r =", checks));
+    project.refuses("").says("--mend repairs its checks");
+    project.run("--mend a.ll").exits(0);
+    assert_has(&project.read("a.ll"), "; CHECK: addiw a0, a0, 1\n");
+}
+
+#[test]
 fn a_missing_filecheck_is_one_warning() {
     let project = Project::with(stale_test());
     project.write("b.ll", stale_test());
