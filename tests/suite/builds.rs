@@ -197,6 +197,16 @@ fn mend_alone_counts_from_where_the_branch_left_its_upstream() {
 }
 
 #[test]
+fn mend_alone_does_not_overlook_the_commits_of_a_branch_without_an_upstream() {
+    let project = checkout();
+    project.shell("git checkout -qb topic").exits(0);
+    project.write("llvm/lib/Target/Sparc/a.cpp", "committed");
+    project.commit();
+    project.write("llvm/lib/Target/ARM/a.cpp", "edited");
+    assert_eq!(folders_taken(&project, "--mend"), "ARM Thumb2 SPARC");
+}
+
+#[test]
 fn mend_alone_needs_a_checkout_of_llvm() {
     let project = Project::with(stale_test());
     project.init_git();

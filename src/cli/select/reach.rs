@@ -45,11 +45,10 @@ pub fn of_own_change() -> Result<Reached> {
     }
     let (folders, changed, reason) = match Repository::at(&root) {
         Some(repository) => {
-            let start = upstream::start_of_own_work(&repository);
-            let mut changed = changes::paths_since(&repository, start.commit.as_deref())?;
+            let (start, mut changed) = own_changes(&repository, &root)?;
             changed.extend(pending::tests(&repository, &[])?);
             let (folders, what) = folders_reached(&root, &codegen, &changed);
-            (folders, changed, format!("{what} from {}", start.name))
+            (folders, changed, format!("{what} from {start}"))
         }
         None => (vec![codegen], Vec::new(), "git has no record here".into()),
     };
@@ -77,13 +76,31 @@ pub fn of_own_change() -> Result<Reached> {
     })
 }
 
+/// The files that the user has changed, and the name of what they differ from.
+fn own_changes(repository: &Repository, root: &Path) -> Result<(String, Vec<PathBuf>)> {
+    let start = upstream::start_of_own_work(repository);
+    let mut changed = changes::paths_since(repository, start.commit.as_deref())?;
+    // An edit of one target must not hide what the branch has committed to another.
+    let may_narrow = !start.is_upstream && sources_among(root, &changed).next().is_some();
+    if may_narrow && let Some(fork) = upstream::fork_from_main(repository) {
+        changed.extend(changes::paths_since(repository, fork.commit.as_deref())?);
+        return Ok((fork.name, changed));
+    }
+    Ok((start.name, changed))
+}
+
+fn sources_among<'a>(root: &'a Path, files: &'a [PathBuf]) -> impl Iterator<Item = &'a Path> {
+    let names = files
+        .iter()
+        .filter_map(move |it| it.strip_prefix(root).ok());
+    names.filter(|name| SOURCES.iter().any(|folder| name.starts_with(folder)))
+}
+
 /// The folders of tests that these files can affect, and what differs, in words.
 fn folders_reached(root: &Path, codegen: &Path, changed: &[PathBuf]) -> (Vec<PathBuf>, String) {
-    let names = changed.iter().filter_map(|it| it.strip_prefix(root).ok());
-    let sources = names.filter(|name| SOURCES.iter().any(|folder| name.starts_with(folder)));
     let mut targets = BTreeSet::new();
     let mut folders = Vec::new();
-    for source in sources {
+    for source in sources_among(root, changed) {
         let target = target_of(source);
         if target.is_some_and(|target| targets.contains(target)) {
             continue;
