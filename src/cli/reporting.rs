@@ -253,5 +253,11 @@ pub fn run(
             _ => ControlFlow::Continue(()),
         }
     });
-    Ok(reports.finish(deleted)?.exit)
+    let exit = reports.finish(deleted)?.exit;
+    // Another shard may have the function, and `--since` may just have no change in it.
+    let sees_all_functions = flags.choosing.shard.is_none() && processor.since.is_none();
+    if exit == Exit::Success && sees_all_functions && !jobs.is_empty() {
+        processor.session.ensure_named_functions_were_found()?;
+    }
+    Ok(exit)
 }

@@ -238,6 +238,7 @@ impl Flags {
             lit_configs: LitConfigs::default(),
             toolchains: Toolchains::new(llc.map(PathBuf::from)),
             configs: Configs::default(),
+            found_functions: Default::default(),
         }
     }
 }

@@ -226,7 +226,7 @@ impl Toolchain {
         };
         Diagnostic::error(format!("cannot find {wanted} beside llc or on PATH"))
             .help("build or install it")
-            .about_machine()
+            .said_once()
     }
 
     /// The lit to run. A build's own comes first, since it knows where the site configs are.

@@ -30,7 +30,7 @@ fn is_missing_target(runner: &Runner, failure: &Diagnostic) -> bool {
 pub fn skip_if_not_judged(runner: &Runner, draft: &Draft) -> Option<Conclusion> {
     let not_checked = |reason| Some(let_through("a test is not checked", reason));
     if let Err(error) = &runner.toolchain.llc {
-        return not_checked(error.clone().about_machine());
+        return not_checked(error.clone().said_once());
     }
     match &runner.judge(draft, Reach::All).ok()?.verdict {
         Verdict::Unknown(left) => not_checked(left.message.clone()),

@@ -18,8 +18,9 @@ mod steps;
 pub mod task;
 mod verification;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use crate::config::{self, Config, Configs};
 use crate::driver::Driver;
@@ -30,7 +31,8 @@ use crate::lit::suite::Answer;
 use crate::plan::ownership::Ownership;
 use crate::plan::test::{Requested, Test};
 use crate::review::{self, BlockChange};
-use crate::support::diagnostic::{Diagnostic, Result};
+use crate::support::diagnostic::{Diagnostic, Result, quoted_list};
+use crate::support::memo::lock;
 use outcome::{Conclusion, Outcome};
 use runner::{Reach, Runner};
 use task::{Baseline, OnHold, Settings, Task};
@@ -42,6 +44,8 @@ pub struct Session {
     pub toolchains: Toolchains,
     pub configs: Configs,
     pub lit_configs: LitConfigs,
+    /// The names given to `--function` that some test has.
+    pub found_functions: Mutex<HashSet<String>>,
 }
 
 /// Where a test stands, and what applies there.
@@ -135,6 +139,18 @@ impl Session {
             Some(conclusion) => site.outcome(conclusion),
             None => self.strictly(outcome),
         }
+    }
+
+    /// After a batch: a name that no test has is mistyped, and must not pass for "all is well".
+    pub fn ensure_named_functions_were_found(&self) -> Result<()> {
+        let found = lock(&self.found_functions);
+        let named = self.settings.requested.functions.named.iter();
+        let missing: Vec<&String> = named.filter(|name| !found.contains(*name)).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let error = Diagnostic::error(format!("no test has a function {}", quoted_list(missing)));
+        Err(error.help("check the name given to --function"))
     }
 
     /// Whether lit would pass this text as the test at this site, if that can be told.

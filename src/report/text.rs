@@ -320,7 +320,7 @@ impl Messages {
             if is_note && self.is_quiet {
                 continue;
             }
-            if message.is_about_machine && !self.is_verbose {
+            if message.is_said_once && !self.is_verbose {
                 if self.said.insert(message.message.clone()) {
                     let mut shown = message.clone();
                     shown.line = None;

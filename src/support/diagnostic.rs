@@ -37,9 +37,9 @@ pub struct Diagnostic {
     /// Whether it can arise although the test is as it always was, so that a batch must show it.
     #[serde(skip)]
     pub may_be_news: bool,
-    /// Whether the cause lies in the machine and not in the test, so that a batch says it once.
+    /// Whether the cause lies in the machine or the flags, and so is the same for many tests.
     #[serde(skip)]
-    pub is_about_machine: bool,
+    pub is_said_once: bool,
 }
 
 impl Diagnostic {
@@ -51,7 +51,7 @@ impl Diagnostic {
             details: Vec::new(),
             help: None,
             may_be_news: false,
-            is_about_machine: false,
+            is_said_once: false,
         }
     }
 
@@ -80,9 +80,9 @@ impl Diagnostic {
         }
     }
 
-    pub fn about_machine(self) -> Self {
+    pub fn said_once(self) -> Self {
         Diagnostic {
-            is_about_machine: true,
+            is_said_once: true,
             ..self
         }
     }

@@ -114,6 +114,23 @@ fn functions_that_are_not_named_keep_their_checks_and_take_the_blame() {
 }
 
 #[test]
+fn a_function_that_no_test_has_is_an_error_and_the_other_tests_are_one_note() {
+    let project = Project::with(stale_test());
+    for name in ["b.ll", "c.ll"] {
+        project.write(name, stale_test().replace("@inc", "@other"));
+    }
+    for flags in ["", "--mend"] {
+        project
+            .run(&format!("{flags} --function icn ."))
+            .exits(2)
+            .says("no test has a function `icn`");
+    }
+    let ran = project.run("--function inc .").exits(0);
+    assert_eq!(ran.stderr.matches("`inc`").count(), 1);
+    ran.prints("1 updated, 2 skipped");
+}
+
+#[test]
 fn a_repair_has_its_line_in_the_saved_text() {
     let project = Project::with(stale_test());
     project.run("a.ll").exits(0);

@@ -75,7 +75,7 @@ impl Build {
         let message = format!("the build in {} has no `{tool}`", shown(&self.folder));
         Diagnostic::error(message)
             .help(format!("run `{}`", self.command_for(tool)))
-            .about_machine()
+            .said_once()
     }
 
     /// The error for a tool that is older than one of its sources, if it is known to be.
@@ -90,7 +90,7 @@ impl Build {
             "run `{}`, or pass --llc-binary to use it as it is",
             self.command_for(tool)
         );
-        Some(Diagnostic::error(message).help(help).about_machine())
+        Some(Diagnostic::error(message).help(help).said_once())
     }
 
     fn command_for(&self, target: &str) -> String {

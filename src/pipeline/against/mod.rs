@@ -47,7 +47,7 @@ fn compare(asked: &OldLlc, old: &Runner, new: &Runner, draft: &Draft) -> OrConcl
     }
     let (session, site, test) = (new.session, new.site, draft.test()?);
     let places = Places::of(test);
-    new.ensure_named_functions_exist(|name| places.has_function(name))?;
+    new.ensure_none_is_missing(&new.missing_functions(|name| places.has_function(name)))?;
     let file_name = site.path.file_name().unwrap_or_default().to_string_lossy();
     let mut runs = compilations::of(test, &file_name);
     for run in &mut runs {

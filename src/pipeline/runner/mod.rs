@@ -81,16 +81,29 @@ impl<'a> Runner<'a> {
         Draft::new(self.session, self.site, bytes, &self.requested)
     }
 
+    /// The names given to `--function` that this test lacks. The others are noted as found.
+    pub fn missing_functions(&self, exists: impl Fn(&str) -> bool) -> Vec<&String> {
+        let named = self.requested.functions.named.iter();
+        let (found, missing): (Vec<_>, Vec<_>) = named.partition(|name| exists(name));
+        lock(&self.session.found_functions).extend(found.into_iter().cloned());
+        missing
+    }
+
     /// A batch passes over a test that has none of the functions that `--function` names.
-    pub fn ensure_named_functions_exist(&self, exists: impl Fn(&str) -> bool) -> OrConclusion<()> {
-        let named = &self.requested.functions.named;
-        let missing: Vec<&String> = named.iter().filter(|name| !exists(name)).collect();
-        if missing.is_empty() || (missing.len() < named.len() && !self.settings().is_alone) {
+    pub fn ensure_none_is_missing(&self, missing: &[&String]) -> OrConclusion<()> {
+        if missing.is_empty() {
             return Ok(());
         }
-        let reason = Diagnostic::note(format!("the test has no function {}", quoted_list(missing)));
-        let reason = reason.help("check the name given to --function");
-        Err(self.skip_unless_alone(reason, Vec::new()))
+        let names = quoted_list(missing);
+        if self.settings().is_alone {
+            let error = Diagnostic::error(format!("the test has no function {names}"));
+            return Err(error.help("check the name given to --function").into());
+        }
+        if missing.len() < self.requested.functions.named.len() {
+            return Ok(());
+        }
+        let reason = Diagnostic::note(format!("--function takes only tests that have {names}"));
+        Err(Conclusion::Skipped(reason.said_once()))
     }
 
     pub fn executor<'d>(&'d self, draft: &'d Draft) -> Result<Executor<'d>> {

@@ -171,6 +171,11 @@ pub fn run(runner: &Runner, text: Text) -> Outcome {
         lines_saved: None,
     };
 
+    // A test that cannot be read has its own error.
+    let missing_functions = runner.missing_functions(|name| match drafts.first.test() {
+        Ok(test) => test.outline.functions.iter().any(|it| it.name == name),
+        Err(_) => true,
+    });
     let mut passed = None;
     if runner.settings().task.judges_first() {
         if runner.settings().is_hook
@@ -192,7 +197,7 @@ pub fn run(runner: &Runner, text: Text) -> Outcome {
     let outcome = if passed == Some(true) {
         Ok(runner.outcome(Conclusion::Passes))
     } else {
-        match take_steps(runner, &mut drafts, &texts) {
+        match take_steps(runner, &mut drafts, &texts, &missing_functions) {
             Ok(()) => {
                 if let Some(revision) = prune::abandoned_prefixes(runner, &drafts) {
                     drafts.add(revision, runner, &texts);
@@ -212,11 +217,9 @@ fn take_steps<'a>(
     runner: &Runner,
     drafts: &mut Drafts<'a>,
     texts: &'a Arena<Vec<u8>>,
+    missing_functions: &[&String],
 ) -> OrConclusion<()> {
-    if let Ok(test) = drafts.first.test() {
-        let functions = &test.outline.functions;
-        runner.ensure_named_functions_exist(|name| functions.iter().any(|it| it.name == name))?;
-    }
+    runner.ensure_none_is_missing(missing_functions)?;
     let mends = matches!(runner.settings().task, Task::Mend);
     for step in if mends { MEND } else { UPDATE } {
         if let Some(revision) = step(runner, drafts)? {
