@@ -17,6 +17,7 @@ use super::{Reporter, Totals, only_failed_in_lit, place, stale_names};
 use crate::driver::tools::Toolchain;
 use crate::pipeline::outcome::{Conclusion, Outcome};
 use crate::support::diagnostic::{Diagnostic, Severity, comma_list, count, shell_word};
+use crate::support::git;
 
 pub const BOLD: Style = Style::new().bold();
 const CYAN: Style = AnsiColor::Cyan.on_default().bold();
@@ -47,6 +48,7 @@ fn printable_path(path: &Path) -> String {
 
 /// A path as an argument that neither the shell nor we will take for anything else.
 pub fn argument(path: &Path) -> String {
+    let path = &git::as_seen_by_user(path);
     if path.to_string_lossy().starts_with(['-', '@']) {
         return pasteable(Path::new(".").join(path).as_os_str());
     }

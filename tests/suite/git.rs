@@ -31,6 +31,19 @@ fn the_hook_blocks_a_stale_commit_until_the_printed_command_has_run() {
 }
 
 #[test]
+fn the_hooks_command_works_in_the_folder_where_git_was_run() {
+    let project = repository();
+    project.run("--install-hook").exits(0);
+    project.write("sub/b.ll", stale_test());
+    project.edit("a.ll", "%x, 1", "%x, 2");
+    let commit = "cd sub; git add -A ..; git commit -qm change";
+    let blocked = project.shell(commit).exits(1).says(" ../a.ll b.ll\n");
+    let command = blocked.stderr.lines().last().unwrap();
+    project.shell(&format!("cd sub; {command}")).exits(0);
+    project.shell(commit).exits(0);
+}
+
+#[test]
 fn another_hook_is_never_overwritten() {
     let project = repository();
     project.write(".git/hooks/pre-commit", "mine");

@@ -25,6 +25,14 @@ const PATHSPEC_VARIABLES: [&str; 4] = [
     "GIT_ICASE_PATHSPECS",
 ];
 
+/// git starts a hook or a merge driver at the top of the work tree, but the user's shell is
+/// still in the folder that `GIT_PREFIX` names.
+pub fn as_seen_by_user(path: &Path) -> PathBuf {
+    let folder = std::env::var_os("GIT_PREFIX").filter(|folder| Path::new(folder).is_dir());
+    let from_there = folder.and_then(|folder| pathdiff::diff_paths(path, folder));
+    from_there.unwrap_or_else(|| path.to_owned())
+}
+
 /// Which changes choose the tests.
 pub enum Changes<'a> {
     /// In the work tree since a revision, untracked files included.
