@@ -44,6 +44,20 @@ fn the_hooks_command_works_in_the_folder_where_git_was_run() {
 }
 
 #[test]
+fn the_hook_of_a_tool_that_is_gone_warns_and_lets_the_commit_through() {
+    let project = repository();
+    project
+        .shell(&format!(
+            "cp '{BINARY}' ../tool; ../tool --install-hook; rm ../tool"
+        ))
+        .exits(0);
+    project
+        .shell("git commit -q --allow-empty -m change")
+        .exits(0)
+        .says("is gone; install it again, or delete .git/hooks/pre-commit");
+}
+
+#[test]
 fn another_hook_is_never_overwritten() {
     let project = repository();
     project.write(".git/hooks/pre-commit", "mine");

@@ -16,6 +16,10 @@ use crate::support::git;
 const HEADER: &str = "#!/bin/sh\n# Checks the staged llc tests. --install-hook writes it anew.\n";
 /// What the first release wrote.
 const FIRST_HEADER: &str = "#!/bin/sh\n# Blocks a commit whose generated llc tests are stale.\n";
+/// Follows a `set --` with the command.
+const RUN_IF_INSTALLED: &str = r#"test -x "$1" && exec "$@"
+echo "warning: no test is checked, because $1 is gone; install it again, or delete $0" >&2
+"#;
 const CHECK_STAGED: &str = "--staged --check --quiet";
 
 /// Installs the hook, and returns its path. `flags` are shell words for the hook to pass on.
@@ -37,7 +41,7 @@ pub fn install(updating: &Updating, mut flags: Vec<String>) -> Result<PathBuf> {
         );
         return Err(Diagnostic::error(message).help(help));
     }
-    let script = format!("{HEADER}exec {command}\n");
+    let script = format!("{HEADER}set -- {command}\n{RUN_IF_INSTALLED}");
     match create_executable(&path, &script) {
         Ok(()) => return Ok(path),
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
@@ -54,10 +58,13 @@ pub fn install(updating: &Updating, mut flags: Vec<String>) -> Result<PathBuf> {
 /// Whether a hook has only what an installer writes. One that a person has added to is theirs.
 fn is_ours(script: &[u8]) -> bool {
     let one_command = regex!(
-        r#"(?x-u)\Aexec\ (
+        r#"(?x-u)\A(exec|set\ --)\ (
             [-\w=+,./:@%\ ] | '[^']*' | \\' | "\$\(printf\ %b\ '[^']*'\)"
         )+\n\z"#
     );
+    let script = script
+        .strip_suffix(RUN_IF_INSTALLED.as_bytes())
+        .unwrap_or(script);
     let mut headers = [HEADER, FIRST_HEADER].into_iter();
     let rest = headers.find_map(|header| script.strip_prefix(header.as_bytes()));
     rest.is_some_and(|rest| one_command.is_match(rest) && rest.contains_str(CHECK_STAGED))
