@@ -76,7 +76,7 @@ impl<'a> Summary<'a> {
         for trend in shown {
             let (block, values) = &trend.worse[0];
             lines.push(format!(
-                "{}: {} {}, {}; most in {} ({}): {}",
+                "{}: {} {} in total, {}; most in {} ({}): {}",
                 block.place(),
                 trend.name,
                 arrow(trend.total),

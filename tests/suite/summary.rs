@@ -39,7 +39,7 @@ fn the_summary_leads_with_what_got_worse() {
     let summary = project.run("--check --summary a.ll").exits(1).stdout;
     let wanted = [
         "3 blocks changed: 3 with a worse figure",
-        "\na.ll:5: instructions 3 → 6, rose in 3 blocks; most in f0 (CHECK): 1 → 2\n",
+        "\na.ll:5: instructions 3 → 6 in total, rose in 3 blocks; most in f0 (CHECK): 1 → 2\n",
         "Same: branches, calls",
         "\na.ll:5: + addiw: 3× in 3 blocks, as in f0\n",
     ];
