@@ -98,6 +98,7 @@ fn another_release_may_only_spell_a_dump_differently() {
     let respelled = r#"{ "$REAL" "$@" 2>&1 >&3 | sed s/RET/RETURN/ >&2; } 3>&1"#;
     project.script("../old/llc", &format!("{older}\n{respelled}"));
     assert_eq!(pass(&project), Value::Null);
+    why(&project, "").says("names no pass where two releases");
 }
 
 #[test]

@@ -157,5 +157,5 @@ fn changes(
         }
         changes.push(change);
     }
-    (changes, search.and_then(|search| search.warning))
+    (changes, search.and_then(|search| search.message))
 }

@@ -39,7 +39,7 @@ pub struct PassSearch<'a> {
     run: &'a ManagedRun,
     /// By function.
     pub found: HashMap<String, FoundPass>,
-    pub warning: Option<Diagnostic>,
+    pub message: Option<Diagnostic>,
 }
 
 fn both<'h, 'a>(
@@ -63,7 +63,7 @@ impl<'a> PassSearch<'a> {
             compilers,
             run,
             found: HashMap::new(),
-            warning: None,
+            message: None,
         };
         let mut batches: Vec<Vec<&Differing>> = Vec::new();
         let mut lines = LINES_AT_ONCE;
@@ -77,7 +77,7 @@ impl<'a> PassSearch<'a> {
         }
         for batch in batches {
             if let Err(failure) = search.among_machine_passes(&batch) {
-                search.warning = Some(Diagnostic {
+                search.message = Some(Diagnostic {
                     severity: Severity::Warning,
                     message: format!("--why has no dumps: {}", failure.message),
                     ..failure
@@ -196,6 +196,12 @@ impl<'a> PassSearch<'a> {
         let Compilers { old, new, .. } = self.compilers;
         let may_be_spelling =
             is_changed_by_both && old.toolchain.release() != new.toolchain.release();
+        if may_be_spelling {
+            let note = "--why names no pass where two releases both change a function, \
+                        since they may only spell the result differently";
+            self.message
+                .get_or_insert(Diagnostic::note(note).said_once());
+        }
         if may_be_spelling || pass.title.is_empty() {
             return Ok(());
         }
