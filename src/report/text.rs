@@ -124,10 +124,10 @@ pub struct Results {
 
 impl Reporter for Results {
     fn file(&mut self, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
-        let (updated, stale) = if self.mends {
-            ("mended", "can mend")
-        } else {
-            ("updated", "stale")
+        let (updated, stale) = match (self.mends, outcome.fails_when_updated()) {
+            (true, false) => ("mended", "can mend"),
+            (true, true) => ("partly mended", "can partly mend"),
+            (false, _) => ("updated", "stale"),
         };
         if outcome.is_held() {
             return self.held(outcome, out);
