@@ -77,7 +77,7 @@ impl Flags {
             self.output.since.as_deref().map(git::Changes::Since)
         };
         let follows_own_change = !self.names_tests();
-        if follows_own_change && !self.updating.mend {
+        if follows_own_change && !self.updating.mend && self.output.against.is_none() {
             return None;
         }
         Some(Selector {

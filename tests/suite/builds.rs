@@ -204,6 +204,7 @@ fn mend_alone_does_not_overlook_the_commits_of_a_branch_without_an_upstream() {
     project.commit();
     project.write("llvm/lib/Target/ARM/a.cpp", "edited");
     assert_eq!(folders_taken(&project, "--mend"), "ARM Thumb2 SPARC");
+    project.run("--against llc").exits(0).prints("3 reviewed");
 }
 
 #[test]
