@@ -94,7 +94,11 @@ impl Safeguards<'_> {
             Self::new_text(ours, entry),
             Self::new_text(others, entry)
         );
-        Err(self.refuse(Reason::Ambiguous, entry, message))
+        let mut refusal = self.refuse(Reason::Ambiguous, entry, message);
+        if let Some((_, _, line)) = self.solution.rewrites().find(|it| it.0 == entry) {
+            refusal = refusal.near(Some(self.output.shown(line)));
+        }
+        Err(refusal)
     }
 
     fn ensure_order_is_free(&self) -> Result<(), Refusal> {

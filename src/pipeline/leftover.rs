@@ -153,7 +153,10 @@ pub fn of_complaint(complaint: &Diagnostic) -> Leftover {
 pub fn of_refusal(refusal: Refusal) -> Leftover {
     let (cause, gist) = match refusal.reason {
         Reason::NotMatches => (Cause::ForbiddenText, "a -NOT check matches"),
-        Reason::Ambiguous => (Cause::Ambiguous, "a check fits several lines equally well"),
+        Reason::Ambiguous => (
+            Cause::Ambiguous,
+            "a check fails, and two repairs are about as likely",
+        ),
         Reason::RunLinesDisagree => (Cause::Ambiguous, "RUN lines that share a check now differ"),
         Reason::NoPlacement => (Cause::NoRepair, "no line of the output is like the check"),
         Reason::TooDifferent => (Cause::NoRepair, "the nearest line is too unlike the check"),

@@ -52,7 +52,7 @@ pub fn wording(cause: Cause) -> CauseWording {
         Cause::Ambiguous => (
             "ambiguous",
             "A repair is ambiguous",
-            "edit the check to say which line it means, then mend the test again",
+            "look for a regression; if the output is right, edit the check by hand",
         ),
         Cause::NoRepair => (
             "no_repair",

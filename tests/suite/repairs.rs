@@ -212,7 +212,7 @@ fn a_rewrite_of_too_much_is_refused() {
 
 #[test]
 fn a_check_that_fits_two_lines_is_refused() {
-    let cause = "a check fits several lines equally well";
+    let cause = "a check fails, and two repairs are about as likely";
     refuses("CHECK: .long 7", ".long 8 / .long 9", cause);
 }
 
