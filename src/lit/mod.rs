@@ -3,6 +3,7 @@
 mod built_in;
 pub mod condition;
 pub mod constraints;
+pub mod continuations;
 pub mod directives;
 mod plain;
 pub mod shell;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use regex::regex;
 
-use crate::lit::{directives, tokens};
+use crate::lit::{continuations, directives, tokens};
 use crate::plan::file_check::FileCheck;
 use crate::plan::flow::is_file_check_name;
 use crate::plan::test::Test;
@@ -208,6 +208,9 @@ pub fn rewrite<'a>(
         let mut line = edit.line(&test.source, span.line).to_vec();
         line.splice(span.bytes, text.bytes());
         edit.replace(span.line, line);
+    }
+    for run_line in &test.script.run_lines {
+        continuations::drop_emptied(&test.source, run_line.lines, edit);
     }
 }
 

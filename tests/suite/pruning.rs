@@ -36,6 +36,18 @@ fn a_prefix_without_checks_goes_with_its_stub() {
 }
 
 #[test]
+fn a_continuation_that_had_only_a_pruned_prefix_goes_too() {
+    let continued = run_line(
+        32,
+        " --check-prefix=CHECK \\\n; RUN:   --check-prefix=SPARE",
+    );
+    let project = Project::with(generated(&(continued + &adder("f", 1))));
+    let pruned = project.update("--prune");
+    assert_has(&pruned, "--check-prefix=CHECK\n");
+    assert_eq!(pruned.matches("RUN:").count(), 1);
+}
+
+#[test]
 fn hand_written_checks_stay_and_a_mistyped_prefix_is_named() {
     let text = run_line(
         64,
