@@ -96,6 +96,14 @@ impl Edit {
             .map_or(source.raw(line), Vec::as_slice)
     }
 
+    /// The lines that have been dropped or given another text since an earlier state.
+    pub fn changed_since(&self, earlier: &Edit, source: &Source) -> impl Iterator<Item = LineId> {
+        source.all().iter().filter(move |&line| {
+            self.is_dropped(line) != earlier.is_dropped(line)
+                || self.line(source, line) != earlier.line(source, line)
+        })
+    }
+
     /// The edited test, with the line ends that most of its lines had.
     pub fn apply(&self, source: &Source) -> Vec<u8> {
         self.apply_to(source, |line| {

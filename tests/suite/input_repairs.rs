@@ -104,6 +104,22 @@ fn a_hand_written_check_is_not_fitted_to_the_code_without_its_option() {
 }
 
 #[test]
+fn an_option_is_dropped_only_from_the_tool_that_rejects_it() {
+    let runs = "; RUN: opt -S -asm-verbose=0 %s | llc -mtriple=riscv64 -S -asm-verbose=0 \
+                --match-full-lines | FileCheck %s --match-full-lines\n; CHECK: ret\n";
+    let project = Project::with(runs.to_owned() + &adder("inc", 1));
+    project
+        .run("--mend a.ll")
+        .exits(1)
+        .prints("opt does not know it");
+    project.run("--mend --accept a.ll").exits(0);
+    assert_has(
+        &project.read("a.ll"),
+        "opt -S %s | llc -mtriple=riscv64 -asm-verbose=0 | FileCheck %s --match-full-lines\n",
+    );
+}
+
+#[test]
 fn an_edit_that_makes_two_run_lines_equal_says_so() {
     let other = RUN.replace("llc", "llc -gone");
     let project = Project::with(format!("{RUN}{other}; CHECK: ret\n{}", adder("inc", 1)));

@@ -43,7 +43,7 @@ pub fn with_evidence(runner: &Runner, drafts: &Drafts, mut conclusion: Conclusio
         // The failure is one of a text that nobody sees, so say how that differs.
         if let Some(repair) = drafts.input_repair() {
             left.gist = format!("{} (after you {})", left.gist, repair.summary());
-            let step = |action| format!("first {action}: llc does not know it");
+            let step = |action| format!("first {action}, which is not known");
             left.message.details.extend(repair.actions.iter().map(step));
         }
     }

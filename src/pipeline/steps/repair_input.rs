@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::{Drafts, Revision};
 use crate::driver::known_names;
-use crate::mend::input::{self, InputEdit, NameKind, NewLines, Unknown};
+use crate::mend::input::{self, InputEdit, NameKind, Unknown};
 use crate::mend::{Hold, LineEdit};
 use crate::pipeline::draft::Draft;
 use crate::pipeline::evidence::{Evidence, InputRepair};
@@ -65,7 +65,7 @@ fn edits_for(runner: &Runner, test: &Test, unknown: Vec<Unknown>) -> Vec<InputEd
     let mut known_by_kind = HashMap::new();
     let edit_for = |unknown| match unknown {
         Unknown::Option(option) => Some(InputEdit::DropOption(option)),
-        Unknown::EmptyKey(key) => Some(InputEdit::DropKey(key)),
+        Unknown::Key(key) => Some(InputEdit::DropKey(key)),
         Unknown::Name(kind, name) => {
             let known = known_by_kind
                 .entry(kind)
@@ -80,20 +80,29 @@ fn edits_for(runner: &Runner, test: &Test, unknown: Vec<Unknown>) -> Vec<InputEd
 }
 
 /// The edits so far, all on the lines of the first draft.
-#[derive(Clone, Default)]
 struct EditedInput {
     edits: Vec<InputEdit>,
-    lines: NewLines,
+    lines: Edit,
     /// The edit that first changed each line.
     reasons: BTreeMap<LineId, String>,
 }
 
 impl EditedInput {
+    fn new(test: &Test) -> Self {
+        EditedInput {
+            edits: Vec::new(),
+            lines: Edit::new(&test.source),
+            reasons: BTreeMap::new(),
+        }
+    }
+
     /// Says whether any of them changed something.
     fn add_all(&mut self, test: &Test, edits: Vec<InputEdit>) -> bool {
         let earlier = self.edits.len();
         for edit in edits {
-            let changed = edit.apply(test, &mut self.lines);
+            let before = self.lines.clone();
+            edit.apply(test, &mut self.lines);
+            let changed = Vec::from_iter(self.lines.changed_since(&before, &test.source));
             for &line in &changed {
                 self.reasons.entry(line).or_insert(edit.describe().0);
             }
@@ -102,15 +111,10 @@ impl EditedInput {
         self.edits.len() > earlier
     }
 
-    fn bytes(&self, test: &Test) -> Vec<u8> {
-        let mut edit = Edit::new(&test.source);
-        for (&line, text) in &self.lines {
-            match text {
-                Some(text) => edit.replace(line, text.clone().into_bytes()),
-                None => edit.drop(line),
-            }
-        }
-        edit.apply_verbatim(&test.source)
+    /// `None` if the line goes.
+    fn new_text(&self, test: &Test, line: LineId) -> Option<String> {
+        let text = String::from_utf8_lossy(self.lines.line(&test.source, line));
+        (!self.lines.is_dropped(line)).then(|| text.into_owned())
     }
 }
 
@@ -151,22 +155,23 @@ fn revision(test: &Test, edited: &EditedInput, new: &Draft, is_enough: bool) -> 
         why,
     };
     let mut repairs = Vec::new();
-    for (&line, text) in &edited.lines {
+    for (&line, reason) in &edited.reasons {
         let old = test.source.text(line);
         repairs.push(LineEdit {
             line,
             old: Some(old.to_owned()),
-            new: text.clone(),
-            hold: Some(hold(edited.reasons[&line].clone())),
+            new: edited.new_text(test, line),
+            hold: Some(hold(reason.clone())),
             function: None,
             code: Default::default(),
         });
     }
     let warnings = Vec::from_iter(equal_run_lines(test, new.test()?));
+    let tool = edited.edits[0].tool();
     let effect = if is_enough {
-        "llc does not know it; with this edit the checks pass as they are"
+        format!("{tool} does not know it; with this edit the checks pass as they are")
     } else {
-        "llc does not know it; with this edit the checks have to change too"
+        format!("{tool} does not know it; with this edit the checks have to change too")
     };
     let notes = warnings.iter().map(|warning| warning.message.clone());
     let described: Vec<_> = edited.edits.iter().map(InputEdit::describe).collect();
@@ -179,7 +184,7 @@ fn revision(test: &Test, edited: &EditedInput, new: &Draft, is_enough: bool) -> 
         line: repairs[0].line.number(),
         holds: actions.iter().cloned().map(hold).collect(),
         diff: distinct_changes(&repairs),
-        notes: std::iter::once(effect.to_owned()).chain(notes).collect(),
+        notes: std::iter::once(effect).chain(notes).collect(),
         input_repair: Some(InputRepair {
             actions,
             preposition,
@@ -203,7 +208,7 @@ pub fn unknown_names(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Re
     }
     let test = draft.test()?;
     let mut unknown = complaints(runner, draft)?;
-    let mut edited = EditedInput::default();
+    let mut edited = EditedInput::new(test);
     let mut best = None;
     for _ in 0..MOST_ROUNDS {
         let (drops_of_features, others): (Vec<_>, Vec<_>) = edits_for(runner, test, unknown)
@@ -213,7 +218,7 @@ pub fn unknown_names(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Re
         if !edited.add_all(test, others) && !edited.add_all(test, drops_of_features) {
             break;
         }
-        let bytes = edited.bytes(test);
+        let bytes = edited.lines.apply_verbatim(&test.source);
         let new = runner.draft(&bytes);
         let passes = runner.judge(&new, Reach::All)?.verdict.passes() == Some(true);
         // Without a feature, new checks would test something else.
