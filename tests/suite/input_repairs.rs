@@ -120,6 +120,28 @@ fn an_option_is_dropped_only_from_the_tool_that_rejects_it() {
 }
 
 #[test]
+fn a_complaint_that_filecheck_reads_gets_an_edit_only_if_the_test_then_passes() {
+    let test = |command: &str, check: &str| {
+        let run = format!("; RUN: {command} -mtriple=riscv64 < %s 2>&1 | FileCheck %s");
+        Project::with(format!("{run}\n; {check}\n{}", adder("inc", 1)))
+    };
+    test("llc -mattr=+z-bb", "CHECK-NOT: not a recognized")
+        .run("--mend a.ll")
+        .exits(1)
+        .says("rename `z-bb` to `zbb`");
+    test("not llc -gone -O9", "CHECK: invalid optimization level")
+        .run("--mend a.ll")
+        .exits(1)
+        .says("drop `-gone`");
+    let about_it = test(
+        "not llc -gone",
+        "CHECK: Unknown command line option '-gone'",
+    );
+    about_it.run("--mend --accept a.ll").exits(0);
+    assert_has(&about_it.read("a.ll"), "not llc -gone");
+}
+
+#[test]
 fn an_edit_that_makes_two_run_lines_equal_says_so() {
     let other = RUN.replace("llc", "llc -gone");
     let project = Project::with(format!("{RUN}{other}; CHECK: ret\n{}", adder("inc", 1)));

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use bstr::ByteSlice;
 use indexmap::IndexSet;
 
 use super::{Drafts, Revision};
+use crate::driver::failure::excerpt;
 use crate::driver::known_names;
 use crate::mend::input::{self, InputEdit, NameKind, Unknown};
 use crate::mend::{Hold, LineEdit};
@@ -21,22 +23,36 @@ use crate::testfile::edit::Edit;
 /// llc stops at an unknown pass or key, so each of those costs another run of the test.
 const MOST_ROUNDS: usize = 64;
 
+/// llc says what it does not know before it prints anything else.
+const SEARCHED_LINES: usize = 20;
+
 /// What llc complains of in a draft that fails.
-fn complaints(runner: &Runner, draft: &Draft) -> Result<Vec<Unknown>> {
+struct Complaints {
+    unknown: Vec<Unknown>,
+    /// Whether FileCheck read them, so that they may be what the test is about.
+    may_be_expected: bool,
+}
+
+fn complaints(runner: &Runner, draft: &Draft) -> Result<Complaints> {
     let judgement = runner.judge(draft, Reach::All)?;
-    Ok(input::unknown_in(&match &judgement.verdict {
-        Verdict::Broken(left) => {
-            let Diagnostic {
-                message, details, ..
-            } = &left.message;
-            std::iter::once(message).chain(details).cloned().collect()
+    let mut said = Vec::new();
+    if let Verdict::Broken(left) = &judgement.verdict {
+        said.push(left.message.message.clone());
+        said.extend(left.message.details.iter().cloned());
+    } else if judgement.has_failing_checks() {
+        let ignored = runner.ignored_requests(draft, |it| judgement.fails(it));
+        said.extend(ignored.into_iter().map(|it| it.said));
+    }
+    let may_be_expected = said.is_empty();
+    if may_be_expected {
+        for failed in judgement.checked.iter().filter(|it| it.complaint.is_some()) {
+            said.extend(failed.input.lines().take(SEARCHED_LINES).map(excerpt));
         }
-        Verdict::ChecksFail(_) => {
-            let ignored = runner.ignored_requests(draft, |it| judgement.fails(it));
-            ignored.into_iter().map(|it| it.said).collect()
-        }
-        _ => Vec::new(),
-    }))
+    }
+    Ok(Complaints {
+        unknown: input::unknown_in(&said),
+        may_be_expected,
+    })
 }
 
 /// The names of this kind that llc knows for the test's targets.
@@ -207,13 +223,15 @@ pub fn unknown_names(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Re
         return Ok(None);
     }
     let test = draft.test()?;
-    let mut unknown = complaints(runner, draft)?;
+    let mut complained = complaints(runner, draft)?;
+    let mut has_to_pass = false;
     let mut edited = EditedInput::new(test);
     let mut best = None;
     for _ in 0..MOST_ROUNDS {
-        let (drops_of_features, others): (Vec<_>, Vec<_>) = edits_for(runner, test, unknown)
-            .into_iter()
-            .partition(InputEdit::drops_feature);
+        let (drops_of_features, others): (Vec<_>, Vec<_>) =
+            edits_for(runner, test, complained.unknown)
+                .into_iter()
+                .partition(InputEdit::drops_feature);
         // A renamed feature may be all that the checks need.
         if !edited.add_all(test, others) && !edited.add_all(test, drops_of_features) {
             break;
@@ -222,11 +240,12 @@ pub fn unknown_names(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Re
         let new = runner.draft(&bytes);
         let passes = runner.judge(&new, Reach::All)?.verdict.passes() == Some(true);
         // Without a feature, new checks would test something else.
-        let drops_feature = edited.edits.iter().any(InputEdit::drops_feature);
-        if passes || !drops_feature {
+        has_to_pass |= edited.edits.iter().any(InputEdit::drops_feature);
+        has_to_pass |= complained.may_be_expected;
+        if passes || !has_to_pass {
             best = Some(revision(test, &edited, &new, passes)?);
         }
-        unknown = complaints(runner, &new)?;
+        complained = complaints(runner, &new)?;
     }
     Ok(best)
 }
