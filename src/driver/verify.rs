@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use regex::regex;
+use regex::{Regex, regex};
 
 use super::cache::{Input, Record};
 use super::cleanup::Scratch;
@@ -40,7 +40,7 @@ const CHECK_FILE: &str = "checks";
 /// The RUN line's arguments, less those that choose FileCheck's input or what it prints.
 fn arguments(file_check: &FileCheck, paths: &Paths) -> Vec<OsString> {
     let mut args: Vec<OsString> = Vec::new();
-    let mut words = file_check.command.arg_texts().enumerate();
+    let mut words = file_check.command.arg_texts().enumerate().peekable();
     while let Some((index, word)) = words.next() {
         if file_check
             .check_file
@@ -49,19 +49,22 @@ fn arguments(file_check: &FileCheck, paths: &Paths) -> Vec<OsString> {
             args.push(CHECK_FILE.into());
             continue;
         }
-        let option = word
-            .trim_start_matches('-')
-            .split('=')
-            .next()
-            .unwrap_or_default();
-        match option {
-            "input-file" | "dump-input" if !word.contains('=') => drop(words.next()),
-            "input-file" | "dump-input" | "v" | "vv" => {}
-            _ => args.push(
+        let is_one_of = |pattern: &Regex| pattern.is_match(word);
+        let next = words.peek().map_or("", |&(_, next)| next);
+        // FileCheck must still see, and reject, a value that it does not know.
+        let is_dump_choice = regex!(r"^(always|fail|never)$").is_match(next);
+        if is_one_of(regex!(r"^--?input-file$"))
+            || (is_one_of(regex!(r"^--?dump-input$")) && is_dump_choice)
+        {
+            words.next();
+        } else if !is_one_of(regex!(
+            r"^--?(vv?|input-file=.*|dump-input=(always|fail|never))$"
+        )) {
+            args.push(
                 paths
                     .fill_late(word, paths.scratch)
                     .unwrap_or_else(|_| paths.fill(word)),
-            ),
+            );
         }
     }
     args.push("--dump-input=never".into());

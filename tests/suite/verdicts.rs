@@ -58,6 +58,19 @@ fn the_verdict_is_lits() {
             "RUN: mkdir -p %t\nRUN: pushd %t\nRUN: LLC < %s\nRUN: popd",
         ),
         (false, "RUN: no-such-program"),
+        (
+            true,
+            "RUN: LLC < %s | FileCheck %s -v --dump-input fail\nCHECK: ret",
+        ),
+        (
+            false,
+            "RUN: LLC < %s | FileCheck %s --dump-input=1\nCHECK: ret",
+        ),
+        (
+            false,
+            "RUN: LLC < %s | FileCheck %s --dump-input\nCHECK: ret",
+        ),
+        (false, "RUN: LLC < %s | FileCheck %s -v=3\nCHECK: ret"),
     ];
     for (passes, script) in scripts {
         let project = with_script(script);
