@@ -52,7 +52,8 @@ pub fn reason_of_verifier(said: &[String]) -> Option<&str> {
     if let Some(found) = said.iter().find_map(|line| of_machine_code.captures(line)) {
         return Some(found.get(1)?.as_str());
     }
-    let rejects_ir = regex!(r"cannot be verified|Broken (module|function) found");
+    let rejects_ir =
+        regex!(r"cannot be verified|input module is broken|Broken (module|function) found");
     let end = said.iter().position(|line| rejects_ir.is_match(line))?;
     let is_reason = |line: &&String| !line.starts_with([' ', '!']) && !is_ignored_request(line);
     said[..end].iter().find(is_reason).map(String::as_str)

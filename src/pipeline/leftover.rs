@@ -116,7 +116,10 @@ pub fn of_command(failure: &Failure, line: LineId) -> Leftover {
         Ending::Crashed(_) if is_llc => Cause::Crashes,
         _ => Cause::Other,
     };
-    let said = gist_of(&failure.tail).filter(|_| cause != Cause::ErrorGone);
+    // Some errors, such as an unknown pass, are one line without the word `error`.
+    let only_line = || Some(failure.tail.first()?.clone()).filter(|_| failure.tail.len() == 1);
+    let said = gist_of(&failure.tail).or_else(only_line);
+    let said = said.filter(|_| cause != Cause::ErrorGone);
     let message = Diagnostic::error(&summary).at(line).details(&failure.tail);
     leftover(cause, said.unwrap_or(summary), message)
 }
@@ -148,6 +151,38 @@ pub fn of_complaint(complaint: &Diagnostic) -> Leftover {
         nearest,
         ..leftover(cause, gist, message)
     }
+}
+
+/// If FileCheck does not get as far as matching, no repair of a check can help.
+pub fn of_unusable_file_check(test: &Test, complaint: &Diagnostic) -> Option<Leftover> {
+    let is_read = |line| {
+        let check = test.source.check(line);
+        check.is_some_and(|check| test.all_prefixes().any(|it| it == check.prefix))
+    };
+    let reads_only_the_test = test.plan.file_checks().all(|it| it.check_file.is_some());
+    let misuse = regex!(
+        r"Unknown command line argument '[^']*'|Too many positional arguments|for the --?\S+ option: .*"
+    );
+    // Further down, FileCheck quotes checks and llc's output.
+    let own_words = complaint.details.first();
+    let (gist, help) = if let Some(said) = own_words.and_then(|it| misuse.find(it)) {
+        (
+            format!("FileCheck says: {}", said.as_str()),
+            "correct FileCheck's options",
+        )
+    } else if reads_only_the_test && !test.source.all().iter().any(is_read) {
+        (
+            "the test has no checks yet".to_owned(),
+            "write them, or generate them: name the test without --mend",
+        )
+    } else {
+        return None;
+    };
+    let message = Diagnostic {
+        message: gist,
+        ..complaint.clone()
+    };
+    Some(plain(Cause::Other, message.help(help)))
 }
 
 pub fn of_refusal(refusal: Refusal) -> Leftover {

@@ -190,6 +190,37 @@ fn errors_give_the_verifiers_reason_and_are_grouped_whatever_their_paths() {
 }
 
 #[test]
+fn a_failure_that_is_not_a_checks_is_named_for_what_it_is() {
+    let checked = format!("; CHECK: ret\n{}", adder("inc", 1));
+    let invalid = checked.replace("%x, 1", "%r, 1");
+    for (from, to, rest, gist) in [
+        ("llc", "llc", &adder("inc", 1), "the test has no checks yet"),
+        (
+            "Check %s",
+            "Check %s -gone",
+            &checked,
+            "FileCheck says: Unknown",
+        ),
+        (
+            "Check %s",
+            "Check %s extra",
+            &checked,
+            "FileCheck says: Too many",
+        ),
+        (
+            "llc",
+            "llc -passes=machine-cp",
+            &checked,
+            "-passes is for .mir file only",
+        ),
+        ("llc", "opt %s | llc", &invalid, "Only PHI nodes may"),
+    ] {
+        let project = Project::with(RUN.replace(from, to) + rest);
+        project.run("--mend a.ll").exits(1).says(gist);
+    }
+}
+
+#[test]
 fn a_failing_check_comes_with_its_functions_new_code() {
     let checks = "; CHECK-LABEL: inc:\n; CHECK: fence rw, rw";
     let project = Project::with(format!("{RUN}{checks}{}{}", adder("inc", 1), adder("g", 2)));

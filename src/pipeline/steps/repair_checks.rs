@@ -21,6 +21,9 @@ pub fn hand_written(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Rev
         return Ok(None);
     }
     let test = draft.test()?;
+    if let Some(left) = leftover::of_unusable_file_check(test, complaint) {
+        return Err(left.into());
+    }
     let file_checks = test.plan.file_checks().map(|check| (check.position, check));
     let file_checks: HashMap<_, _> = file_checks.collect();
     let mut readings = Vec::new();
