@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::str::FromStr;
 
+use regex::regex;
+
 use super::scheme::Runs;
 use crate::lit::directives::{self, Keyword};
 use crate::plan::file_check::FileCheck;
@@ -18,12 +20,19 @@ pub struct AddRun {
     pub new: String,
 }
 
+/// OLD and NEW in `-mcpu=a=-mcpu=b`, where both have a `=` of their own.
+fn split_options(text: &str) -> Option<(&str, &str)> {
+    let name = regex!(r"^--?[-\w]+=").find(text)?;
+    let middle = name.end() + text[name.end()..].find(&format!("={}", name.as_str()))?;
+    Some((&text[..middle], &text[middle + 1..]))
+}
+
 impl FromStr for AddRun {
     type Err = &'static str;
 
     fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
         let is_usable = |word: &str| !word.trim().is_empty() && !word.contains(char::is_control);
-        match text.split_once('=') {
+        match split_options(text).or(text.split_once('=')) {
             Some((old, new)) if is_usable(old) && is_usable(new) && old != new => Ok(AddRun {
                 old: old.to_owned(),
                 new: new.to_owned(),
@@ -193,6 +202,12 @@ mod tests {
             request.apply("-mattr=+mve,+m,+m.1,+m-x -mattr=+m"),
             "-mattr=+mve,+m,+zba,+m.1,+m-x -mattr=+m,+zba"
         );
+    }
+
+    #[test]
+    fn both_words_may_be_whole_options() {
+        let request: AddRun = "-mattr=-m=-mattr=+m".parse().unwrap();
+        assert_eq!([request.old, request.new], ["-mattr=-m", "-mattr=+m"]);
     }
 
     #[test]
