@@ -103,7 +103,7 @@ fn with_added_lines(runner: &Runner, old: &Draft, new: &Draft) -> Result<Verifie
             return Err(refusal(&reason_for(&judgement), reason, old, new).help(SEE_NEW_TEXT));
         }
     }
-    if !test.plan.others.is_empty() {
+    if test.script.run_lines.len() > test.plan.runs.len() || !test.plan.others.is_empty() {
         ensure_no_other_line_breaks(runner, old, new)?;
     }
     Ok(Verified::default())

@@ -6,8 +6,11 @@ use std::str::FromStr;
 use regex::regex;
 
 use super::scheme::Runs;
+use crate::lit::RunLine;
 use crate::lit::directives::{self, Keyword};
+use crate::lit::shell::Command;
 use crate::plan::file_check::FileCheck;
+use crate::plan::flow::written_by;
 use crate::plan::test::Test;
 use crate::support::diagnostic::Result;
 use crate::support::ids::{LineId, Lines};
@@ -61,6 +64,30 @@ fn gist(file_check: &FileCheck, reword: impl Fn(&str) -> String) -> Gist {
     commands
 }
 
+fn commands_of(line: &RunLine) -> impl Iterator<Item = &Command> {
+    line.pipelines
+        .iter()
+        .flat_map(|pipeline| &pipeline.commands)
+}
+
+/// Whether a RUN line below these overwrites, moves or removes a file that they write.
+fn are_files_changed_later(test: &Test, lines: &[&RunLine]) -> bool {
+    let Some(last) = lines.last() else {
+        return false;
+    };
+    let commands = lines.iter().flat_map(|line| commands_of(line));
+    let written: HashSet<&str> = commands.flat_map(written_by).collect();
+    let later = test
+        .script
+        .run_lines
+        .iter()
+        .filter(|it| it.lines.start >= last.lines.end);
+    later.flat_map(commands_of).any(|command| {
+        let manages_files = ["cp", "mv", "rm", "split-file"].contains(&command.program.as_str());
+        manages_files || written_by(command).iter().any(|it| written.contains(it))
+    })
+}
+
 impl AddRun {
     /// Where the text has OLD as a whole word. `+sse4.1` and `gfx9-generic` are one word each.
     fn places_in(&self, text: &str) -> Vec<usize> {
@@ -86,16 +113,35 @@ impl AddRun {
         !self.places_in(&self.new).is_empty()
     }
 
-    /// The RUN lines that lead to a FileCheck, from the first that has the word.
+    /// The RUN lines that lead to a FileCheck, if one has the word. They start with that one,
+    /// unless a later line may change the files that the lines before it have written.
     fn lines_for(&self, test: &Test, file_check: &FileCheck) -> Vec<Lines> {
         let steps = file_check.steps.iter().map(|&(_, line)| line);
         let starts: HashSet<LineId> = steps.chain([file_check.line]).collect();
         let run_lines = test.script.run_lines.iter();
-        run_lines
+        let own: Vec<&RunLine> = run_lines
             .filter(|line| starts.contains(&line.lines.start))
-            .skip_while(|line| self.places_in(&line.written).is_empty())
-            .map(|line| line.lines)
-            .collect()
+            .collect();
+        let has_word = |line: &&RunLine| !self.places_in(&line.written).is_empty();
+        let Some(first_with_word) = own.iter().position(has_word) else {
+            return Vec::new();
+        };
+        let (before, from_word) = own.split_at(first_with_word);
+        let copied = if are_files_changed_later(test, before) {
+            &own
+        } else {
+            from_word
+        };
+        copied.iter().map(|line| line.lines).collect()
+    }
+
+    /// The managed RUN lines that get the word from a substitution, and so cannot be copied.
+    pub fn lines_with_hidden_word(&self, test: &Test) -> Vec<LineId> {
+        let has_word =
+            |it: &FileCheck| gist(it, |text| self.apply(text)) != gist(it, str::to_owned);
+        let file_checks = test.plan.runs.iter().map(|run| &run.file_check);
+        let hidden = file_checks.filter(|it| has_word(it) && self.lines_for(test, it).is_empty());
+        hidden.map(|file_check| file_check.line).collect()
     }
 
     pub fn is_in(&self, test: &Test) -> bool {
@@ -138,14 +184,34 @@ impl AddRun {
     }
 }
 
-/// Blocks stand in the order of the RUN lines, so a copy that comes last moves none. It must not
-/// pass a definition, which may change its meaning.
-fn place_for(test: &Test, original: Lines, definitions: &[LineId]) -> LineId {
+/// Blocks stand in the order of the RUN lines, so a copy that comes last moves none. If copies
+/// write files, they also follow all that reads those. But a copy must not pass a definition,
+/// which may change its meaning.
+fn place_for(test: &Test, original: Lines, definitions: &[LineId], writes_files: bool) -> LineId {
     let next_definition = definitions.iter().find(|&&line| line > original.start);
-    let runs = test.plan.runs.iter();
-    let ends = runs.map(|run| test.script.run_lines[run.file_check.run_line].lines.end);
-    ends.filter(|end| next_definition.is_none_or(|limit| end <= limit))
-        .fold(original.end, LineId::max)
+    let run_lines = &test.script.run_lines;
+    let ends: Vec<LineId> = if writes_files {
+        run_lines.iter().map(|line| line.lines.end).collect()
+    } else {
+        let runs = test.plan.runs.iter();
+        runs.map(|run| run_lines[run.file_check.run_line].lines.end)
+            .collect()
+    };
+    let allowed = ends
+        .into_iter()
+        .filter(|end| next_definition.is_none_or(|limit| end <= limit));
+    allowed.fold(original.end, LineId::max)
+}
+
+fn write_files(test: &Test, lines: &[Lines]) -> bool {
+    let starts: HashSet<LineId> = lines.iter().map(|it| it.start).collect();
+    let own = test
+        .script
+        .run_lines
+        .iter()
+        .filter(|it| starts.contains(&it.lines.start));
+    own.flat_map(commands_of)
+        .any(|command| !written_by(command).is_empty())
 }
 
 /// A test with the copies, which still have the prefixes of their originals.
@@ -162,8 +228,10 @@ impl WithCopies {
         let definitions: Vec<LineId> = definitions.iter().map(|it| it.lines.start).collect();
         let mut copies = Vec::new();
         for request in requests {
-            for original in request.originals(test) {
-                let place = place_for(test, original, &definitions);
+            let originals = request.originals(test);
+            let writes_files = write_files(test, &originals);
+            for original in originals {
+                let place = place_for(test, original, &definitions, writes_files);
                 copies.push((place, original.start, request.copy_of(test, original)));
             }
         }

@@ -94,6 +94,44 @@ fn lines_that_go_through_a_file_are_copied_together_and_stay_above_a_definition(
 }
 
 #[test]
+fn a_copy_that_writes_a_file_follows_all_that_reads_the_originals() {
+    let runs = "; RUN: llc -mtriple=riscv32 -mattr=+m < %s -o %t.s\n\
+                ; RUN: FileCheck %s < %t.s\n\
+                ; RUN: grep slli %t.s\n";
+    let text = generated(&[runs, SCALED]).update(ZBA);
+    assert_has(&text, "grep slli %t.s\n; RUN: llc");
+}
+
+#[test]
+fn a_copy_makes_its_input_again_if_a_later_line_changes_that() {
+    for later in ["sed s/N/2/ %s > %t.ll", "rm %t.ll"] {
+        let runs = format!(
+            "; RUN: sed s/N/1/ %s > %t.ll\n\
+             ; RUN: llc -mtriple=riscv32 -mattr=+m < %t.ll | FileCheck %s --check-prefix=X\n\
+             ; RUN: {later}\n\
+             ; RUN: sed s/N/3/ %s | llc -mtriple=riscv32 | FileCheck %s --check-prefix=Y\n"
+        );
+        let code = adder("f", 7).replace('7', "N");
+        let lines = added(&generated(&[&runs, &code]), ZBA);
+        assert_has(&lines, "> ; RUN: sed s/N/1/");
+        assert_has(&lines, "+zba < %t.ll | FileCheck %s --check-prefix=X\n");
+    }
+}
+
+#[test]
+fn a_line_whose_word_is_in_a_definition_is_named() {
+    let hidden = run_line(32, "RV32").replace("+m", "%{m}");
+    let project = generated(&[
+        "; DEFINE: %{m} = +m\n",
+        &hidden,
+        &run_line(64, "RV64"),
+        SCALED,
+    ]);
+    let ran = project.run(&format!("{ZBA} a.ll")).exits(0);
+    ran.says("a.ll:3: warning: this RUN line is not copied");
+}
+
+#[test]
 fn mir_gets_blocks_and_the_new_prefix_can_be_renamed() {
     let run = run_line(32, "CHECK").replace("< %s", "-stop-after=finalize-isel < %s");
     let project = generated(&[&run, SCALED]);

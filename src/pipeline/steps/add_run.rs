@@ -68,6 +68,13 @@ pub fn copies(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Revision>
                 |new: &Diagnostic| drafts.warnings.iter().any(|it| it.message == new.message);
             revision.warnings.retain(|warning| !is_said(warning));
             revision.warnings.iter_mut().for_each(in_old);
+            for request in requests {
+                let hidden = request.lines_with_hidden_word(old.test()?);
+                let warnings = hidden
+                    .into_iter()
+                    .map(|line| not_copied(&request.old, line));
+                revision.warnings.extend(warnings);
+            }
             Ok(Some(revision))
         }
         Err(mut conclusion) => {
@@ -75,6 +82,13 @@ pub fn copies(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Revision>
             Err(conclusion)
         }
     }
+}
+
+fn not_copied(word: &str, line: LineId) -> Diagnostic {
+    let message = format!("this RUN line is not copied, since its `{word}` is in a substitution");
+    Diagnostic::warning(message)
+        .at(line)
+        .help("copy it by hand")
 }
 
 /// Gives the copies their prefixes and blocks. They share as much as leaves the old lines alone.
