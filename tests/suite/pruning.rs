@@ -95,15 +95,28 @@ fn mend_leaves_the_prefixes_that_head_has_or_cannot_tell_of() {
     let committed = agreeing("");
     committed.init_git();
     attempt(&committed, || committed.commit());
-    let untracked = agreeing("");
-    untracked.write(".gitignore", "a.ll\n");
-    untracked.init_git();
-    attempt(&untracked, || {});
+    let moved = agreeing("");
+    moved.init_git();
+    attempt(&moved, || {
+        moved.shell("git mv a.ll old.ll").exits(0);
+        moved.commit();
+        moved.shell("git mv old.ll a.ll").exits(0);
+    });
     let outside_git = agreeing("");
     attempt(&outside_git, || {});
-    for project in [committed, untracked, outside_git] {
+    for project in [committed, moved, outside_git] {
         assert_has(&project.read("a.ll"), "=CHECK,RV64\n");
     }
+}
+
+#[test]
+fn a_test_that_head_lacks_loses_only_the_prefixes_that_had_blocks() {
+    let project = agreeing(" --check-prefixes=CHECK,MINE");
+    project.write(".gitignore", "a.ll\n");
+    project.init_git();
+    let before = project.read("a.ll");
+    attempt(&project, || {});
+    assert_eq!(project.read("a.ll"), before);
 }
 
 #[test]

@@ -50,6 +50,15 @@ pub fn abandoned_prefixes(runner: &Runner, drafts: &Drafts) -> Option<Revision> 
         return None;
     }
     let committed = history::bytes_at_head(&runner.site.path)?;
+    if committed.is_empty() {
+        // A prefix of ours once had blocks, and follows the author's.
+        let never_used = prune::spare_prefixes(drafts.first.test().ok()?);
+        let opens_list = |prefix: &str| {
+            let mut firsts = test.plan.file_checks().filter_map(|it| it.prefixes.first());
+            firsts.any(|first| first == prefix)
+        };
+        spare.retain(|prefix| !never_used.contains(prefix) && !opens_list(prefix));
+    }
     let committed = runner.draft(&committed);
     let committed = committed.test().ok()?;
     spare.retain(|prefix| !is_listed(committed, prefix));

@@ -104,11 +104,22 @@ impl GitRevision {
     }
 }
 
-/// A file as HEAD of the repository around it has it. `None` if git cannot tell.
+/// The file as HEAD has it, under this name or an earlier one; empty if it is new. `None` if git
+/// cannot tell.
 pub fn bytes_at_head(path: &Path) -> Option<Vec<u8>> {
     let path = dunce::canonicalize(path).ok()?;
     let repository = path.ancestors().find_map(Repository::at)?;
-    read(&repository, "HEAD", &path).ok()?
+    if let Some(bytes) = read(&repository, "HEAD", &path).ok()? {
+        return Some(bytes);
+    }
+    match moves::between(&repository, "HEAD", None)
+        .ok()?
+        .renamed
+        .get(&path)
+    {
+        Some(old_path) => read(&repository, "HEAD", old_path).ok()?,
+        None => Some(Vec::new()),
+    }
 }
 
 struct Range<'a> {
