@@ -444,6 +444,28 @@ fn text_above_a_function_that_the_other_side_deleted_is_a_conflict() {
     }
 }
 
+/// Merges two edits of a test. Each side also appends a function, so that git has a conflict.
+fn merged(base: &str, [ours, theirs]: [(&str, &str); 2]) -> Ran {
+    let sides = Sides::new(&format!("{X86}{base}"), "");
+    for (name, (old, new)) in [("ours", ours), ("theirs", theirs)] {
+        sides.side(name, "", |text| plus(name)(replace(&text, old, new)));
+    }
+    sides.merge()
+}
+
+#[test]
+fn a_comment_on_a_declaration_that_the_other_side_deleted_is_a_conflict() {
+    let base = format!(
+        "\ndeclare void @a()\n\ndeclare void @b()\n{}",
+        adder("f", 1)
+    );
+    let commented = ("declare void @a", "; About a.\n$0");
+    merged(&base, [("declare void @a.*\n\n", ""), commented])
+        .exits(1)
+        .says("in `@b`: ; About a.");
+    merged(&base, [("@b", "@c"), commented]).exits(0);
+}
+
 #[test]
 fn a_renamed_prefix_reaches_a_hand_written_check_or_is_a_conflict() {
     let sides = one_function();

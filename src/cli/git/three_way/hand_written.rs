@@ -4,20 +4,21 @@ use std::collections::HashSet;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::one_sided;
 use super::pieces::{self, RunSummary};
+use super::{names, one_sided};
 use crate::lit::directives;
 use crate::plan::authors::Author;
 use crate::plan::test::Test;
 use crate::support::diagnostic::{Diagnostic, Result, count};
+use crate::support::ids::LineId;
 use crate::testfile::check_line::{CheckLine, Directive, comment_text};
 use crate::testfile::note;
 
-/// What a line says, and of which function. A check's prefix may have been renamed.
+/// What a line says, and of what. A check's prefix may have been renamed.
 #[derive(PartialEq, Eq, Hash)]
 struct Content<'a> {
-    /// Empty if there is none.
-    function: String,
+    /// A function, declaration or global. Empty if there is none.
+    owner: String,
     /// `None` for prose.
     directive: Option<Directive>,
     text: &'a str,
@@ -34,7 +35,7 @@ fn managed_checks<'a>(test: &'a Test) -> ByContent<'a> {
         if let Some(check) = check.filter(|_| test.author(line) == Author::HandWritten) {
             let function = test.outline.function_at(line);
             let content = Content {
-                function: function.map_or(String::new(), |f| f.name.clone()),
+                owner: function.map_or(String::new(), |f| f.name.clone()),
                 directive: Some(check.directive),
                 text: check.pattern.trim_ascii(),
             };
@@ -45,14 +46,36 @@ fn managed_checks<'a>(test: &'a Test) -> ByContent<'a> {
     checks
 }
 
-/// People's checks and prose, each with the function that holds it, or else the next one.
+/// The functions, and the names that are defined between them, each with its last line.
+fn definitions(test: &Test) -> Vec<(String, LineId)> {
+    let mut found = Vec::new();
+    let mut is_in_function = test.source.per_line(false);
+    for function in pieces::find_functions(test).into_values() {
+        if let Some(lines) = function.lines {
+            lines.iter().for_each(|line| is_in_function[line] = true);
+            found.push((function.name, lines.end.previous()));
+        }
+    }
+    for line in test
+        .source
+        .all()
+        .iter()
+        .filter(|&line| !is_in_function[line])
+    {
+        let name = names::defined_name(test.source.code(line));
+        found.extend(name.map(|name| (name, line)));
+    }
+    found.sort_by_key(|&(_, line)| line);
+    found
+}
+
+/// People's checks and prose, each with the function that holds it, or else the next definition.
 fn comments<'a>(test: &'a Test) -> ByContent<'a> {
-    let functions = pieces::find_functions(test);
-    let mut functions = functions.values().peekable();
+    let definitions = definitions(test);
+    let mut definitions = definitions.iter().peekable();
     let mut comments = ByContent::new();
     for line in test.source.all() {
-        let is_above = |f: &&pieces::FunctionText| f.lines.is_some_and(|it| it.end <= line);
-        while functions.next_if(is_above).is_some() {}
+        while definitions.next_if(|(_, last)| *last < line).is_some() {}
         let written = test.source.text(line).trim();
         let Some(prose) = comment_text(written).filter(|prose| !prose.is_empty()) else {
             continue;
@@ -65,7 +88,9 @@ fn comments<'a>(test: &'a Test) -> ByContent<'a> {
         }
         let check = test.source.check(line);
         let content = Content {
-            function: functions.peek().map_or(String::new(), |f| f.name.clone()),
+            owner: definitions
+                .peek()
+                .map_or(String::new(), |(name, _)| name.clone()),
             directive: check.map(|check| check.directive),
             text: check.map_or(prose, |check| check.pattern.trim_ascii()),
         };
@@ -85,9 +110,9 @@ fn times_due(versions: &[ByContent; 3], content: &Content) -> usize {
 }
 
 fn shown(content: &Content, line: &str) -> String {
-    match content.function.as_str() {
+    match content.owner.as_str() {
         "" => line.to_owned(),
-        function => format!("in `{function}`: {line}"),
+        owner => format!("in `{owner}`: {line}"),
     }
 }
 
@@ -176,7 +201,7 @@ pub fn require_intact(versions: &[Test; 3], merged: &Test) -> Result<()> {
     let surplus = doubled_or_moved(versions, merged);
     require_none(
         surplus,
-        "double, or give to another function,",
+        "double, or give to another definition,",
         "hand-written line",
     )?;
     require_none(

@@ -53,7 +53,7 @@ impl Clash {
 }
 
 /// The name that a line of IR defines outside a function, or that a MIR document has.
-fn defined_name(code: &str) -> Option<String> {
+pub fn defined_name(code: &str) -> Option<String> {
     if code.starts_with("name:") {
         return yaml::name_in(code);
     }
