@@ -467,6 +467,32 @@ fn a_comment_on_a_declaration_that_the_other_side_deleted_is_a_conflict() {
 }
 
 #[test]
+fn a_line_that_both_sides_added_is_a_conflict_if_it_may_be_one_or_two() {
+    let above_f = |name: &str| format!("; Note.\n{}\n$0", adder(name, 2).trim_start());
+    let (mine, yours) = (above_f("mine"), above_f("yours"));
+    let (plain, noted) = (
+        adder("f", 1),
+        adder("f", 1).replace("define", "; Note.\ndefine"),
+    );
+    // Each needs its own, but git takes the old line for both sides' new one.
+    merged(&noted, [("; Note", &mine), ("; Note", &yours)])
+        .exits(1)
+        .says(": ; Note.");
+    merged(&plain, [("define", &mine), ("define", "; Note.\n$0")])
+        .exits(1)
+        .says("in `mine`: ; Note.");
+}
+
+#[test]
+fn a_run_line_that_both_sides_added_at_different_places_is_a_conflict() {
+    let base = X86.replace("llc", "llc -O1") + &adder("f", 1);
+    let new = format!("$0{}", X86.replace("llc", "llc -O3"));
+    merged(&base, [("llc -mtriple.*\n", &new), ("llc -O1.*\n", &new)])
+        .exits(1)
+        .says("would double 1 lit directive");
+}
+
+#[test]
 fn a_renamed_prefix_reaches_a_hand_written_check_or_is_a_conflict() {
     let sides = one_function();
     sides.side("ours", "--rename-prefix CHECK=WIDE", plus("mine"));

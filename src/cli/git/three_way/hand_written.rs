@@ -1,12 +1,12 @@
 //! Makes sure that a merge has people's checks and comments as the sides meant them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
 use super::pieces::{self, RunSummary};
 use super::{names, one_sided};
-use crate::lit::directives;
+use crate::lit::directives::{self, Keyword};
 use crate::plan::authors::Author;
 use crate::plan::test::Test;
 use crate::support::diagnostic::{Diagnostic, Result, count};
@@ -142,6 +142,71 @@ fn doubled_or_moved(versions: &[Test; 3], merged: &Test) -> IndexSet<String> {
     surplus
 }
 
+/// What a line says, whatever it belongs to.
+type Wording<'a> = (Option<Directive>, &'a str);
+
+fn wordings<'a>(comments: &ByContent<'a>) -> HashMap<Wording<'a>, usize> {
+    let mut times = HashMap::new();
+    for (content, lines) in comments {
+        *times.entry((content.directive, content.text)).or_default() += lines.len();
+    }
+    times
+}
+
+/// A side's new copies of a line, as opposed to old ones that only stand above something else.
+fn additions<'a, 'c>(side: &'c ByContent<'a>, base: &ByContent<'a>) -> Vec<&'c Content<'a>> {
+    let (own, old) = (wordings(side), wordings(base));
+    let is_added = |content: &&Content| {
+        let wording = (content.directive, content.text);
+        own.get(&wording) > old.get(&wording) && times_in(side, content) > times_in(base, content)
+    };
+    side.keys().filter(is_added).collect()
+}
+
+/// The lines that both sides added in the same words, where it is in doubt whether they meant one
+/// line or two. git takes one, so a definition may lack its line. Or one side has put a new
+/// definition below it, and it comes twice.
+fn added_by_both(tests: &[Test; 3], merged: &Test) -> IndexSet<String> {
+    let (versions, kept) = (tests.each_ref().map(comments), comments(merged));
+    let [base, ours, theirs] = &versions;
+    let old_names: HashSet<String> = definitions(&tests[0]).into_iter().map(|it| it.0).collect();
+    let is_of_new = |it: &Content| !it.owner.is_empty() && !old_names.contains(&it.owner);
+    let mut in_doubt = IndexSet::new();
+    for (side, other) in [(ours, theirs), (theirs, ours)] {
+        let mut of_old = additions(other, base);
+        of_old.retain(|it| !is_of_new(it) && times_in(side, it) == 0);
+        let of_old: HashSet<Wording> = of_old.iter().map(|it| (it.directive, it.text)).collect();
+        for content in additions(side, base) {
+            let is_missing = times_in(&kept, content) < times_due(&versions, content);
+            let is_twice = of_old.contains(&(content.directive, content.text));
+            if is_of_new(content) && (is_missing || is_twice) {
+                in_doubt.insert(shown(content, side[content][0]));
+            }
+        }
+    }
+    in_doubt
+}
+
+/// RUN lines and the like that both sides added, at different places.
+fn doubled_directives(versions: &[Test; 3], merged: &Test) -> IndexSet<String> {
+    fn counted(test: &Test) -> BTreeMap<(Keyword, String), usize> {
+        let mut times = BTreeMap::new();
+        for directive in directives::scan(&test.source).unwrap_or_default() {
+            let text = directive.text.trim().to_owned();
+            *times.entry((directive.keyword, text)).or_default() += 1;
+        }
+        times
+    }
+    let sides = [&versions[1], &versions[2]].map(counted);
+    let is_doubled = |(directive, times): &((Keyword, String), usize)| {
+        sides
+            .iter()
+            .all(|side| times > side.get(directive).unwrap_or(&1))
+    };
+    let doubled = counted(merged).into_iter().filter(is_doubled);
+    doubled.map(|((_, text), _)| text).collect()
+}
+
 /// The prefixes of a side that a FileCheck of that side no longer reads in the merge.
 fn prefixes_taken_away<'a>(side: &'a Test, merged: &Test) -> HashSet<&'a str> {
     let (own_runs, merged_runs) = (pieces::runs(side), pieces::runs(merged));
@@ -203,6 +268,13 @@ pub fn require_intact(versions: &[Test; 3], merged: &Test) -> Result<()> {
         surplus,
         "double, or give to another definition,",
         "hand-written line",
+    )?;
+    let in_doubt = added_by_both(versions, merged);
+    require_none(in_doubt, "have to guess the place of", "hand-written line")?;
+    require_none(
+        doubled_directives(versions, merged),
+        "double",
+        "lit directive",
     )?;
     require_none(
         unread(versions, merged),
