@@ -493,6 +493,15 @@ fn a_run_line_that_both_sides_added_at_different_places_is_a_conflict() {
 }
 
 #[test]
+fn attributes_that_one_side_removes_and_the_other_uses_are_a_conflict() {
+    let attributes = "\nattributes #0 = { \"frame-pointer\"=\"all\" }\n";
+    let base = format!("{attributes}{}{}", adder("e", 1), adder("f", 1));
+    merged(&base, [("attributes.*\n", ""), (r"@f\(.*\)", "$0 #0")])
+        .exits(1)
+        .says("one side uses `#0`, which the other has removed");
+}
+
+#[test]
 fn a_renamed_prefix_reaches_a_hand_written_check_or_is_a_conflict() {
     let sides = one_function();
     sides.side("ours", "--rename-prefix CHECK=WIDE", plus("mine"));

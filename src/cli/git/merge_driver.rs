@@ -76,6 +76,12 @@ fn fresh_text(conclusion: Conclusion, input: Vec<u8>) -> OrConclusion<Vec<u8>> {
     }
 }
 
+/// What a merge must satisfy, whatever llc prints. `tests` are the base, ours and theirs.
+fn require_sound(tests: &[Test; 3], merged: &Test) -> Result<()> {
+    hand_written::require_intact(tests, merged)?;
+    names::require_attributes(tests, merged)
+}
+
 impl Merge<'_> {
     fn parse<'t>(&self, site: &Site, bytes: &'t [u8]) -> Result<Test<'t>> {
         self.session.parse_for_its_blocks(site, bytes)
@@ -160,7 +166,7 @@ impl Merge<'_> {
         let merged = self
             .with_blocks(site, draft, &mut outcome)
             .and_then(|merged| {
-                hand_written::require_intact(&tests, &self.parse(site, &merged)?)?;
+                require_sound(&tests, &self.parse(site, &merged)?)?;
                 self.passing(site, &tests, merged, &mut outcome)
             });
         let bytes = match merged {
@@ -187,7 +193,7 @@ impl Merge<'_> {
             text::print_message(Some(self.path), &clash.warning());
         }
         if let (Ok(tests), Ok(merged)) = (self.parse_all(site, versions), self.parse(site, merged))
-            && let Err(fault) = hand_written::require_intact(&tests, &merged)
+            && let Err(fault) = require_sound(&tests, &merged)
         {
             let warning =
                 Diagnostic::warning(format!("git sees no conflict, but {}", fault.message));

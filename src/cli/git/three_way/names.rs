@@ -1,14 +1,15 @@
 //! Finds the names that a merge defines twice. llc would accept some, such as `attributes #0`,
 //! and compile other code than either side meant.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 use regex::regex;
 
-use crate::support::diagnostic::{Diagnostic, Result};
+use crate::plan::test::Test;
+use crate::support::diagnostic::{Diagnostic, Result, quoted_list};
 use crate::support::merge_file::Markers;
 use crate::testfile::source::Source;
 use crate::testfile::{ir, yaml};
@@ -125,6 +126,37 @@ pub fn clashes(path: &Path, [_, ours, theirs]: [&[u8]; 3], merged: &[u8]) -> Res
         }
     }
     Ok(clashes)
+}
+
+/// The attribute groups that code uses and nothing defines. llc takes those for empty.
+fn undefined_attributes(test: &Test) -> BTreeSet<String> {
+    let (mut used, mut defined) = (BTreeSet::new(), HashSet::new());
+    for line in test.source.all() {
+        let code = test.source.code(line);
+        if code.trim_ascii_start().starts_with("attributes") {
+            defined.extend(defined_name(code));
+        } else if let Some((_, after_arguments)) = code.rsplit_once(')') {
+            let groups = regex!(r"\s(#[0-9]+)\b").captures_iter(after_arguments);
+            used.extend(groups.map(|group| group[1].to_owned()));
+        }
+    }
+    used.retain(|group| !defined.contains(group));
+    used
+}
+
+/// Refuses a merge in which one side uses attributes that the other has removed.
+pub fn require_attributes([_, ours, theirs]: &[Test; 3], merged: &Test) -> Result<()> {
+    let undefined_before = [ours, theirs].map(undefined_attributes);
+    let mut lost = undefined_attributes(merged);
+    lost.retain(|group| !undefined_before.iter().any(|side| side.contains(group)));
+    if lost.is_empty() {
+        return Ok(());
+    }
+    let groups = quoted_list(&lost);
+    let error = Diagnostic::error(format!(
+        "one side uses {groups}, which the other has removed"
+    ));
+    Err(error.help("bring the attributes back, or correct the use"))
 }
 
 /// Keeps the first of each repeated definition.
