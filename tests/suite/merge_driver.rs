@@ -535,6 +535,9 @@ fn labels_that_the_other_sides_function_renumbers_are_regenerated() {
     sides.merge().exits(0).says("regenerated blocks");
     assert_has(&sides.0.read("a.ll"), ".LBB2_1");
     sides.0.lit("a.ll").exits(0);
+    let without_llc = "--llc-binary ../gone --merge-driver base ours theirs a.ll";
+    let ran = sides.0.run(without_llc).exits(1);
+    ran.says("the labels of `spin` get other numbers");
 }
 
 #[test]

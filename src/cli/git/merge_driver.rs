@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::pending;
-use super::three_way::{self, BlockMerge, Pieces, TextMerge, Unmergeable, hand_written, names};
+use super::three_way::{
+    self, BlockMerge, Pieces, TextMerge, Unmergeable, hand_written, labels, names,
+};
 use crate::cli::save;
 use crate::pipeline::outcome::{Conclusion, Exit, NewText, OrConclusion, Outcome};
 use crate::pipeline::task::Task;
@@ -140,7 +142,14 @@ impl Merge<'_> {
         let passes = |bytes: &[u8]| self.session.passes(site, bytes);
         let verifies = matches!(&self.session.settings.task, Task::Update(it) if it.verifies);
         let side_passes = |side: &Test| passes(side.source.bytes) == Some(true);
-        if !verifies || passes(&merged) != Some(false) || !tests[1..].iter().all(side_passes) {
+        if !verifies {
+            return Ok(merged);
+        }
+        let verdict = passes(&merged);
+        if verdict.is_none() {
+            labels::require_same_numbers(tests, &self.parse(site, &merged)?)?;
+        }
+        if verdict != Some(false) || !tests[1..].iter().all(side_passes) {
             return Ok(merged);
         }
         let fresh = self.regenerate(site, merged, outcome)?;

@@ -10,6 +10,7 @@ mod assemble;
 mod block_merge;
 mod blocks;
 pub mod hand_written;
+pub mod labels;
 pub mod names;
 mod pieces;
 mod text;
