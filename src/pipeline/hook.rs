@@ -17,13 +17,13 @@ pub fn let_through(consequence: &str, reason: Diagnostic) -> Conclusion {
 }
 
 /// Whether llc fails for want of a target. A triple that nobody knows is a mistake in the test.
-fn is_missing_target(runner: &Runner, failure: &Diagnostic) -> bool {
+fn is_missing_target(runner: &Runner, said: &[String]) -> bool {
     let catalog = runner.site.config.catalog();
     let is_known = |line: &String| {
         let quoted = regex!(r#"(?:target|target for|triple) ['"]([^'"]+)"#).captures(line);
         quoted.is_some_and(|triple| !catalog.target(&triple[1], false).is_fallback())
     };
-    lacks_target(failure) && failure.details.iter().any(is_known)
+    lacks_target(said) && said.iter().any(is_known)
 }
 
 /// The skip for a test that gets no verdict here, through no fault of its own.
@@ -32,11 +32,13 @@ pub fn skip_if_not_judged(runner: &Runner, draft: &Draft) -> Option<Conclusion> 
     if let Err(error) = &runner.toolchain.llc {
         return not_checked(error.clone().said_once());
     }
-    match &runner.judge(draft, Reach::All).ok()?.verdict {
-        Verdict::Unknown(left) => not_checked(left.message.clone()),
-        Verdict::Broken(left) if is_missing_target(runner, &left.message) => {
-            Some(Conclusion::skip("this llc was built without its target"))
-        }
-        _ => None,
-    }
+    let judgement = runner.judge(draft, Reach::All).ok()?;
+    let said = match &judgement.verdict {
+        Verdict::Unknown(left) => return not_checked(left.message.clone()),
+        Verdict::Broken(left) => left.message.details.clone(),
+        // Under `not`, llc's error goes to FileCheck.
+        _ => judgement.start_of_failing_inputs(),
+    };
+    is_missing_target(runner, &said)
+        .then(|| Conclusion::skip("this llc was built without its target"))
 }

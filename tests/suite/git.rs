@@ -297,6 +297,8 @@ fn the_mending_hooks_skip_a_missing_target_and_a_file_that_is_no_test() {
     project.run("--install-hook --mend").exits(0);
     let by_hand = format!("{RUN}; CHECK: addi16\n{}", adder("f", 1));
     project.write("target.ll", by_hand.replace("riscv64", "csky"));
+    let expects_error = by_hand.replace("llc", "not llc").replace(" |", " 2>&1 |");
+    project.write("error.ll", expects_error.replace("riscv64", "csky"));
     project.write("library.ll", adder("f", 1));
     let as_pre_commit = "PRE_COMMIT=1 update-llc-checks --quiet --mend";
     for files in ["target.ll", "library.ll", "target.ll library.ll"] {

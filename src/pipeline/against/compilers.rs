@@ -105,7 +105,7 @@ impl<'a> Compilers<'a> {
         if let Some(condition) = ruled_out.or(run.file_check.gate.clone()) {
             let circumstance = format!("as `{condition}` rules the new llc out");
             left_out(Severity::Note, &circumstance, failure)
-        } else if old_works && lacks_target(&failure) {
+        } else if old_works && lacks_target(&failure.details) {
             left_out(
                 Severity::Warning,
                 "as the new llc lacks the target",

@@ -15,7 +15,7 @@ use crate::plan::test::Test;
 use crate::support::ids::LineId;
 
 /// llc says it before it prints anything else.
-const SEARCHED_LINES: usize = 20;
+pub(super) const SEARCHED_LINES: usize = 20;
 
 pub struct IgnoredRequest {
     /// In llc's words.

@@ -7,9 +7,12 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use super::Runner;
+use super::ignored_requests::SEARCHED_LINES;
+use crate::driver::failure::excerpt;
 use crate::driver::shell::{Halt, ToolMessage};
 use crate::driver::tools::is_llvm_tool;
 use crate::driver::verify::Checker;
@@ -98,6 +101,13 @@ impl Judgement {
     pub fn fails(&self, file_check: &FileCheck) -> bool {
         let mut failing = self.checked.iter().filter(|it| it.complaint.is_some());
         failing.any(|checked| checked.position == file_check.position)
+    }
+
+    /// The first lines that each failing FileCheck has read. llc's complaints come before its code.
+    pub fn start_of_failing_inputs(&self) -> Vec<String> {
+        let failing = self.checked.iter().filter(|it| it.complaint.is_some());
+        let lines = failing.flat_map(|it| it.input.lines().take(SEARCHED_LINES));
+        lines.map(excerpt).collect()
     }
 
     pub fn complaints(&self) -> impl Iterator<Item = &Diagnostic> {

@@ -48,12 +48,11 @@ impl Outputs {
 }
 
 /// Whether llc failed because it does not know the target.
-pub fn lacks_target(failure: &Diagnostic) -> bool {
+pub fn lacks_target(said: &[String]) -> bool {
     let unknown_target = regex!(
         r"unable to get target|No available targets|invalid target '|no targets are registered"
     );
-    let mut details = failure.details.iter();
-    details.any(|line| unknown_target.is_match(line))
+    said.iter().any(|line| unknown_target.is_match(line))
 }
 
 impl Runner<'_> {
@@ -145,7 +144,7 @@ impl Runner<'_> {
         let catalog = self.site.config.catalog();
         let is_known = |triple: &&str| !catalog.target(triple, false).is_fallback();
         let triple = run.triple.as_deref().filter(is_known);
-        let Some(triple) = triple.filter(|_| lacks_target(&error)) else {
+        let Some(triple) = triple.filter(|_| lacks_target(&error.details)) else {
             let error = llc_arguments::explain_failure(error, test, run);
             return Conclusion::Error([messages, vec![error]].concat());
         };

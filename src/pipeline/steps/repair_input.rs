@@ -2,11 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use bstr::ByteSlice;
 use indexmap::IndexSet;
 
 use super::{Drafts, Revision};
-use crate::driver::failure::excerpt;
 use crate::driver::known_names;
 use crate::mend::input::{self, InputEdit, NameKind, Unknown};
 use crate::mend::{Hold, LineEdit};
@@ -22,9 +20,6 @@ use crate::testfile::edit::Edit;
 
 /// llc stops at an unknown pass or key, so each of those costs another run of the test.
 const MOST_ROUNDS: usize = 64;
-
-/// llc says what it does not know before it prints anything else.
-const SEARCHED_LINES: usize = 20;
 
 /// What llc complains of in a draft that fails.
 struct Complaints {
@@ -45,9 +40,7 @@ fn complaints(runner: &Runner, draft: &Draft) -> Result<Complaints> {
     }
     let may_be_expected = said.is_empty();
     if may_be_expected {
-        for failed in judgement.checked.iter().filter(|it| it.complaint.is_some()) {
-            said.extend(failed.input.lines().take(SEARCHED_LINES).map(excerpt));
-        }
+        said = judgement.start_of_failing_inputs();
     }
     Ok(Complaints {
         unknown: input::unknown_in(&said),
