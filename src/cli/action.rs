@@ -1,7 +1,8 @@
 //! What the command line asks for, and which flags go with that. No flag is accepted and ignored.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, CommandFactory};
@@ -230,6 +231,16 @@ pub fn update_command(matches: &ArgMatches) -> String {
     [vec![NAME.to_owned()], words].concat().join(" ")
 }
 
+/// Absolute, and without `..`, which would lead through a folder that may go.
+fn lasting_path(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let Some(with_dots) = path.ancestors().find(|it| it.ends_with("..")) else {
+        return Ok(path);
+    };
+    let rest = path.strip_prefix(with_dots).expect("it is an ancestor");
+    Ok(dunce::canonicalize(with_dots)?.join(rest))
+}
+
 /// The flags for a command that git will run, at the top of the work tree.
 pub fn flags_for_git(matches: &ArgMatches) -> Vec<String> {
     let mut wanted = [
@@ -243,7 +254,7 @@ pub fn flags_for_git(matches: &ArgMatches) -> Vec<String> {
         // An llc without a folder is one on PATH.
         let has_folder = Path::new(value).components().count() > 1;
         let is_path = id == "cache_dir" || (id == "llc_binary" && has_folder);
-        match std::path::absolute(value) {
+        match lasting_path(Path::new(value)) {
             Ok(path) if is_path => pasteable(path.as_os_str()),
             _ => pasteable(value),
         }

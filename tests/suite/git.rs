@@ -58,6 +58,21 @@ fn the_hook_of_a_tool_that_is_gone_warns_and_lets_the_commit_through() {
 }
 
 #[test]
+fn the_hook_outlives_the_folder_that_it_was_installed_from() {
+    let project = repository();
+    project.script("../saved/llc", "exec \"$REAL\" \"$@\"");
+    let install = "update-llc-checks --install-hook --llc-binary ../../saved/llc";
+    project
+        .shell(&format!("mkdir sub; cd sub; {install}; rmdir ../sub"))
+        .exits(0);
+    project.edit("a.ll", "%x, 1", "%x, 2");
+    project
+        .shell("git commit -qam change")
+        .exits(1)
+        .says("stale a.ll");
+}
+
+#[test]
 fn another_hook_is_never_overwritten() {
     let project = repository();
     project.write(".git/hooks/pre-commit", "mine");
