@@ -231,6 +231,21 @@ pub fn update_command(matches: &ArgMatches) -> String {
     [vec![NAME.to_owned()], words].concat().join(" ")
 }
 
+/// Whether a new hook stops only the tests that fail. Flags like `--prune` ask for more.
+pub fn hook_needs_failing(flags: &Flags, matches: &ArgMatches) -> bool {
+    let mut command = Flags::command();
+    command.build();
+    let excludes = |one: &Arg, other: &Arg| command.get_arg_conflicts_with(one).contains(&other);
+    let mut all = command.get_arguments();
+    let failing = all
+        .find(|arg| arg.get_id() == "failing")
+        .expect("one of our flags");
+    let rules_it_out = |arg: &Arg| excludes(arg, failing) || excludes(failing, arg);
+    let updating = &flags.updating;
+    let has_chosen = updating.check || updating.failing || updating.mend;
+    !has_chosen && !given(&command, matches).any(rules_it_out)
+}
+
 /// Absolute, and without `..`, which would lead through a folder that may go.
 fn lasting_path(path: &Path) -> io::Result<PathBuf> {
     let path = std::path::absolute(path)?;

@@ -110,7 +110,11 @@ fn dispatch(flags: &Flags, matches: &ArgMatches) -> Result<Exit> {
             return merge(flags, matches, files);
         }
         Action::InstallHook => {
-            let hook = install::hook(&flags.updating, action::flags_for_git(matches))?;
+            let mut words = action::flags_for_git(matches);
+            if action::hook_needs_failing(flags, matches) {
+                words.insert(0, "--failing".to_owned());
+            }
+            let hook = install::hook(words)?;
             text = format!("installed {}\n", hook.display()).into();
         }
         Action::InstallMergeDriver => {

@@ -73,6 +73,20 @@ fn the_hook_outlives_the_folder_that_it_was_installed_from() {
 }
 
 #[test]
+fn a_hook_that_is_installed_again_runs_with_flags_that_rule_out_failing() {
+    let project = repository();
+    project.run("--install-hook").exits(0);
+    project.shell("chmod -x .git/hooks/pre-commit").exits(0);
+    project.run("--install-hook --prune").exits(0);
+    project
+        .shell("git commit -q --allow-empty -m none")
+        .exits(0);
+    project.write("b.ll", project.read("a.ll"));
+    let commit = "git add b.ll; git commit -qm spare";
+    project.shell(commit).exits(1).says("--prune b.ll");
+}
+
+#[test]
 fn another_hook_is_never_overwritten() {
     let project = repository();
     project.write(".git/hooks/pre-commit", "mine");

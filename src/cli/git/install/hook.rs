@@ -8,7 +8,6 @@ use bstr::ByteSlice;
 use regex::bytes::regex;
 
 use super::{cannot_write, git_path, program};
-use crate::cli::flags::Updating;
 use crate::cli::save;
 use crate::support::diagnostic::{Diagnostic, Result};
 use crate::support::git;
@@ -23,11 +22,8 @@ echo "warning: no test is checked, because $1 is gone; install it again, or dele
 const CHECK_STAGED: &str = "--staged --check --quiet";
 
 /// Installs the hook, and returns its path. `flags` are shell words for the hook to pass on.
-pub fn install(updating: &Updating, mut flags: Vec<String>) -> Result<PathBuf> {
+pub fn install(flags: Vec<String>) -> Result<PathBuf> {
     let path = git_path("hooks")?.join("pre-commit");
-    if !(updating.check || updating.failing || updating.mend) {
-        flags.insert(0, "--failing".to_owned());
-    }
     let start = format!("{} {CHECK_STAGED}", program());
     let command = [vec![start], flags].concat().join(" ");
     if has_shared_hooks()? {
@@ -52,6 +48,8 @@ pub fn install(updating: &Updating, mut flags: Vec<String>) -> Result<PathBuf> {
         return Err(Diagnostic::error(message).help(format!("add this line to it: {command}")));
     };
     save::replace(&path, &old, script.as_bytes())?;
+    #[cfg(unix)]
+    make_executable(&path).map_err(|error| cannot_write(&path, &error))?;
     Ok(path)
 }
 
@@ -96,4 +94,12 @@ fn create_executable(path: &Path, script: &str) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777);
     options.open(path)?.write_all(script.as_bytes())
+}
+
+/// git passes over a hook that it cannot run.
+#[cfg(unix)]
+fn make_executable(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let mode = path.metadata()?.permissions().mode();
+    fs::set_permissions(path, fs::Permissions::from_mode(mode | 0o100))
 }
