@@ -1,7 +1,9 @@
 //! Makes sure that a merge has people's checks and comments as the sides meant them.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
 
+use index_vec::IndexVec;
 use indexmap::{IndexMap, IndexSet};
 
 use super::pieces::{self, RunSummary};
@@ -46,36 +48,35 @@ fn managed_checks<'a>(test: &'a Test) -> ByContent<'a> {
     checks
 }
 
-/// The functions, and the names that are defined between them, each with its last line.
-fn definitions(test: &Test) -> Vec<(String, LineId)> {
-    let mut found = Vec::new();
-    let mut is_in_function = test.source.per_line(false);
+/// What each line is about: the function that holds it, a declaration or global directly below
+/// it, or else the next function. Empty if there is none.
+fn owners(test: &Test) -> IndexVec<LineId, Rc<str>> {
+    let mut holders: IndexVec<LineId, Option<Rc<str>>> = test.source.per_line(None);
     for function in pieces::find_functions(test).into_values() {
-        if let Some(lines) = function.lines {
-            lines.iter().for_each(|line| is_in_function[line] = true);
-            found.push((function.name, lines.end.previous()));
+        let name = Rc::from(function.name);
+        for line in function.lines.into_iter().flatten() {
+            holders[line] = Some(Rc::clone(&name));
         }
     }
-    for line in test
-        .source
-        .all()
-        .iter()
-        .filter(|&line| !is_in_function[line])
-    {
-        let name = names::defined_name(test.source.code(line));
-        found.extend(name.map(|name| (name, line)));
+    let mut next_function: Rc<str> = Rc::from("");
+    let mut directly_below = None;
+    let mut owners = test.source.per_line(Rc::clone(&next_function));
+    for line in test.source.all().iter().rev() {
+        if let Some(holder) = holders[line].take() {
+            (next_function, directly_below) = (holder, None);
+        } else if comment_text(test.source.text(line)).is_none() {
+            directly_below = names::defined_name(test.source.code(line)).map(Rc::from);
+        }
+        owners[line] = Rc::clone(directly_below.as_ref().unwrap_or(&next_function));
     }
-    found.sort_by_key(|&(_, line)| line);
-    found
+    owners
 }
 
-/// People's checks and prose, each with the function that holds it, or else the next definition.
+/// People's checks and prose.
 fn comments<'a>(test: &'a Test) -> ByContent<'a> {
-    let definitions = definitions(test);
-    let mut definitions = definitions.iter().peekable();
+    let owners = owners(test);
     let mut comments = ByContent::new();
     for line in test.source.all() {
-        while definitions.next_if(|(_, last)| *last < line).is_some() {}
         let written = test.source.text(line).trim();
         let Some(prose) = comment_text(written).filter(|prose| !prose.is_empty()) else {
             continue;
@@ -88,9 +89,7 @@ fn comments<'a>(test: &'a Test) -> ByContent<'a> {
         }
         let check = test.source.check(line);
         let content = Content {
-            owner: definitions
-                .peek()
-                .map_or(String::new(), |(name, _)| name.clone()),
+            owner: owners[line].to_string(),
             directive: check.map(|check| check.directive),
             text: check.map_or(prose, |check| check.pattern.trim_ascii()),
         };
@@ -169,8 +168,8 @@ fn additions<'a, 'c>(side: &'c ByContent<'a>, base: &ByContent<'a>) -> Vec<&'c C
 fn added_by_both(tests: &[Test; 3], merged: &Test) -> IndexSet<String> {
     let (versions, kept) = (tests.each_ref().map(comments), comments(merged));
     let [base, ours, theirs] = &versions;
-    let old_names: HashSet<String> = definitions(&tests[0]).into_iter().map(|it| it.0).collect();
-    let is_of_new = |it: &Content| !it.owner.is_empty() && !old_names.contains(&it.owner);
+    let old_names: HashSet<Rc<str>> = owners(&tests[0]).into_iter().collect();
+    let is_of_new = |it: &Content| !it.owner.is_empty() && !old_names.contains(&*it.owner);
     let mut in_doubt = IndexSet::new();
     for (side, other) in [(ours, theirs), (theirs, ours)] {
         let mut of_old = additions(other, base);
