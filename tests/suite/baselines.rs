@@ -11,7 +11,10 @@ fn a_baseline_outlives_a_rebuild_and_the_cache_until_it_is_removed() {
     let project = project();
     assert_eq!(project.run("--list-baselines").exits(0).stdout, "");
     project.fake_llc(r#"exec "$REAL" -frame-pointer=all "$@""#);
-    project.run("--save-baseline before").exits(0);
+    project
+        .run("--save-baseline before")
+        .exits(0)
+        .says("what it starts is not saved");
     project.fake_llc(r#"exec "$REAL" "$@""#);
     project.run("--clear-cache").exits(0);
     let listed = project.run("--list-baselines").exits(0);
