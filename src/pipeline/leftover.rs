@@ -161,7 +161,7 @@ pub fn of_unusable_file_check(test: &Test, complaint: &Diagnostic) -> Option<Lef
     };
     let reads_only_the_test = test.plan.file_checks().all(|it| it.check_file.is_some());
     let misuse = regex!(
-        r"Unknown command line argument '[^']*'|Too many positional arguments|for the --?\S+ option: .*"
+        r"Unknown command line argument '[^']*'|Too many positional.*|for the \S+ option: .*"
     );
     // Further down, FileCheck quotes checks and llc's output.
     let own_words = complaint.details.first();

@@ -3,7 +3,6 @@
 use regex::{Regex, regex};
 
 use super::keys::key_of_empty_line;
-use crate::driver::tools::is_llvm_tool;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum NameKind {
@@ -29,7 +28,7 @@ pub enum Unknown {
     Key(String),
 }
 
-fn rejected_option(line: &str) -> Option<RejectedOption> {
+fn rejected_option(line: &str, is_llvm_tool: fn(&str) -> bool) -> Option<RejectedOption> {
     let rejection =
         regex!(r"([^\s/\\]+?)(?:-[0-9]+)?(?:\.exe)?: Unknown command line argument '--?([^'=]+)");
     let (_, [program, name]) = rejection.captures(line)?.extract();
@@ -46,7 +45,7 @@ fn rejected_option(line: &str) -> Option<RejectedOption> {
 }
 
 /// All that these lines of llc's standard error complain of.
-pub fn unknown_in(said: &[String]) -> Vec<Unknown> {
+pub fn unknown_in(said: &[String], is_llvm_tool: fn(&str) -> bool) -> Vec<Unknown> {
     let names = [
         (
             NameKind::Feature,
@@ -69,7 +68,7 @@ pub fn unknown_in(said: &[String]) -> Vec<Unknown> {
     let mut all = Vec::new();
     for (index, line) in said.iter().enumerate() {
         let name = |pattern: &Regex| Some(pattern.captures(line)?[1].to_owned());
-        all.extend(rejected_option(line).map(Unknown::Option));
+        all.extend(rejected_option(line, is_llvm_tool).map(Unknown::Option));
         for (kind, pattern) in names {
             all.extend(name(pattern).map(|name| Unknown::Name(kind, name)));
         }

@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 
 use super::{Drafts, Revision};
 use crate::driver::known_names;
+use crate::driver::tools::is_llvm_tool;
 use crate::mend::input::{self, InputEdit, NameKind, Unknown};
 use crate::mend::{Hold, LineEdit};
 use crate::pipeline::draft::Draft;
@@ -43,7 +44,7 @@ fn complaints(runner: &Runner, draft: &Draft) -> Result<Complaints> {
         said = judgement.start_of_failing_inputs();
     }
     Ok(Complaints {
-        unknown: input::unknown_in(&said),
+        unknown: input::unknown_in(&said, is_llvm_tool),
         may_be_expected,
     })
 }

@@ -142,9 +142,9 @@ fn doubled_or_moved(versions: &[Test; 3], merged: &Test) -> IndexSet<String> {
 }
 
 /// What a line says, whatever it belongs to.
-type Wording<'a> = (Option<Directive>, &'a str);
+type CommentText<'a> = (Option<Directive>, &'a str);
 
-fn wordings<'a>(comments: &ByContent<'a>) -> HashMap<Wording<'a>, usize> {
+fn times_by_text<'a>(comments: &ByContent<'a>) -> HashMap<CommentText<'a>, usize> {
     let mut times = HashMap::new();
     for (content, lines) in comments {
         *times.entry((content.directive, content.text)).or_default() += lines.len();
@@ -154,10 +154,10 @@ fn wordings<'a>(comments: &ByContent<'a>) -> HashMap<Wording<'a>, usize> {
 
 /// A side's new copies of a line, as opposed to old ones that only stand above something else.
 fn additions<'a, 'c>(side: &'c ByContent<'a>, base: &ByContent<'a>) -> Vec<&'c Content<'a>> {
-    let (own, old) = (wordings(side), wordings(base));
+    let (own, old) = (times_by_text(side), times_by_text(base));
     let is_added = |content: &&Content| {
-        let wording = (content.directive, content.text);
-        own.get(&wording) > old.get(&wording) && times_in(side, content) > times_in(base, content)
+        let text = (content.directive, content.text);
+        own.get(&text) > old.get(&text) && times_in(side, content) > times_in(base, content)
     };
     side.keys().filter(is_added).collect()
 }
@@ -174,7 +174,8 @@ fn added_by_both(tests: &[Test; 3], merged: &Test) -> IndexSet<String> {
     for (side, other) in [(ours, theirs), (theirs, ours)] {
         let mut of_old = additions(other, base);
         of_old.retain(|it| !is_of_new(it) && times_in(side, it) == 0);
-        let of_old: HashSet<Wording> = of_old.iter().map(|it| (it.directive, it.text)).collect();
+        let of_old: HashSet<CommentText> =
+            of_old.iter().map(|it| (it.directive, it.text)).collect();
         for content in additions(side, base) {
             let is_missing = times_in(&kept, content) < times_due(&versions, content);
             let is_twice = of_old.contains(&(content.directive, content.text));
