@@ -1,5 +1,7 @@
 //! Why a test still fails, in words that let equal causes be counted once.
 
+use std::collections::HashSet;
+
 use regex::regex;
 
 use super::evidence::InputRepair;
@@ -11,6 +13,7 @@ use crate::plan::scope::FunctionChoice;
 use crate::plan::test::Test;
 use crate::support::diagnostic::Diagnostic;
 use crate::support::ids::LineId;
+use crate::testfile::check_line::CheckLine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cause {
@@ -155,10 +158,8 @@ pub fn of_complaint(complaint: &Diagnostic) -> Leftover {
 
 /// If FileCheck does not get as far as matching, no repair of a check can help.
 pub fn of_unusable_file_check(test: &Test, complaint: &Diagnostic) -> Option<Leftover> {
-    let is_read = |line| {
-        let check = test.source.check(line);
-        check.is_some_and(|check| test.all_prefixes().any(|it| it == check.prefix))
-    };
+    let prefixes: HashSet<&str> = test.all_prefixes().collect();
+    let has_check = |text| CheckLine::find(text, |word| prefixes.contains(word)).is_some();
     let reads_only_the_test = test.plan.file_checks().all(|it| it.check_file.is_some());
     let misuse = regex!(
         r"Unknown command line argument '[^']*'|Too many positional.*|for the \S+ option: .*"
@@ -170,7 +171,7 @@ pub fn of_unusable_file_check(test: &Test, complaint: &Diagnostic) -> Option<Lef
             format!("FileCheck says: {}", said.as_str()),
             "correct FileCheck's options",
         )
-    } else if reads_only_the_test && !test.source.all().iter().any(is_read) {
+    } else if reads_only_the_test && !test.source.texts(test.source.all()).any(has_check) {
         (
             "the test has no checks yet".to_owned(),
             "write them, or generate them: name the test without --mend",

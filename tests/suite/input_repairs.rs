@@ -221,6 +221,16 @@ fn a_failure_that_is_not_a_checks_is_named_for_what_it_is() {
 }
 
 #[test]
+fn a_check_behind_two_semicolons_counts_as_one() {
+    let project = Project::with(format!(
+        "{RUN};; CHECK: addiw a1, a0, 1\n{}",
+        adder("inc", 1)
+    ));
+    project.run("--mend a.ll").exits(0);
+    assert_has(&project.read("a.ll"), ";; CHECK: addiw a0, a0, 1\n");
+}
+
+#[test]
 fn a_failing_check_comes_with_its_functions_new_code() {
     let checks = "; CHECK-LABEL: inc:\n; CHECK: fence rw, rw";
     let project = Project::with(format!("{RUN}{checks}{}{}", adder("inc", 1), adder("g", 2)));
