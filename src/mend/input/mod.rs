@@ -78,8 +78,8 @@ impl InputEdit {
                 }
             }
         }
-        for run_line in &test.script.run_lines {
-            continuations::drop_emptied(&test.source, run_line.lines, edit);
+        for directive in directives::scan(&test.source).unwrap_or_default() {
+            continuations::drop_emptied(&test.source, directive.lines, edit);
         }
     }
 }

@@ -18,6 +18,8 @@ struct WrittenWord {
     bytes: Range<usize>,
     /// Without quotes. Empty for a redirection.
     text: String,
+    /// Whether a `%}` follows, so that the next word is no value of this one.
+    ends_branch: bool,
 }
 
 /// Where a line's part of the commands starts: behind the keyword, or a definition's `=`.
@@ -32,7 +34,8 @@ fn start_of_commands(directive: &LitDirective, line: LineId, text: &str) -> Opti
     Some(start)
 }
 
-/// The words of each command of a directive, less the conditions of its `%if`s.
+/// The words of each command of a directive, less the conditions of its `%if`s. An `%else` starts
+/// another command.
 fn commands_of(test: &Test, directive: &LitDirective, edit: &Edit) -> Vec<Vec<WrittenWord>> {
     let (mut commands, mut words) = (Vec::new(), Vec::new());
     let mut is_in_condition = false;
@@ -49,18 +52,27 @@ fn commands_of(test: &Test, directive: &LitDirective, edit: &Edit) -> Vec<Vec<Wr
                 (word, bytes.start) = (rest, start + token.span.start + "%{".len());
                 is_in_condition = false;
             }
-            if let Some(rest) = word.strip_suffix("%}") {
-                (word, bytes.end) = (rest, bytes.end - "%}".len());
+            let ends_branch = word.ends_with("%}") && text[bytes.clone()].ends_with("%}");
+            if ends_branch {
+                word = &word[..word.len() - "%}".len()];
+                bytes.end -= "%}".len();
+            }
+            if word == "%else" || (token.is_separator() && !is_in_condition) {
+                commands.push(std::mem::take(&mut words));
             }
             is_in_condition |= word == "%if" || word == "%else";
-            if is_in_condition || (word.is_empty() && token.word().is_some()) {
-                continue;
-            }
-            if token.is_separator() {
-                commands.push(std::mem::take(&mut words));
-            } else {
+            let is_empty = word.is_empty() && token.word().is_some();
+            if !is_in_condition && !is_empty && !token.is_separator() {
                 let text = word.to_owned();
-                words.push(WrittenWord { line, bytes, text });
+                words.push(WrittenWord {
+                    line,
+                    bytes,
+                    text,
+                    ends_branch,
+                });
+            }
+            if let Some(last) = words.last_mut() {
+                last.ends_branch |= ends_branch;
             }
         }
     }
@@ -94,7 +106,11 @@ fn words_to_drop<'a>(command: &'a [WrittenWord], name: &str) -> Vec<&'a WrittenW
         let option = option.strip_prefix('-').unwrap_or(option);
         if option == name {
             dropped.push(word);
-            dropped.extend(command.get(index + 1).filter(|next| is_value(next)));
+            dropped.extend(
+                command
+                    .get(index + 1)
+                    .filter(|next| !word.ends_branch && is_value(next)),
+            );
         } else if option.split_once('=').is_some_and(|(own, _)| own == name) {
             dropped.push(word);
         }
@@ -149,6 +165,18 @@ mod tests {
                 "RUN: %if a || b %{ llc%}",
             ),
             ("RUN: llc %if a %{-old%}", "RUN: llc %if a %{%}"),
+            (
+                "RUN: %if a %{ llc -old %} %else %{ llc -old %}",
+                "RUN: %if a %{ llc %} %else %{ llc %}",
+            ),
+            (
+                "RUN: %if a %{ true %} %else %{ llc -old %} b",
+                "RUN: %if a %{ true %} %else %{ llc %} b",
+            ),
+            (
+                "DEFINE: %{o} = -O1 \\\n; DEFINE: -old",
+                "DEFINE: %{o} = -O1",
+            ),
             ("DEFINE: %{o} =-old -O1", "DEFINE: %{o} = -O1"),
             (
                 "RUN: llc \\\n; RUN: -old \\\n; RUN: 3 -O1",
