@@ -39,6 +39,12 @@ fn lines_with(test: &Test, name: &str, edit: &Edit) -> Vec<(LineId, String)> {
     lines
 }
 
+fn rewrite_lines(test: &Test, name: &str, rewrite: impl Fn(&str) -> String, edit: &mut Edit) {
+    for (line, text) in lines_with(test, name, edit) {
+        edit.replace(line, rewrite(&text).into());
+    }
+}
+
 impl InputEdit {
     pub fn drops_feature(&self) -> bool {
         matches!(self, InputEdit::DropFeature(_))
@@ -68,14 +74,10 @@ impl InputEdit {
             InputEdit::DropOption(option) => options::drop(test, option, edit),
             InputEdit::DropKey(key) => keys::drop(test, key, edit),
             InputEdit::DropFeature(name) => {
-                for (line, text) in lines_with(test, name, edit) {
-                    edit.replace(line, names::without_feature(&text, name).into());
-                }
+                rewrite_lines(test, name, names::dropping_feature(name), edit);
             }
             InputEdit::Rename(kind, old, new) => {
-                for (line, text) in lines_with(test, old, edit) {
-                    edit.replace(line, names::renamed(&text, *kind, old, new).into());
-                }
+                rewrite_lines(test, old, names::renaming(*kind, old, new), edit);
             }
         }
         for directive in directives::scan(&test.source).unwrap_or_default() {

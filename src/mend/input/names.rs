@@ -24,27 +24,38 @@ fn opening_of(kind: NameKind) -> &'static str {
     }
 }
 
+/// A list may hold substitutions, but the `%}` of an `%if` ends it.
 fn list_after(opening: &str) -> Regex {
-    let list = format!(r#"(?<opening>{opening})(?<list>[^\s'"|\\%]+)(?<closing>['"]?)"#);
-    Regex::new(&list).expect("a valid pattern")
+    let list = r#"(?:[^\s'"|\\%]|%\{[-\w:]+\}|%\w)+"#;
+    let pattern = format!(r#"(?<opening>{opening})(?<list>{list})(?<closing>['"]?)"#);
+    Regex::new(&pattern).expect("a valid pattern")
 }
 
-pub fn without_feature(text: &str, feature: &str) -> String {
-    let shortened = |found: &Captures| {
-        let items = found["list"].split(',');
-        let kept = items.filter(|item| item.trim_start_matches(['+', '-']) != feature);
-        let kept = Vec::from_iter(kept).join(",");
-        if kept.is_empty() && found["opening"].starts_with([' ', '\t']) {
+/// What takes the feature out of a line's lists.
+pub fn dropping_feature(feature: &str) -> impl Fn(&str) -> String {
+    let lists = list_after(opening_of(NameKind::Feature));
+    let shortened = move |found: &Captures| {
+        let mut items: Vec<&str> = found["list"].split(',').collect();
+        items.retain(|item| item.trim_start_matches(['+', '-']) != feature);
+        if items.is_empty() && found["opening"].starts_with([' ', '\t']) {
             return String::new();
         }
-        format!("{}{kept}{}", &found["opening"], &found["closing"])
+        format!(
+            "{}{}{}",
+            &found["opening"],
+            items.join(","),
+            &found["closing"]
+        )
     };
-    let lists = list_after(opening_of(NameKind::Feature));
-    lists.replace_all(text, shortened).into_owned()
+    move |text| lists.replace_all(text, shortened).into_owned()
 }
 
-pub fn renamed(text: &str, kind: NameKind, old: &str, new: &str) -> String {
-    let in_item = |item: &Captures| {
+/// What gives a line's lists the new name.
+pub fn renaming(kind: NameKind, old: &str, new: &str) -> impl Fn(&str) -> String {
+    // A list may also be a definition's whole value, or go on from the line above.
+    let elsewhere = r#"DEFINE:\s*%\{[-\w:]+\}\s*=\s*['"]?|RUN:"#;
+    let lists = list_after(&format!("{}|{elsewhere}", opening_of(kind)));
+    let in_item = move |item: &Captures| {
         let name = if item["name"] == *old {
             new
         } else {
@@ -52,16 +63,13 @@ pub fn renamed(text: &str, kind: NameKind, old: &str, new: &str) -> String {
         };
         format!("{}{name}", &item["sign"])
     };
-    let in_list = |found: &Captures| {
+    let in_list = move |found: &Captures| {
         // Passes nest, as in `machine-function(machine-cp)`.
         let items = regex!(r"(?<sign>[-+]?)(?<name>[^,()<>]+)");
         let list = items.replace_all(&found["list"], in_item);
         format!("{}{list}{}", &found["opening"], &found["closing"])
     };
-    // A list may also be a definition's whole value, go on from the line above, or follow one.
-    let elsewhere = r#"DEFINE:\s*%\{[-\w:]+\}\s*=\s*['"]?|RUN:|%\{[-\w:]+\},"#;
-    let lists = list_after(&format!("{}|{elsewhere}", opening_of(kind)));
-    lists.replace_all(text, in_list).into_owned()
+    move |text| lists.replace_all(text, in_list).into_owned()
 }
 
 #[cfg(test)]
@@ -72,13 +80,15 @@ mod tests {
     fn a_feature_is_dropped_as_one_item_of_its_list() {
         for (before, after) in [
             ("llc -mattr=+f,+fp -O1", "llc -mattr=+fp -O1"),
+            ("llc -mattr=+f,%{more}", "llc -mattr=%{more}"),
+            ("llc -mattr=+f,\\", "llc -mattr=\\"),
             ("llc -mattr='-f' -O1", "llc -O1"),
             (
                 r#"{ "target-features"="+f" }"#,
                 r#"{ "target-features"="" }"#,
             ),
         ] {
-            assert_eq!(without_feature(before, "f"), after);
+            assert_eq!(dropping_feature("f")(before), after);
         }
     }
 
@@ -92,7 +102,7 @@ mod tests {
             (NameKind::Processor, "%if a %{ -mcpu=NAME%} -f"),
             (NameKind::Pass, "llc -passes='function(NAME<1>),ff'"),
         ] {
-            let edited = renamed(&text.replace("NAME", "f"), kind, "f", "F");
+            let edited = renaming(kind, "f", "F")(&text.replace("NAME", "f"));
             assert_eq!(edited, text.replace("NAME", "F"));
         }
     }
