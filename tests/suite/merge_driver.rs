@@ -481,6 +481,8 @@ fn a_line_that_both_sides_added_is_a_conflict_if_it_may_be_one_or_two() {
     merged(&plain, [("define", &mine), ("define", "; Note.\n$0")])
         .exits(1)
         .says("in `mine`: ; Note.");
+    let apart = ("define i32 @g", "; Note.\n$0");
+    merged(&(plain + &adder("g", 1)), [("define i32 @f", &mine), apart]).exits(0);
 }
 
 #[test]
@@ -490,6 +492,10 @@ fn a_run_line_that_both_sides_added_at_different_places_is_a_conflict() {
     merged(&base, [("llc -mtriple.*\n", &new), ("llc -O1.*\n", &new)])
         .exits(1)
         .says("would double 1 lit directive");
+    let [o2, o3] = ["-O2", "-O3"].map(|flag| {
+        format!("$0; RUN: llc {flag} -mtriple=x86_64 %s -o %t\n; RUN: FileCheck %s < %t\n")
+    });
+    merged(&base, [("llc -mtriple.*\n", &o2), ("llc -O1.*\n", &o3)]).exits(0);
 }
 
 #[test]

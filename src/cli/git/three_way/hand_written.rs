@@ -65,7 +65,9 @@ fn owners(test: &Test) -> IndexVec<LineId, Rc<str>> {
         if let Some(holder) = holders[line].take() {
             (next_function, directly_below) = (holder, None);
         } else if comment_text(test.source.text(line)).is_none() {
-            directly_below = names::defined_name(test.source.code(line)).map(Rc::from);
+            let name = names::defined_name(test.source.code(line));
+            // A comment above the triple is about the whole file.
+            directly_below = name.filter(|it| !it.starts_with("target")).map(Rc::from);
         }
         owners[line] = Rc::clone(directly_below.as_ref().unwrap_or(&next_function));
     }
@@ -162,6 +164,19 @@ fn additions<'a, 'c>(side: &'c ByContent<'a>, base: &ByContent<'a>) -> Vec<&'c C
     side.keys().filter(is_added).collect()
 }
 
+/// For each definition that a side has added, the next one that the base has too.
+fn old_owners_below(side: &Test, old_names: &HashSet<Rc<str>>) -> HashMap<Rc<str>, Rc<str>> {
+    let (mut found, mut old_one) = (HashMap::new(), Rc::from(""));
+    for owner in owners(side).into_iter().rev() {
+        if owner.is_empty() || old_names.contains(&owner) {
+            old_one = owner;
+        } else {
+            found.insert(owner, Rc::clone(&old_one));
+        }
+    }
+    found
+}
+
 /// The lines that both sides added in the same words, where it is in doubt whether they meant one
 /// line or two. git takes one, so a definition may lack its line. Or one side has put a new
 /// definition below it, and it comes twice.
@@ -169,17 +184,20 @@ fn added_by_both(tests: &[Test; 3], merged: &Test) -> IndexSet<String> {
     let (versions, kept) = (tests.each_ref().map(comments), comments(merged));
     let [base, ours, theirs] = &versions;
     let old_names: HashSet<Rc<str>> = owners(&tests[0]).into_iter().collect();
-    let is_of_new = |it: &Content| !it.owner.is_empty() && !old_names.contains(&*it.owner);
     let mut in_doubt = IndexSet::new();
-    for (side, other) in [(ours, theirs), (theirs, ours)] {
-        let mut of_old = additions(other, base);
-        of_old.retain(|it| !is_of_new(it) && times_in(side, it) == 0);
-        let of_old: HashSet<CommentText> =
-            of_old.iter().map(|it| (it.directive, it.text)).collect();
+    for (test, side, other) in [(&tests[1], ours, theirs), (&tests[2], theirs, ours)] {
+        let old_one_below = old_owners_below(test, &old_names);
+        let of_other: HashSet<&Content> = additions(other, base).into_iter().collect();
         for content in additions(side, base) {
-            let is_missing = times_in(&kept, content) < times_due(&versions, content);
-            let is_twice = of_old.contains(&(content.directive, content.text));
-            if is_of_new(content) && (is_missing || is_twice) {
+            let Some(below) = old_one_below.get(&*content.owner) else {
+                continue;
+            };
+            let at_same_place = Content {
+                owner: below.to_string(),
+                ..*content
+            };
+            let is_twice = of_other.contains(&at_same_place) && times_in(side, &at_same_place) == 0;
+            if is_twice || times_in(&kept, content) < times_due(&versions, content) {
                 in_doubt.insert(shown(content, side[content][0]));
             }
         }
@@ -192,6 +210,14 @@ fn doubled_directives(versions: &[Test; 3], merged: &Test) -> IndexSet<String> {
     fn counted(test: &Test) -> BTreeMap<(Keyword, String), usize> {
         let mut times = BTreeMap::new();
         for directive in directives::scan(&test.source).unwrap_or_default() {
+            // Two compilations may well share a line that only prepares or checks a file.
+            let may_repeat = match directive.keyword {
+                Keyword::Run => !directive.text.contains("llc "),
+                keyword => keyword == Keyword::Redefine,
+            };
+            if may_repeat {
+                continue;
+            }
             let text = directive.text.trim().to_owned();
             *times.entry((directive.keyword, text)).or_default() += 1;
         }
