@@ -547,6 +547,20 @@ fn labels_that_the_other_sides_function_renumbers_are_regenerated() {
 }
 
 #[test]
+fn without_llc_a_changed_block_below_the_other_sides_new_function_is_a_conflict() {
+    let sides = one_function();
+    sides.side("ours", "", |text| {
+        text.replace("\ndefine", &(adder("above", 2) + "\ndefine")) + "; Ours.\n"
+    });
+    sides.side("theirs", "", |text| {
+        text.replace("  ret i32 %r", "  br label %l\nl:\n  br label %l") + "; Theirs.\n"
+    });
+    let without_llc = "--llc-binary ../gone --merge-driver base ours theirs a.ll";
+    let ran = sides.0.run(without_llc).exits(1);
+    ran.says("the labels of `f` get other numbers");
+}
+
+#[test]
 fn a_check_that_the_other_sides_code_fails_is_a_conflict() {
     let sides = one_function();
     sides.side("ours", "", |text| text + CONSTANT);

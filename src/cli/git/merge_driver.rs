@@ -147,7 +147,7 @@ impl Merge<'_> {
         }
         let verdict = passes(&merged);
         if verdict.is_none() {
-            labels::require_same_numbers(tests, &self.parse(site, &merged)?)?;
+            labels::require_right_numbers(tests, &self.parse(site, &merged)?)?;
         }
         if verdict != Some(false) || !tests[1..].iter().all(side_passes) {
             return Ok(merged);
