@@ -1,6 +1,6 @@
 //! `--add-run`: which RUN lines are copied, and where the copies go. `copies` gives them prefixes.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::str::FromStr;
 
 use regex::regex;
@@ -70,22 +70,28 @@ fn commands_of(line: &RunLine) -> impl Iterator<Item = &Command> {
         .flat_map(|pipeline| &pipeline.commands)
 }
 
-/// Whether a RUN line below these overwrites, moves or removes a file that they write.
-fn are_files_changed_later(test: &Test, lines: &[&RunLine]) -> bool {
-    let Some(last) = lines.last() else {
-        return false;
-    };
-    let commands = lines.iter().flat_map(|line| commands_of(line));
-    let written: HashSet<&str> = commands.flat_map(written_by).collect();
-    let later = test
-        .script
-        .run_lines
-        .iter()
-        .filter(|it| it.lines.start >= last.lines.end);
-    later.flat_map(commands_of).any(|command| {
-        let manages_files = ["cp", "mv", "rm", "split-file"].contains(&command.program.as_str());
-        manages_files || written_by(command).iter().any(|it| written.contains(it))
-    })
+/// For each file, the last RUN line that writes, moves or removes it.
+fn last_changes<'t>(test: &'t Test) -> HashMap<&'t str, LineId> {
+    let mut last = HashMap::new();
+    for line in &test.script.run_lines {
+        for command in commands_of(line) {
+            let mut files = written_by(command);
+            if ["cp", "mv", "rm"].contains(&command.program.as_str()) {
+                files.extend(command.arg_texts());
+            }
+            last.extend(files.into_iter().map(|file| (file, line.lines.start)));
+        }
+    }
+    last
+}
+
+/// The RUN lines that lead to a FileCheck, in order.
+fn lines_leading_to<'t>(test: &'t Test, file_check: &FileCheck) -> Vec<&'t RunLine> {
+    let steps = file_check.steps.iter().map(|&(_, line)| line);
+    let starts: BTreeSet<LineId> = steps.chain([file_check.line]).collect();
+    let all = &test.script.run_lines.raw;
+    let starting_at = |start| all.get(all.partition_point(|line| line.lines.start < start));
+    starts.into_iter().filter_map(starting_at).collect()
 }
 
 impl AddRun {
@@ -113,21 +119,35 @@ impl AddRun {
         !self.places_in(&self.new).is_empty()
     }
 
-    /// The RUN lines that lead to a FileCheck, if one has the word. They start with that one,
-    /// unless a later line may change the files that the lines before it have written.
-    fn lines_for(&self, test: &Test, file_check: &FileCheck) -> Vec<Lines> {
-        let steps = file_check.steps.iter().map(|&(_, line)| line);
-        let starts: HashSet<LineId> = steps.chain([file_check.line]).collect();
-        let run_lines = test.script.run_lines.iter();
-        let own: Vec<&RunLine> = run_lines
-            .filter(|line| starts.contains(&line.lines.start))
-            .collect();
-        let has_word = |line: &&RunLine| !self.places_in(&line.written).is_empty();
-        let Some(first_with_word) = own.iter().position(has_word) else {
+    fn is_on(&self, line: &RunLine) -> bool {
+        !self.places_in(&line.written).is_empty()
+    }
+
+    fn is_spelled_for(&self, test: &Test, file_check: &FileCheck) -> bool {
+        lines_leading_to(test, file_check)
+            .iter()
+            .any(|line| self.is_on(line))
+    }
+
+    /// The RUN lines to copy for a FileCheck. They start with the first that has the word,
+    /// unless a later line changes a file that the lines before that one have written.
+    fn lines_for(
+        &self,
+        test: &Test,
+        file_check: &FileCheck,
+        last_changes: &HashMap<&str, LineId>,
+    ) -> Vec<Lines> {
+        let own = lines_leading_to(test, file_check);
+        let Some(first_with_word) = own.iter().position(|line| self.is_on(line)) else {
             return Vec::new();
         };
         let (before, from_word) = own.split_at(first_with_word);
-        let copied = if are_files_changed_later(test, before) {
+        let mut written = before
+            .iter()
+            .flat_map(|line| commands_of(line))
+            .flat_map(written_by);
+        let is_changed_later = |file| last_changes[file] >= from_word[0].lines.start;
+        let copied = if written.any(is_changed_later) {
             &own
         } else {
             from_word
@@ -140,22 +160,23 @@ impl AddRun {
         let has_word =
             |it: &FileCheck| gist(it, |text| self.apply(text)) != gist(it, str::to_owned);
         let file_checks = test.plan.runs.iter().map(|run| &run.file_check);
-        let hidden = file_checks.filter(|it| has_word(it) && self.lines_for(test, it).is_empty());
+        let hidden = file_checks.filter(|it| has_word(it) && !self.is_spelled_for(test, it));
         hidden.map(|file_check| file_check.line).collect()
     }
 
     pub fn is_in(&self, test: &Test) -> bool {
         let mut runs = test.plan.runs.iter();
-        runs.any(|run| !self.lines_for(test, &run.file_check).is_empty())
+        runs.any(|run| self.is_spelled_for(test, &run.file_check))
     }
 
     /// The RUN lines to copy, in order. None if the test has one of the copies already.
     pub fn originals(&self, test: &Test) -> Vec<Lines> {
         let present = test.plan.file_checks().map(|it| gist(it, str::to_owned));
         let present: HashSet<Gist> = present.collect();
+        let last_changes = last_changes(test);
         let mut originals = BTreeMap::new();
         for file_check in test.plan.runs.iter().map(|run| &run.file_check) {
-            let lines = self.lines_for(test, file_check);
+            let lines = self.lines_for(test, file_check, &last_changes);
             let copy = gist(file_check, |text| self.apply(text));
             if lines.is_empty() || copy == gist(file_check, str::to_owned) {
                 continue;
@@ -184,23 +205,26 @@ impl AddRun {
     }
 }
 
-/// Blocks stand in the order of the RUN lines, so a copy that comes last moves none. If copies
-/// write files, they also follow all that reads those. But a copy must not pass a definition,
-/// which may change its meaning.
-fn place_for(test: &Test, original: Lines, definitions: &[LineId], writes_files: bool) -> LineId {
-    let next_definition = definitions.iter().find(|&&line| line > original.start);
+/// The ends of the RUN lines that copies should follow, in order. Blocks stand in the order of the
+/// managed lines, so a copy behind those moves none. One that writes a file must also follow all
+/// that reads the original's.
+fn ends_to_follow(test: &Test, writes_files: bool) -> BTreeSet<LineId> {
     let run_lines = &test.script.run_lines;
-    let ends: Vec<LineId> = if writes_files {
-        run_lines.iter().map(|line| line.lines.end).collect()
-    } else {
-        let runs = test.plan.runs.iter();
-        runs.map(|run| run_lines[run.file_check.run_line].lines.end)
-            .collect()
+    if writes_files {
+        return run_lines.iter().map(|line| line.lines.end).collect();
+    }
+    let runs = test.plan.runs.iter();
+    runs.map(|run| run_lines[run.file_check.run_line].lines.end)
+        .collect()
+}
+
+/// A copy must not pass a definition, which may change its meaning.
+fn place_for(original: Lines, ends: &BTreeSet<LineId>, definitions: &BTreeSet<LineId>) -> LineId {
+    let last_end = match definitions.range(original.start..).next() {
+        Some(definition) => ends.range(..=definition).next_back(),
+        None => ends.last(),
     };
-    let allowed = ends
-        .into_iter()
-        .filter(|end| next_definition.is_none_or(|limit| end <= limit));
-    allowed.fold(original.end, LineId::max)
+    last_end.map_or(original.end, |&end| end.max(original.end))
 }
 
 fn write_files(test: &Test, lines: &[Lines]) -> bool {
@@ -225,13 +249,13 @@ impl WithCopies {
     pub fn of(test: &Test, requests: &[AddRun]) -> Result<Self> {
         let mut definitions = directives::scan(&test.source)?;
         definitions.retain(|it| matches!(it.keyword, Keyword::Define | Keyword::Redefine));
-        let definitions: Vec<LineId> = definitions.iter().map(|it| it.lines.start).collect();
+        let definitions: BTreeSet<LineId> = definitions.iter().map(|it| it.lines.start).collect();
         let mut copies = Vec::new();
         for request in requests {
             let originals = request.originals(test);
-            let writes_files = write_files(test, &originals);
+            let ends = ends_to_follow(test, write_files(test, &originals));
             for original in originals {
-                let place = place_for(test, original, &definitions, writes_files);
+                let place = place_for(original, &ends, &definitions);
                 copies.push((place, original.start, request.copy_of(test, original)));
             }
         }

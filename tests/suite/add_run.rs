@@ -119,6 +119,14 @@ fn a_copy_makes_its_input_again_if_a_later_line_changes_that() {
 }
 
 #[test]
+fn a_line_that_makes_the_input_is_not_copied_for_the_sake_of_another_file() {
+    let runs = "; RUN: opt -S %s -o %t.ll\n\
+                ; RUN: llc -mtriple=riscv32 -mattr=+m < %t.ll | FileCheck %s\n\
+                ; RUN: rm -f %t.other\n";
+    assert_lacks(&added(&generated(&[runs, SCALED]), ZBA), "opt");
+}
+
+#[test]
 fn a_line_whose_word_is_in_a_definition_is_named() {
     let hidden = run_line(32, "RV32").replace("+m", "%{m}");
     let project = generated(&[
