@@ -83,7 +83,7 @@ impl<'a> CheckList<'a> {
         }
         if entries.is_empty() {
             let message = "this RUN line has no checks in the test";
-            return Err(Refusal::new(Reason::Unreadable, file_check.line, message));
+            return Err(Refusal::new(Reason::NoChecks, file_check.line, message));
         }
         Ok(CheckList {
             options,

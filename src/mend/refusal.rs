@@ -18,6 +18,7 @@ pub enum Reason {
     DisguisedRewrite,
     TooLarge,
     Unreadable,
+    NoChecks,
     /// FileCheck objects to something else, such as a prefix without checks.
     AllChecksMatch,
 }

@@ -166,12 +166,16 @@ pub fn of_unusable_file_check(test: &Test, complaint: &Diagnostic) -> Option<Lef
     );
     // Further down, FileCheck quotes checks and llc's output.
     let own_words = complaint.details.first();
+    let finds_no_check = own_words.is_some_and(|it| it.contains("no check strings found"));
     let (gist, help) = if let Some(said) = own_words.and_then(|it| misuse.find(it)) {
         (
             format!("FileCheck says: {}", said.as_str()),
             "correct FileCheck's options",
         )
-    } else if reads_only_the_test && !test.source.texts(test.source.all()).any(has_check) {
+    } else if finds_no_check
+        && reads_only_the_test
+        && !test.source.texts(test.source.all()).any(has_check)
+    {
         (
             "the test has no checks yet".to_owned(),
             "write them, or generate them: name the test without --mend",
@@ -208,6 +212,7 @@ pub fn of_refusal(refusal: Refusal) -> Leftover {
             "a checked line was replaced by a different one",
         ),
         Reason::TooLarge => (Cause::NoRepair, "the search for a repair took too long"),
+        Reason::NoChecks => (Cause::NoRepair, "a RUN line has no checks"),
         Reason::Unreadable => (Cause::NoRepair, "a check cannot be read"),
         Reason::AllChecksMatch => (Cause::Other, "FileCheck fails although each check matches"),
     };

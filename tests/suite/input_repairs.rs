@@ -194,6 +194,12 @@ fn a_failure_that_is_not_a_checks_is_named_for_what_it_is() {
     let checked = format!("; CHECK: ret\n{}", adder("inc", 1));
     let invalid = checked.replace("%x, 1", "%r, 1");
     for (from, to, rest, gist) in [
+        (
+            "Check %s",
+            "Check %s --implicit-check-not=ret",
+            &adder("inc", 1),
+            "A -NOT check matches",
+        ),
         ("llc", "llc", &adder("inc", 1), "the test has no checks yet"),
         (
             "Check %s",

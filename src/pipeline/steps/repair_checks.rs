@@ -43,7 +43,7 @@ pub fn hand_written(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Rev
             repairs: repaired.edits,
             ..Revision::default()
         })),
-        Err(refusal) if refusal.reason == Reason::AllChecksMatch => {
+        Err(refusal) if matches!(refusal.reason, Reason::AllChecksMatch | Reason::NoChecks) => {
             Err(leftover::of_complaint(complaint).into())
         }
         Err(refusal) => Err(leftover::of_refusal(refusal).into()),
