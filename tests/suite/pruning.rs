@@ -95,16 +95,19 @@ fn mend_leaves_the_prefixes_that_head_has_or_cannot_tell_of() {
     let committed = agreeing("");
     committed.init_git();
     attempt(&committed, || committed.commit());
-    let moved = agreeing("");
-    moved.init_git();
-    attempt(&moved, || {
-        moved.shell("git mv a.ll old.ll").exits(0);
-        moved.commit();
-        moved.shell("git mv old.ll a.ll").exits(0);
+    let [moved, moved_by_git] = ["mv", "git mv"].map(|mv| {
+        let project = agreeing("");
+        project.init_git();
+        attempt(&project, || {
+            project.shell("git mv a.ll old.ll").exits(0);
+            project.commit();
+            project.shell(&format!("{mv} old.ll a.ll")).exits(0);
+        });
+        project
     });
     let outside_git = agreeing("");
     attempt(&outside_git, || {});
-    for project in [committed, moved, outside_git] {
+    for project in [committed, moved, moved_by_git, outside_git] {
         assert_has(&project.read("a.ll"), "=CHECK,RV64\n");
     }
 }

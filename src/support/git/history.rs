@@ -112,14 +112,14 @@ pub fn bytes_at_head(path: &Path) -> Option<Vec<u8>> {
     if let Some(bytes) = read(&repository, "HEAD", &path).ok()? {
         return Some(bytes);
     }
-    match moves::between(&repository, "HEAD", None)
-        .ok()?
-        .renamed
-        .get(&path)
-    {
-        Some(old_path) => read(&repository, "HEAD", old_path).ok()?,
-        None => Some(Vec::new()),
+    let moves = moves::between(&repository, "HEAD", None).ok()?;
+    if let Some(old_path) = moves.renamed.get(&path) {
+        return read(&repository, "HEAD", old_path).ok()?;
     }
+    // git sees no rename to a file that it does not track.
+    let mut deleted = moves.deleted.iter();
+    let may_be_moved = deleted.any(|old| old.extension() == path.extension());
+    (!may_be_moved).then(Vec::new)
 }
 
 struct Range<'a> {
