@@ -42,7 +42,7 @@ pub fn essence(dump: &str) -> String {
         | successors:.* | ;.*
         | <0x[0-9a-f]+>            # heap addresses
         | (?-u:\b)(?:killed|dead|undef|renamable)\x20
-        | [!\#][0-9]+              # the numbers of metadata and attributes"
+        | \x20?[!\#][0-9]+         # the numbers of metadata and attributes"
     );
     let mut text = String::new();
     for line in noise.replace_all(dump, "").lines().map(str::trim) {
@@ -95,6 +95,14 @@ fn pass_in(words: &str) -> DumpedPass<'_> {
     DumpedPass { title, name }
 }
 
+/// From `Title (name) on function`. The title and the function may both hold an ` on `.
+fn pass_and_function(header: &str) -> Option<(&str, &str)> {
+    match header.find(") on ") {
+        Some(at) => Some((&header[..=at], &header[at + ") on ".len()..])),
+        None => header.rsplit_once(" on "),
+    }
+}
+
 /// Reads the output of [`MACHINE_FLAGS`].
 pub fn of_machine_passes(output: &str) -> HashMap<&str, PassHistory<'_>> {
     let mut histories: HashMap<&str, PassHistory> = HashMap::new();
@@ -107,7 +115,7 @@ pub fn of_machine_passes(output: &str) -> HashMap<&str, PassHistory<'_>> {
             continue;
         };
         let unchanged = header.strip_suffix(" omitted because no change");
-        let Some((pass, function)) = unchanged.unwrap_or(header).rsplit_once(" on ") else {
+        let Some((pass, function)) = pass_and_function(unchanged.unwrap_or(header)) else {
             continue;
         };
         let pass = pass_in(pass);

@@ -62,6 +62,8 @@ fn each_kind_of_pass_is_named() {
     });
     for (triple, code, flag, name) in [
         ("aarch64", STORES, NO_PAIRS, "aarch64-ldst-opt"),
+        // The flag gives the function its first attribute.
+        ("x86_64", STORES, "-frame-pointer=all", "prologepilog"),
         ("riscv64", STORES, "-riscv-no-aliases", "asm-printer"),
         (AVX, LOOP, "-disable-lsr", "loop-reduce"),
         (
@@ -80,6 +82,12 @@ fn a_pass_without_a_name_is_told_by_its_title_and_the_next_is_not_blamed() {
     let project = project(AVX, LOOP, "-x86-use-vzeroupper=0");
     assert_eq!(pass(&project), Value::Null);
     why(&project, "").prints("X86 vzeroupper inserter: 1 block, 0 worse");
+}
+
+#[test]
+fn a_function_whose_name_reads_like_a_dumps_header_gets_its_pass() {
+    let project = project("aarch64", &STORES.replace("@f", "@\"f on g\""), NO_PAIRS);
+    why(&project, "").prints("aarch64-ldst-opt: 1 block");
 }
 
 #[test]
