@@ -135,3 +135,19 @@ fn the_review_is_grouped_and_one_function_has_its_diff_and_commands() {
         .find(|line| line.contains("-print-after="));
     project.shell(command.unwrap()).exits(0).says("STPXi");
 }
+
+#[test]
+fn a_mir_function_that_only_one_llc_has_changed_shows_the_diff_of_its_code() {
+    let project = project("aarch64", STORES, NO_PAIRS);
+    let run = "# RUN: llc -mtriple=aarch64 -start-after=prologepilog %s -o -\n";
+    let stores = "STRXui $x1, $x0, 0 :: (store (s64))\n    STRXui $x2, $x0, 1 :: (store (s64))";
+    let body = format!("bb.0:\n    liveins: $x0, $x1, $x2\n    {stores}\n    RET undef $lr");
+    let function = format!("---\nname: f\ntracksRegLiveness: true\nbody: |\n  {body}\n...\n");
+    project.write("a.mir", run.to_owned() + &function);
+    let ran = project.run("--against ../old/llc --why --function f a.mir");
+    assert!(
+        regex::regex!(r"(?s)\n-\s*stp.*\n\+\s*str").is_match(&ran.stdout),
+        "{}",
+        ran.stdout
+    );
+}

@@ -220,7 +220,9 @@ impl<'a> PassSearch<'a> {
             ..PassEvidence::default()
         };
         if !self.compilers.new.requested.functions.named.is_empty() {
-            evidence.dumps = Some(match texts {
+            // llc prints no MIR function that no pass has changed yet.
+            let printed = texts.filter(|texts| !texts.contains(&""));
+            evidence.dumps = Some(match printed {
                 Some(texts) => texts.map(dumps::essence),
                 None => function.code().map(str::to_owned),
             });
