@@ -97,6 +97,11 @@ fn better_code_raises_none() {
                 &[],
             ),
             (
+                "movl %edi, %eax|xorl %esi, %eax|xorl $4, %eax|retq",
+                "xorl %esi, %edi|leal 4(%rdi), %eax|retq",
+                &[],
+            ),
+            (
                 "movaps (%rdi), %xmm0|retq",
                 "movss {{.*#+}} xmm0 = mem[0],zero|retq",
                 &[],
