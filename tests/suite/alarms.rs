@@ -109,3 +109,37 @@ fn better_code_raises_none() {
         ],
     );
 }
+
+#[test]
+fn each_target_knows_its_frame_its_tail_calls_and_its_return_value() {
+    let framed = |work: &str| {
+        format!("stp x29, x30, [sp, #-16]!|mov x29, sp|{work}ldp x29, x30, [sp], #16|ret")
+    };
+    assert_alarms(
+        "aarch64",
+        &[(&framed("mul w0, w0, w0|"), &framed(""), &[EMPTY])],
+    );
+    let squared = "local.get 0|local.get 0|i32.mul";
+    assert_alarms("wasm32", &[(squared, "local.get 0", &[EMPTY])]);
+    let [jump, back] =
+        ["16:17", "30:31"].map(|to| format!("s_getpc_b64 s[16:17]|s_setpc_b64 s[{to}]"));
+    assert_alarms("amdgcn", &[(&jump, &back, &[CALL])]);
+    let result = "st.param.b32 [func_retval0], %r1;|ret;";
+    let stores = format!("st.global.b32 [g], 5;|{result}");
+    assert_alarms("nvptx64", &[(&stores, result, &[STORE])]);
+}
+
+#[test]
+fn intel_syntax_has_the_result_first() {
+    assert_alarms(
+        "x86_64",
+        &[
+            (
+                "push rax|mov rdi, rsp|call g|ret",
+                "sub rsp, 808|lea rdi, [rsp + 8]|call g|ret",
+                &[],
+            ),
+            ("mov dword ptr [rdi], 1|call g|ret", "call g|ret", &[STORE]),
+        ],
+    );
+}

@@ -196,3 +196,18 @@ fn a_shuffle_mask_in_the_constant_pool_is_memory() {
         );
     }
 }
+
+#[test]
+fn mir_counts_a_targets_own_division_and_multiplication() {
+    let body = "  %v = load i32, ptr %p\n  %w = sdiv i32 7, %v\n  %x = mul i32 %w, %v\n  \
+                store i32 %x, ptr %p\n  ret void\n";
+    for triple in ["aarch64", "x86_64", "riscv64 -mattr=+m"] {
+        let grown = growth(
+            &format!("-mtriple={triple} -stop-after=finalize-isel"),
+            body,
+        );
+        for metric in ["divisions", "multiplications"] {
+            assert_eq!(grown[metric], json!([0, 1]), "{triple}: {grown}");
+        }
+    }
+}
