@@ -152,6 +152,22 @@ fn an_example_is_a_hunk_of_the_real_code() {
 }
 
 #[test]
+fn a_renamed_width_is_one_pattern_at_either_end_of_the_opcode() {
+    for (triple, line, old, new) in [
+        ("amdgcn", "v_OP_b32WIDTH v0, v0, v1", "_e32", "_e64"),
+        ("wasm32", "WIDTHOP", "i32.", "w32."),
+    ] {
+        let lines = ["and", "or"]
+            .map(|op| [old, new].map(|it| line.replace("OP", op).replace("WIDTH", it)));
+        let report = review(triple, &lines.each_ref().map(|[old, new]| (&**old, &**new)));
+        assert_eq!(
+            texts(&report["patterns"], "name"),
+            [format!("{old} → {new}")]
+        );
+    }
+}
+
+#[test]
 fn a_renamed_word_is_one_pattern_whatever_the_opcode() {
     let blocks = [
         (

@@ -51,12 +51,23 @@ pub fn renamed_words<'a>(edit: &CodeEdit, sides: Sides<'a>) -> Option<Vec<[&'a s
     (old.len() == new.len() && !renamed.is_empty()).then_some(renamed)
 }
 
-/// Such as `s32 → i32`. Of `ld.u32` and `ld.b32`, only the suffix is renamed.
+/// Such as `s32 → i32`. Of `ld.u32` and `ld.b32`, only the suffix is renamed. The same goes for a
+/// type or width at either end, as in `v_or_b32_e32` and `i32.add`.
 fn name_of_renaming([old, new]: [&str; 2]) -> String {
-    match (old.rsplit_once('.'), new.rsplit_once('.')) {
-        (Some((stem, old)), Some((same, new))) if stem == same => format!(".{old} → .{new}"),
-        _ => format!("{old} → {new}"),
-    }
+    let is_type = |part: &str| regex!(r"^[a-z][0-9]+$").is_match(part);
+    let differ_at_end = |sign| {
+        let ((stem, old), (same, new)) = (old.rsplit_once(sign)?, new.rsplit_once(sign)?);
+        let is_suffix = sign == '.' || (is_type(old) && is_type(new));
+        (stem == same && is_suffix).then(|| format!("{sign}{old} → {sign}{new}"))
+    };
+    let differ_at_start = || {
+        let ((old, rest), (new, same)) = (old.split_once('.')?, new.split_once('.')?);
+        (rest == same && is_type(old) && is_type(new)).then(|| format!("{old}. → {new}."))
+    };
+    let part = differ_at_end('.')
+        .or_else(|| differ_at_end('_'))
+        .or_else(differ_at_start);
+    part.unwrap_or_else(|| format!("{old} → {new}"))
 }
 
 fn name(edit: &CodeEdit, sides: Sides, opcodes: &Opcodes) -> String {
