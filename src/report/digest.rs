@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use super::overview::Overview;
 use super::place;
-use crate::pipeline::outcome::Outcome;
+use crate::pipeline::outcome::{Conclusion, Outcome};
 use crate::review::metrics::is_worse;
 use crate::review::patterns::Standing;
 use crate::review::{BlockChange, Difference, INSTRUCTIONS};
@@ -209,6 +209,12 @@ impl<'a> Digest<'a> {
     /// As in `76 blocks changed: 1 with an alarm, 56 with a worse figure`. It never says that all
     /// is well, since a miscompile can make every figure better.
     pub fn verdict(&self) -> String {
+        let outcomes = &self.overview.outcomes;
+        let has_failed = |it: &Outcome| matches!(it.conclusion, Conclusion::Error(_));
+        let is_skipped = |it: &Outcome| matches!(it.conclusion, Conclusion::Skipped(_));
+        if !outcomes.is_empty() && outcomes.iter().all(|it| has_failed(it) || is_skipped(it)) {
+            return "Nothing could be compared".to_owned();
+        }
         if self.blocks.is_empty() {
             return "No block changed".to_owned();
         }

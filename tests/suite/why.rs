@@ -151,3 +151,10 @@ fn a_mir_function_that_only_one_llc_has_changed_shows_the_diff_of_its_code() {
         ran.stdout
     );
 }
+
+#[test]
+fn a_comment_does_not_say_that_no_block_changed_if_nothing_was_compared() {
+    let project = project("aarch64", "no IR", NO_PAIRS);
+    let ran = project.run("--against ../old/llc --format markdown a.ll");
+    assert!(ran.exits(2).stdout.starts_with("Nothing could be compared"));
+}
