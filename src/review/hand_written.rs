@@ -9,12 +9,14 @@ use regex::regex;
 use super::gather::{self, BlockChecks, Gathered};
 use super::listing::Dialect;
 use super::{BlockChange, Detail, Versions};
+use crate::lit::directives::keyword_ending;
 use crate::plan::test::Test;
 use crate::support::ids::LineId;
 use crate::testfile::check_line::{CheckLine, Directive};
 
 /// Stands for the name where checks belong to no function.
 const NO_FUNCTION: &str = "(no function)";
+const RUN_LINES: &str = "(RUN lines)";
 
 /// The function that a check such as `CHECK-LABEL: _f:` names.
 fn labelled<'a>(check: &CheckLine, functions: &HashSet<&'a str>) -> Option<&'a str> {
@@ -66,6 +68,19 @@ fn by_function<'a>(
     found
 }
 
+/// `RUN:` and its like have the form of a check, and are compared as such.
+fn lit_directives<'a>(test: &'a Test) -> Option<BlockChecks<'a>> {
+    let mut found = None;
+    for line in test.source.all() {
+        let check = test.source.check(line);
+        if let Some(check) = check.filter(|it| keyword_ending(it.prefix).is_some()) {
+            let directives = found.get_or_insert(BlockChecks::starting_at(line, None));
+            directives.lines.push((line, check));
+        }
+    }
+    found
+}
+
 /// The first check that the other version does not have as often.
 fn first_edited<'a>(
     checks: Option<&BlockChecks<'a>>,
@@ -96,7 +111,17 @@ impl Versions<'_> {
             .map(|test| by_function(test, &gather::by_key(test, &prefixes), &reported));
         let removed = before.keys().filter(|name| !after.contains_key(*name));
         let describe = |name: &&str| self.describe_checks(name, before.get(name), after.get(name));
-        after.keys().chain(removed).filter_map(describe).collect()
+        let of_checks = after.keys().chain(removed).filter_map(describe);
+        of_checks.chain(self.change_of_run_lines()).collect()
+    }
+
+    /// An edited RUN line or a new `XFAIL:` can weaken a hand-written test as much as a check can.
+    fn change_of_run_lines(&self) -> Option<BlockChange> {
+        if self.old.ownership.is_ours() || self.new.ownership.is_ours() {
+            return None;
+        }
+        let [old, new] = [self.old, self.new].map(lit_directives);
+        self.describe_checks(RUN_LINES, Some(&old?), new.as_ref())
     }
 
     /// `None` if they are the same.

@@ -421,6 +421,8 @@ fn since_lists_hand_written_checks_wherever_they_stand() {
         ("CHECK-NEXT: addiw", "CHECK: addiw", "f", "CHECK", 4),
         ("COUNT-2", "COUNT-1", "g", "CHECK", 13),
         ("CHECK: jr", "CHECK: ret", "g", "CHECK", 15),
+        ("llc -bad", "llc -worse", "(RUN lines)", "RUN", 2),
+        ("; BAD:", "; XFAIL: *\n; BAD:", "(RUN lines)", "XFAIL", 3),
     ] {
         let found = changes(&old, &old.replace(from, to));
         assert_eq!(found.as_array().unwrap().len(), 1, "{found}");
