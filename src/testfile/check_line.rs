@@ -70,7 +70,8 @@ pub fn comment_text(line: &str) -> Option<&str> {
     let line = line.trim_ascii_start();
     line.strip_prefix([';', '#'])
         .or_else(|| line.strip_prefix("//"))
-        .map(str::trim_ascii_start)
+        // As for LLVM's scripts, a no-break space is a blank here.
+        .map(str::trim_start)
 }
 
 /// The lone `;` that stands between blocks.

@@ -117,3 +117,12 @@ fn convert_refuses_a_check_inside_a_string() {
         .says("a.ll:2")
         .says("changing the IR");
 }
+
+#[test]
+fn a_block_with_no_break_spaces_before_its_prefixes_is_replaced() {
+    let project = Project::with(stale_test());
+    let fresh = project.update("");
+    project.edit("a.ll", "; CHECK", ";\u{a0}CHECK");
+    project.edit("a.ll", "a0, 1", "a0, 2");
+    assert_eq!(project.update(""), fresh);
+}
