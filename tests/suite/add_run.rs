@@ -172,3 +172,10 @@ fn a_batch_leaves_a_stale_test_without_the_word_alone() {
     assert_has(&project.read("a.ll"), "sh2add");
     assert_eq!(project.read("b.ll"), stale_test());
 }
+
+#[test]
+fn a_test_that_is_stale_only_by_its_blanks_is_refused_for_those() {
+    let project = generated(&[&run_line(32, "CHECK"), SCALED]);
+    project.edit("a.ll", "=CHECK\n", "=CHECK \n");
+    project.refuses(ZBA).says("blanks or line ends");
+}

@@ -36,11 +36,19 @@ pub fn ensure_wanted(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Re
         let reason = reason.help("generate its checks first, or --convert it");
         return Err(runner.skip_unless_alone(reason, Vec::new()));
     }
-    if draft.disputed.is_some() || regenerate::plainly(runner, draft)?.bytes != draft.bytes {
-        let error = Diagnostic::error("the test is stale, so the diff would not only add lines");
-        return Err(error.help("update it first, then add the RUN line").into());
-    }
-    Ok(None)
+    let cause = if draft.disputed.is_some() {
+        "the test has a merge conflict"
+    } else {
+        match regenerate::plainly(runner, draft)?.bytes {
+            updated if updated == draft.bytes => return Ok(None),
+            updated if updated.fields().eq(draft.bytes.fields()) => {
+                "an update would change the test's blanks or line ends"
+            }
+            _ => "the test is stale",
+        }
+    };
+    let error = Diagnostic::error(format!("{cause}, so the diff would not only add lines"));
+    Err(error.help("update it first, then add the RUN line").into())
 }
 
 pub fn copies(runner: &Runner, drafts: &Drafts) -> OrConclusion<Option<Revision>> {
