@@ -60,6 +60,19 @@ fn changed(subject: &str, old: &str, new: &str) -> String {
     }
 }
 
+/// Whether the registers are the same in another order, with or without the first, the result.
+fn is_reordered(registers: [Vec<&str>; 2]) -> bool {
+    [0, 1].into_iter().any(|skipped| {
+        let [mut old, mut new] = registers
+            .each_ref()
+            .map(|all| Vec::from_iter(all.iter().skip(skipped)));
+        let differs = old != new;
+        old.sort_unstable();
+        new.sort_unstable();
+        differs && old == new
+    })
+}
+
 fn is_denial(token: &CodeToken) -> bool {
     regex!(r"(?i)^(no|not|never|cannot)$").is_match(token.text)
 }
@@ -82,18 +95,16 @@ impl<'a> OldAndNew<'a> {
 
     /// Whether the same registers stand in another order, which turns a comparison round.
     fn swaps_registers(&self) -> bool {
-        let [mut old, mut new] = [&self.old, &self.new].map(|tokens| {
-            Vec::from_iter(
-                tokens
-                    .iter()
-                    .filter(|it| it.is_register())
-                    .map(|it| it.text),
-            )
+        let of_tokens = [&self.old, &self.new].map(|tokens| {
+            let registers = tokens.iter().filter(|it| it.is_register());
+            Vec::from_iter(registers.map(|it| it.text))
         });
-        let differs = old != new;
-        old.sort_unstable();
-        new.sort_unstable();
-        differs && old == new
+        // The spellings have made these all alike in the tokens.
+        let as_written = self.texts.map(|text| {
+            let registers = regex!(r"[%$][a-z]*[0-9]+\b").find_iter(text);
+            Vec::from_iter(registers.map(|it| it.as_str()))
+        });
+        [of_tokens, as_written].into_iter().any(is_reordered)
     }
 
     /// Whether several named values of IR give way to others, which is more than a renaming.
