@@ -1,5 +1,6 @@
 //! The differences between two lines of output that do not change the code, as data.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -24,7 +25,11 @@ struct SpellingRules {
     triples: Option<Vec<String>>,
     syntax: Option<Language>,
     /// Replacements after which two spellings of one thing are equal.
+    #[serde(default)]
     steps: Vec<ScrubStep>,
+    /// The width that a register's prefix stands for, where an opcode takes several.
+    #[serde(default)]
+    register_bits: HashMap<String, u32>,
     /// These four are searched in the text before a figure.
     lower_is_better: Option<Anywhere>,
     higher_is_better: Option<Anywhere>,
@@ -68,6 +73,11 @@ impl Spellings {
         steps.fold(line.to_owned(), |line, step| {
             step.apply(&line).unwrap_or(line)
         })
+    }
+
+    pub fn register_bits(&self, prefix: &str) -> Option<u32> {
+        let mut entries = self.0.iter();
+        entries.find_map(|entry| entry.register_bits.get(prefix).copied())
     }
 
     /// The kind of figure that follows this text, if it is one.

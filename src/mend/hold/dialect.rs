@@ -170,8 +170,10 @@ impl<'a> OutputDialect<'a> {
                     width: new_width,
                 },
             ) => {
+                let bits = |it: &CodeToken| self.spellings.register_bits(it.class.0);
                 // Within a bank, another prefix means another width.
-                let is_as_wide = a.bank != b.bank || old.class.0 == new.class.0;
+                let is_as_wide =
+                    old.class.0 == new.class.0 || (a.bank != b.bank && bits(old) == bits(new));
                 is_as_wide && width == new_width && old.class.1 == new.class.1
             }
             (Virtual, Virtual) | (Label, Label) => true,
