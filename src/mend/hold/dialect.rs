@@ -22,7 +22,7 @@ pub enum LineKind {
     /// Also whatever is none of the others.
     Instruction,
     BlockLabel,
-    /// A directive that emits bytes.
+    /// A directive that emits bytes, or states a signature.
     Data,
     /// An error, a warning or a remark.
     Message,
@@ -33,7 +33,11 @@ pub enum LineKind {
 impl LineKind {
     pub fn of(line: &str) -> Self {
         let block = regex!(r"^\s*(\S+ %bb\.\d+:|bb\.\d+.*:|[.$]?L?[._#]*BB\d+_\d+\b)");
-        let data = regex!(r"^\s*\.(\d?v?byte|short|[hxd]?word|half|long|quad|int\d+|inst|insn)\b");
+        let data = regex!(
+            r"(?x) ^\s*\.( \d?v?byte | short | [hxd]?word | half | long | quad | octa | int\d+
+                         | inst | insn | zero | space | fill | asci[iz] | string | [su]leb128
+                         | float | double | functype | param )\b"
+        );
         let other = regex!(
             r#"(?x) ^\s*( $ | [.\x23;!*] | // | @\s | -\s | ---
                         | [\w.$?@'"\ ()\[\]/-]+:(\s|$) )

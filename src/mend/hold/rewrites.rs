@@ -183,6 +183,21 @@ impl<'a> OldAndNew<'a> {
         if self.only_adds_words() {
             return None;
         }
+        self.of_other_words(subject)
+    }
+
+    /// In data every word counts, and in a string every letter.
+    fn of_data(&self) -> Option<Hold> {
+        let [old, new] = self
+            .texts
+            .map(|text| text.split_once('"').map(|(_, string)| string));
+        if old == new && self.replaced().is_some_and(|tokens| tokens.is_empty()) {
+            return None;
+        }
+        self.of_other_words("the data")
+    }
+
+    fn of_other_words(&self, subject: &str) -> Option<Hold> {
         if let Some([(old, new)]) = self.replaced().as_deref()
             && old.number().is_some()
             && new.number().is_some()
@@ -222,7 +237,7 @@ fn compare(dialect: &OutputDialect, kind: LineKind, texts: [&str; 2]) -> Option<
         // A remark states what was done to the code.
         LineKind::Message if !texts[1].contains("remark:") => pair.of_error(),
         LineKind::Message => pair.of_text("the message"),
-        LineKind::Data => pair.of_text("the data"),
+        LineKind::Data => pair.of_data(),
         LineKind::BlockLabel | LineKind::Other => pair.of_text("the text"),
     }
 }
