@@ -242,6 +242,15 @@ fn compare(dialect: &OutputDialect, kind: LineKind, texts: [&str; 2]) -> Option<
     }
 }
 
+/// x86 spells a shuffle out only in a comment, as in `# xmm0 = xmm1[1,0],zero`.
+fn of_shuffle_mask(old: &str, new: &str) -> Option<Hold> {
+    let mask = |comment: &str| {
+        let (_, mask) = comment.split_once(" = ")?;
+        Some(regex!(r"[xyz]mm[0-9]+").replace_all(mask, "").into_owned())
+    };
+    (mask(old)? != mask(new)?).then(|| Hold::new(changed("the mask", old, new)))
+}
+
 /// Why the change from one line of output to the other is held, if it is.
 pub fn hold(dialect: &OutputDialect, old: &str, new: &str) -> Option<Hold> {
     let kind = match [old, new].map(LineKind::of) {
@@ -255,5 +264,5 @@ pub fn hold(dialect: &OutputDialect, old: &str, new: &str) -> Option<Hold> {
         // The check may spell out only the comment, such as a shuffle's mask.
         return compare(dialect, LineKind::Other, [&old_comment, &new_comment]);
     }
-    compare(dialect, kind, [&old, &new])
+    compare(dialect, kind, [&old, &new]).or_else(|| of_shuffle_mask(&old_comment, &new_comment))
 }
