@@ -55,8 +55,8 @@ fn has_empty_capture(text: &str, check: &Check, found: &Match) -> bool {
     })
 }
 
-/// The rewrite in a form that matches this line, but not the instruction that the check was for,
-/// as `ldr` would match `ldrd`. There is none if a capture would be empty.
+/// The rewrite in a form that matches this line, but not the one that the check was for, as `ldr`
+/// would match `ldrd`. There is none if a capture would be empty.
 pub fn enforce(
     mut rewrite: Rewrite,
     entry: &TestCheck,
@@ -69,7 +69,9 @@ pub fn enforce(
     }
     let old_line = rewrite.old_line(line);
     let is_instruction = LineKind::of(&line.to_str_lossy()) == LineKind::Instruction;
-    let must_differ = is_instruction && words_of(&old_line) != words_of(line);
+    // Another line may match in both spellings, as `.balign 8` does `.balign 8, 0`.
+    let is_other_line = is_instruction || !rewrite.only_respells;
+    let must_differ = is_other_line && words_of(&old_line) != words_of(line);
     for text in pinned_forms(&rewrite.text, line) {
         let check = Check::parse(&text, entry.check.origin, entry.check.count, options).ok()?;
         let find = |line: &[u8]| check.find(line, 0..line.len(), variables).ok().flatten();

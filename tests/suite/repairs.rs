@@ -490,3 +490,14 @@ proptest! {
         project.lit(&repaired.join(" ")).exits(0);
     }
 }
+
+#[test]
+fn a_repaired_check_of_data_does_not_match_the_old_data_too() {
+    let run = RUN.replace("riscv64", "x86_64-linux");
+    let code = "@v = external global i8\n@p = global ptr @v\n@n = global i32 1\n";
+    for (old, new) in [(".quad v+8", ".quad v{{$}}"), (".long 16", ".long 1 #")] {
+        let project = Project::with(format!("{run}; CHECK: {old}\n{code}"));
+        project.run("--mend --accept a.ll").exits(0);
+        assert_has(&project.read("a.ll"), &format!("; CHECK: {new}\n"));
+    }
+}
