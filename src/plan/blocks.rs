@@ -89,6 +89,8 @@ pub fn find(
     let may_be_added = options.include_generated_funcs && !are_appended;
     let defined: HashSet<&str> = outline.functions.iter().map(|f| f.name.as_str()).collect();
     let labelled = labelled_by_name(source, outline);
+    // Each function and prefix whose generated block has been seen.
+    let mut has_block = HashSet::new();
     for line in source.all() {
         if source.check(line).is_some_and(|check| check.is_stub()) {
             authors[line] = Author::Generated;
@@ -114,12 +116,15 @@ pub fn find(
         let mut members = place.map_or(Vec::new(), |within| reader.read(line, style, within));
         // Beside the function's own label, another one is there for its constants or the like.
         let is_for_other_text = owner.is_some_and(|function| {
-            !is_added
-                && labelled.contains(&function.header)
-                && !label.pattern.contains(&function.name)
+            let names_other =
+                labelled.contains(&function.header) && !label.pattern.contains(&function.name);
+            !is_added && (names_other || has_block.contains(&(function.header, label.prefix)))
         });
         if is_for_other_text && members.first() != Some(&(line, Author::Generated)) {
             members.clear();
+        }
+        if members.first() == Some(&(line, Author::Generated)) {
+            has_block.extend(owner.map(|function| (function.header, label.prefix)));
         }
         let generated = members.iter().filter(|it| it.1 == Author::Generated);
         let starts_as_generated = style.habits().pads_checks && generated.count() > 2;

@@ -239,3 +239,14 @@ fn a_not_for_a_directive_still_applies_above_the_first_instruction() {
     assert_has(&text, "inc:\n; CHECK-NOT: .cfi_personality\n; CHECK: ");
     assert_has(&text, "ret\n; CHECK-NOT: .cfi_personality\n");
 }
+
+#[test]
+fn a_second_label_below_a_block_stays_although_it_has_the_functions_name() {
+    for flags in ["", "--mend", "--convert"] {
+        let project = Project::with(stale_test());
+        project.update("");
+        project.edit("a.ll", "    ret\n", "    ret\n; CHECK-LABEL: .size inc,\n");
+        project.edit("a.ll", "%x, 1", "%x, 2");
+        assert_has(&project.update(flags), "; CHECK-LABEL: .size inc,\n");
+    }
+}
