@@ -12,7 +12,7 @@ use super::built_ins;
 use super::cache::Input;
 use super::cleanup::{self, Scratch};
 use super::execute::Executor;
-use super::failure::Failure;
+use super::failure::{Failure, is_ignored_request};
 use super::paths::Paths;
 use super::process::{Ending, Environment, Finished, Invocation, Route};
 use crate::lit::shell::{Command, EnvChanges, Expect, Sink, When};
@@ -297,6 +297,7 @@ impl<'a> Shell<'a> {
                     text: finished.stderr,
                 });
             } else if !command.merges_stderr() {
+                messages.extend(discarded_requests(command, &finished.stderr));
                 piped.extend(self.deliver(&command.stderr, finished.stderr)?);
             }
             if let Some(failure) = failure {
@@ -326,6 +327,17 @@ impl<'a> Shell<'a> {
             output => output.map(Some),
         }
     }
+}
+
+/// What llc says that it ignores matters even if the RUN line throws the message away.
+fn discarded_requests(command: &Command, stderr: &[u8]) -> Option<ToolMessage> {
+    let is_discarded = matches!(&command.stderr, Sink::File { path, .. } if path == NULL_DEVICE);
+    let lines = stderr.lines_with_terminator().filter(|_| is_discarded);
+    let text = bstr::concat(lines.filter(|line| is_ignored_request(&line.to_str_lossy())));
+    (!text.is_empty()).then(|| ToolMessage {
+        program: substitute::display(&command.program),
+        text,
+    })
 }
 
 impl From<Diagnostic> for Halt {

@@ -68,9 +68,7 @@ fn other_remarks_are_notes_unless_the_run_line_redirects_them() {
         .exits(0)
         .says("note: llc also printed")
         .says("instructions in");
-    let project = with_run_line(&format!(
-        "{line} -mattr=+nothing 2>/dev/null | FileCheck %s"
-    ));
+    let project = with_run_line(&format!("{line} 2>/dev/null | FileCheck %s"));
     assert_lacks(&project.run("--strict a.ll").exits(0).stderr, "llc also");
 }
 

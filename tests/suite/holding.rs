@@ -208,3 +208,12 @@ fn not_even_accept_fits_a_hand_written_check_to_an_ignored_feature() {
     project.run("--mend --accept a.ll").exits(1).says("'+gone'");
     assert_eq!(project.read("a.ll"), text);
 }
+
+#[test]
+fn an_ignored_feature_is_held_although_the_run_line_discards_the_message() {
+    let project = Project::with(stale_test().replace("< %s", "-mattr=+gone < %s 2>/dev/null"));
+    project
+        .run("a.ll")
+        .exits(1)
+        .says("'+gone' is not a recognized feature");
+}
